@@ -1,0 +1,1 @@
+//! Smaller member orders, proved by compiling.

@@ -1,0 +1,75 @@
+//! Arguments, progress and exit status: the only place that prints or writes results.
+
+mod bench;
+mod compare;
+mod heap;
+mod inputs;
+mod layouts;
+mod measure;
+mod mirror;
+mod output;
+mod progress;
+mod reorder;
+mod table;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use layoutprobe::Result;
+
+/// Measures how C, C++ and Objective-C types really lie in memory, with your own compilers.
+#[derive(Parser)]
+#[command(name = "layoutprobe", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 done, 1 a check found a difference, 2 an error.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show sizes, offsets, holes, bit-fields, vtables and heap cost
+    Measure(measure::Arguments),
+    /// Show only what differs between targets, and why
+    Compare(compare::Arguments),
+    /// Find smaller member orders, and prove them by compiling
+    Reorder(reorder::Arguments),
+    /// Show the size classes of allocators
+    Heap(heap::Arguments),
+    /// Time aligned against misaligned access on this CPU
+    Bench(bench::Arguments),
+    /// Keep ground-truth tables of layouts, and check them
+    Table(table::Arguments),
+    /// Hold Rust declarations against the measured C
+    Mirror(mirror::Arguments),
+}
+
+/// How a command that ran to its end turned out.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Done = 0,
+    /// A check found a difference.
+    Different = 1,
+    /// Some of the work failed, and the command has said which.
+    Failed = 2,
+}
+
+pub fn run() -> ExitCode {
+    let cli: Cli = Cli::parse();
+    // Without a handler the command still works; an interrupt then leaves scratch files.
+    let _ = ctrlc::set_handler(|| layoutprobe::clean_up_and_exit(130));
+    let outcome: Result<Outcome> = match cli.command {
+        Command::Measure(arguments) => measure::run(arguments),
+        Command::Compare(arguments) => compare::run(arguments),
+        Command::Reorder(arguments) => reorder::run(arguments),
+        Command::Heap(arguments) => heap::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
+        Command::Table(arguments) => table::run(arguments),
+        Command::Mirror(arguments) => mirror::run(arguments),
+    };
+    let outcome: Outcome = outcome.unwrap_or_else(|error| {
+        output::error(&error.to_string());
+        Outcome::Failed
+    });
+    ExitCode::from(outcome as u8)
+}

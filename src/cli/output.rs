@@ -1,0 +1,68 @@
+//! Writes results to standard output or a file, and diagnostics to standard error.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use layoutprobe::model::Failure;
+use layoutprobe::{Error, Result};
+
+use super::Outcome;
+
+#[derive(clap::Args, Default)]
+pub struct Destination {
+    /// Write to FILE, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Destination {
+    /// Writes a result. Its ANSI styles stay only on a terminal that wants colour.
+    pub fn write(&self, text: &str) -> Result<()> {
+        let file: Option<&Path> = self.output.as_deref().filter(|path| *path != Path::new("-"));
+        let keep_styles: bool = file.is_none() && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+        let stripped: String;
+        let text: &str = if keep_styles || !text.contains('\x1b') {
+            text
+        } else {
+            stripped = anstream::adapter::strip_str(text).to_string();
+            &stripped
+        };
+        if let Some(path) = file {
+            return replace_file(path, text).map_err(Error::io("write", path.display()));
+        }
+        match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::io("write", "the output")(cause)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Replaces an existing file only once the new one is whole, so that a full disk loses nothing.
+fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
+    let Some(old) = path.metadata().ok().filter(std::fs::Metadata::is_file) else {
+        return std::fs::write(path, text);
+    };
+    let path: PathBuf = path.canonicalize()?;
+    let mut new: tempfile::NamedTempFile = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    new.write_all(text.as_bytes())?;
+    new.as_file().set_permissions(old.permissions())?;
+    new.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+/// A line on standard error. A closed stream is no reason to stop.
+pub fn say(line: &str) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+pub fn error(message: &str) {
+    let style: Style = AnsiColor::Red.on_default().bold();
+    say(&format!("{style}error:{style:#} {message}"));
+}
+
+/// Reports the targets that failed, and gives the outcome that follows.
+pub fn failures(failures: &[Failure]) -> Outcome {
+    failures.iter().for_each(|failure| error(&format!("{}: {}", failure.target, failure.message)));
+    if failures.is_empty() { Outcome::Done } else { Outcome::Failed }
+}

@@ -1,0 +1,59 @@
+//! Shows commands under `-v`, and the progress of a long run on a terminal.
+
+use std::io::IsTerminal;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use layoutprobe::Request;
+use layoutprobe::config::{Event, Observer};
+
+use super::inputs::Execution;
+use super::output;
+
+/// Runs `work` on a request whose events are shown.
+pub fn watch<T>(request: Request, execution: &Execution, work: impl FnOnce(&Request) -> T) -> T {
+    observe(execution.verbose, |observer| work(&Request { observer, ..request }))
+}
+
+/// Runs `work` with an observer that shows its events.
+pub fn observe<T>(verbose: bool, work: impl FnOnce(Observer) -> T) -> T {
+    if verbose {
+        return work(Observer::new(|event| {
+            if let Event::Command(line) = event {
+                output::say(&format!("+ {line}"));
+            }
+        }));
+    }
+    if !std::io::stderr().is_terminal() {
+        return work(Observer::default());
+    }
+    let bar: ProgressBar = ProgressBar::hidden();
+    if let Ok(style) = ProgressStyle::with_template("{spinner} {pos}/{len} {wide_msg} {elapsed}") {
+        bar.set_style(style);
+    }
+    let shown: ProgressBar = bar.clone();
+    let observer: Observer = Observer::new(move |event| {
+        if let Event::Progress { done, total, what } = event {
+            shown.set_length(total as u64);
+            shown.set_position(done as u64);
+            shown.set_message(what.to_owned());
+        }
+    });
+    let (working, finished) = std::sync::mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        // A short run shows nothing.
+        scope.spawn(move || {
+            if finished.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout) {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+                while finished.recv_timeout(Duration::from_millis(120)) == Err(RecvTimeoutError::Timeout) {
+                    bar.tick();
+                }
+                bar.finish_and_clear();
+            }
+        });
+        let result: T = work(observer);
+        drop(working);
+        result
+    })
+}

@@ -1,0 +1,11 @@
+//! What to measure: the request, its source files, `layoutprobe.toml` and `compile_commands.json`.
+
+pub mod compile_commands;
+pub mod manifest;
+mod request;
+mod source;
+mod text;
+
+pub use request::{Event, ExtraType, Live, Observer, Request};
+pub use source::Source;
+pub use text::read_text;

@@ -1,0 +1,1 @@
+//! Rust declarations, held against measured C.

@@ -1,0 +1,366 @@
+//! The layout of one type.
+
+use std::ops::{Not, Range};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{HeapBlock, Language};
+
+/// How a number was obtained.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    /// Printed by the probe, on the runner that the report names.
+    #[default]
+    Run,
+    /// Computed by the compiler for the probe, and read from the object file.
+    Object,
+    /// Read from the compiler's debug info, because no probe can ask.
+    DebugInfo,
+    /// A published rule applied to measured input. Only for Apple's runtime and heap, off a Mac.
+    Model,
+}
+
+impl Evidence {
+    /// The word that reports use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Evidence::Run => "run",
+            Evidence::Object => "object",
+            Evidence::DebugInfo => "debug-info",
+            Evidence::Model => "model",
+        }
+    }
+}
+
+/// The order of a scalar's bytes in memory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ByteOrder {
+    /// The least significant byte comes first.
+    #[default]
+    Little,
+    /// The most significant byte comes first.
+    Big,
+}
+
+impl ByteOrder {
+    /// `little-endian` or `big-endian`.
+    pub fn name(self) -> &'static str {
+        match self {
+            ByteOrder::Little => "little-endian",
+            ByteOrder::Big => "big-endian",
+        }
+    }
+}
+
+/// What sort of type a layout describes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TypeKind {
+    /// A `struct`.
+    #[default]
+    Struct,
+    /// A C++ `class`.
+    Class,
+    /// A `union`.
+    Union,
+    /// An `enum`.
+    Enum,
+    /// An Objective-C class.
+    Interface,
+    /// An array or vector.
+    Array,
+    /// A number or a pointer.
+    Scalar,
+}
+
+impl TypeKind {
+    /// The word that reports use.
+    pub fn name(self) -> &'static str {
+        match self {
+            TypeKind::Struct => "struct",
+            TypeKind::Class => "class",
+            TypeKind::Union => "union",
+            TypeKind::Enum => "enum",
+            TypeKind::Interface => "interface",
+            TypeKind::Array => "array",
+            TypeKind::Scalar => "scalar",
+        }
+    }
+
+    /// Whether types of this kind have members, and so can have padding.
+    pub fn is_record(self) -> bool {
+        matches!(self, TypeKind::Struct | TypeKind::Class | TypeKind::Union | TypeKind::Interface)
+    }
+}
+
+/// What a member holds once typedefs are resolved; for an array, what its elements hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TypeClass {
+    /// A signed integer or character.
+    Signed,
+    /// An unsigned integer or character.
+    Unsigned,
+    /// `bool`.
+    Bool,
+    /// A real or complex floating-point number.
+    Float,
+    /// An enumeration.
+    Enum,
+    /// A pointer to an object or function.
+    Pointer,
+    /// A C++ reference.
+    Reference,
+    /// A C++ pointer to member.
+    MemberPointer,
+    /// A SIMD vector.
+    Vector,
+    /// A struct or class.
+    Struct,
+    /// A union.
+    Union,
+    /// Anything else.
+    Other,
+}
+
+/// One type on one target.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Layout {
+    /// The qualified name, with no keyword unless a typedef of another type has the same name.
+    pub name: String,
+    /// What sort of type it is.
+    pub kind: TypeKind,
+    /// The language that it was compiled as.
+    #[serde(default)]
+    pub language: Language,
+    /// How code at file scope names it, such as `struct packet`. Absent when nothing can name it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spelling: Option<String>,
+    /// The file that declares it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line that declares it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// `sizeof`, or `class_getInstanceSize` for an Objective-C class.
+    pub size: u64,
+    /// `_Alignof` or `alignof`. Null when no probe can name the type, since debug info does not record it.
+    pub align: Option<u64>,
+    /// Whole bytes that no member uses. Padding inside a named member belongs to that member's type.
+    pub padding: u64,
+    /// Unused bits in bytes that bit-fields use in part.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub padding_bits: u64,
+    /// The evidence for the size, and for every member that states none of its own.
+    pub evidence: Evidence,
+    /// Bases, hidden pointers and fields, by offset; at one offset, in the order of declaration.
+    pub members: Vec<Member>,
+    /// What one object takes from each allocator, the system's first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub heap: Vec<HeapBlock>,
+    /// The bytes of a live object, as two hex digits each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<String>,
+    /// Facts that could not be had, and places where the debug info disagrees with the probe.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
+/// What a piece of an object is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MemberKind {
+    /// A data member. An anonymous struct or union is a field with no name, and with members.
+    #[default]
+    Field,
+    /// A bit-field.
+    BitField,
+    /// A base class, or an Objective-C superclass.
+    Base,
+    /// A virtual base class. Each stands once, among the top-level members.
+    VirtualBase,
+    /// A pointer to a table of virtual functions.
+    Vptr,
+    /// MSVC's pointer to a table of virtual-base offsets.
+    Vbptr,
+    /// MSVC's displacement in front of a virtual base.
+    Vtordisp,
+}
+
+impl MemberKind {
+    /// The word that JSON uses.
+    pub fn name(self) -> &'static str {
+        match self {
+            MemberKind::Field => "field",
+            MemberKind::BitField => "bit_field",
+            MemberKind::Base => "base",
+            MemberKind::VirtualBase => "virtual_base",
+            MemberKind::Vptr => "vptr",
+            MemberKind::Vbptr => "vbptr",
+            MemberKind::Vtordisp => "vtordisp",
+        }
+    }
+
+    /// Whether this is a base class, virtual or not.
+    pub fn is_base(self) -> bool {
+        matches!(self, MemberKind::Base | MemberKind::VirtualBase)
+    }
+}
+
+/// One piece of an object. Every offset counts from the start of the outermost object.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Member {
+    /// What it is.
+    pub kind: MemberKind,
+    /// A field's name, or a base's qualified name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// A field's type, as it was declared.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub type_name: Option<String>,
+    /// The type behind the typedefs and qualifiers (for an array, of its elements), where that reads differently.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved_type: Option<String>,
+    /// What the field, or each of its elements, holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<TypeClass>,
+    /// For an array, the number of elements over all dimensions; 0 for a flexible array.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+    /// Whether it is a flexible array, which has an offset but no size.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub flexible: bool,
+    /// Its first byte.
+    pub offset: u64,
+    /// Its bytes: for a bit-field those it touches, and for a base those up to the end of its last member.
+    pub size: u64,
+    /// The alignment of its type, whatever packing did to the member.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub align: Option<u64>,
+    /// An alignment that the source asked for, on the member or on its type. From the debug info.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_align: Option<u64>,
+    /// For a base or a bit-field, `sizeof` its type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub type_size: Option<u64>,
+    /// For a `[[no_unique_address]]` field that others overlap, the bytes that it really uses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data_size: Option<u64>,
+    /// A bit-field's first bit, in allocation order: from the low bit of byte 0 on little-endian targets, from the
+    /// high bit on big-endian ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bit_offset: Option<u64>,
+    /// A bit-field's width.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bit_size: Option<u64>,
+    /// The bits that a bit-field occupies in each byte from `offset` on, as two hex digits a byte.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mask: Option<String>,
+    /// Its byte order, where `scalar_storage_order` makes that differ from the target's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub byte_order: Option<ByteOrder>,
+    /// Its evidence, where that differs from the type's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+    /// The inside of a base or an anonymous member; when expanded, also of a record or of an array's first element.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+    /// The class whose table a vptr points into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vtable: Option<String>,
+    /// The functions that a vptr's table holds, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub slots: Vec<Slot>,
+    /// What the vptr of a live object held.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// Whether the addresses are those of the table of an empty class derived from `vtable`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub helper_vtable: bool,
+}
+
+/// One entry in a table of virtual functions.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Slot {
+    /// The demangled name of the function that a call ends up in.
+    pub function: String,
+    /// How a thunk adjusts `this` on the way, such as `this -= 16`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thunk: Option<String>,
+    /// Whether the function is pure virtual.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub pure: bool,
+    /// Which of the destructors it is: `complete` or `deleting`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub destructor: Option<String>,
+    /// What the slot held for a live object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+}
+
+impl Member {
+    /// Whether its members count as members of the enclosing type: a base, or an anonymous struct or union.
+    pub fn is_transparent(&self) -> bool {
+        self.kind.is_base() || (self.kind == MemberKind::Field && self.name.is_none())
+    }
+
+    /// The bits that it occupies, in allocation order.
+    pub fn bits(&self) -> Range<u64> {
+        let start: u64 = self.bit_offset.unwrap_or(self.offset.saturating_mul(8));
+        let width: u64 = self.bit_size.unwrap_or(self.data_size.unwrap_or(self.size).saturating_mul(8));
+        start..start.saturating_add(width)
+    }
+
+    /// Whether packing put it at an offset that is no multiple of its type's alignment.
+    pub fn is_misaligned(&self) -> bool {
+        self.kind != MemberKind::BitField && self.align.is_some_and(|align| !self.offset.is_multiple_of(align.max(1)))
+    }
+
+    /// Its name, or what stands for one: `vptr`, `(anonymous union)`.
+    pub fn label(&self) -> &str {
+        match (&self.name, self.kind, self.class) {
+            (Some(name), ..) => name,
+            (None, MemberKind::Field, Some(TypeClass::Union)) => "(anonymous union)",
+            (None, MemberKind::Field, _) => "(anonymous struct)",
+            (None, MemberKind::BitField, _) => "(unnamed)",
+            (None, kind, _) => kind.name(),
+        }
+    }
+
+    /// Moves it, with all that it holds, `distance` bytes further into the object.
+    pub(crate) fn shift(&mut self, distance: u64) {
+        self.offset = self.offset.saturating_add(distance);
+        self.bit_offset = self.bit_offset.map(|bit| bit.saturating_add(distance.saturating_mul(8)));
+        self.members.iter_mut().for_each(|member| member.shift(distance));
+    }
+}
+
+impl Layout {
+    /// The members that take room, found through bases and anonymous members.
+    pub fn leaves(&self) -> Vec<&Member> {
+        leaves(&self.members)
+    }
+
+    /// The first field of this name, also inside a base or an anonymous member.
+    pub fn field(&self, name: &str) -> Option<&Member> {
+        self.leaves().into_iter().find(|member| member.name.as_deref() == Some(name))
+    }
+}
+
+pub(super) fn leaves(members: &[Member]) -> Vec<&Member> {
+    fn collect<'a>(members: &'a [Member], found: &mut Vec<&'a Member>) {
+        for member in members {
+            if member.is_transparent() { collect(&member.members, found) } else { found.push(member) }
+        }
+    }
+    let mut found: Vec<&Member> = Vec::with_capacity(members.len());
+    collect(members, &mut found);
+    found
+}

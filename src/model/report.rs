@@ -1,0 +1,127 @@
+//! The result of a measurement: layouts by target, with their provenance.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{AllocatorInfo, ByteOrder, Language, Layout};
+use crate::error::{Error, Result};
+
+/// The version of the JSON report that this release writes.
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// Everything that one measurement found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The version of this format.
+    pub schema: u32,
+    /// The targets that were measured, in the order asked for.
+    pub targets: Vec<TargetReport>,
+    /// The targets that could not be.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Failure>,
+}
+
+/// A target that could not be measured.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Failure {
+    /// The target, as it was asked for.
+    pub target: String,
+    /// Why it failed.
+    pub message: String,
+}
+
+/// The layouts of one target.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TargetReport {
+    /// Its name in a manifest, else its triple, with `@COMPILER` where one was asked for.
+    pub target: String,
+    /// The triple that the probe proved it was built for, in GNU spelling where the target is a built-in one.
+    #[serde(default)]
+    pub triple: String,
+    /// The compiler of the first source.
+    pub compiler: Compiler,
+    /// The compilers of further sources, where their language or flags differ.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_compilers: Vec<Compiler>,
+    /// What ran the probe: `native`, an emulator's name, the user's runner, or `none`.
+    pub runner: String,
+    /// The target's byte order.
+    #[serde(default)]
+    pub byte_order: ByteOrder,
+    /// Whether plain `char` is signed.
+    #[serde(default)]
+    pub char_signed: bool,
+    /// `sizeof(void *)`.
+    #[serde(default)]
+    pub pointer_size: u64,
+    /// The allocators that gave heap figures, the system's first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allocators: Vec<AllocatorInfo>,
+    /// What to know about all of this target's figures, such as why the probe did not run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The layouts, in the order of the source or of `--type`.
+    pub types: Vec<Layout>,
+    /// The types that could not be measured.
+    pub skipped: Vec<Skipped>,
+}
+
+/// The compiler that built a probe.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Compiler {
+    /// The command, with the arguments that pick the target.
+    pub command: Vec<String>,
+    /// `gcc` or `clang`.
+    #[serde(default)]
+    pub family: String,
+    /// Its version.
+    pub version: String,
+    /// The language that it compiled.
+    #[serde(default)]
+    pub language: Language,
+    /// The flags that the user gave.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// The C++ library that the source included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cxx_library: Option<String>,
+}
+
+/// A type that could not be measured.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    /// Its name.
+    pub name: String,
+    /// Why not.
+    pub reason: String,
+}
+
+impl TargetReport {
+    /// The layout of this name.
+    pub fn layout(&self, name: &str) -> Option<&Layout> {
+        self.types.iter().find(|layout| layout.name == name)
+    }
+}
+
+impl Report {
+    /// Opens a saved JSON report. `origin` names it in errors.
+    pub fn from_json(json: &str, origin: &str) -> Result<Report> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            schema: u64,
+        }
+        let invalid = |cause: serde_json::Error| Error::Input(format!("{origin} is not a layoutprobe report: {cause}"));
+        let Versioned { schema } = serde_json::from_str(json).map_err(invalid)?;
+        if schema != u64::from(SCHEMA_VERSION) {
+            return Err(Error::Input(format!(
+                "{origin} has format version {schema}, and this layoutprobe reads version {SCHEMA_VERSION}: upgrade it"
+            )));
+        }
+        serde_json::from_str(json).map_err(invalid)
+    }
+
+    /// The JSON Schema of a saved report.
+    pub fn json_schema() -> String {
+        format!("{:#}\n", schemars::schema_for!(Report).as_value())
+    }
+}

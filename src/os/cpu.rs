@@ -1,0 +1,1 @@
+//! The CPUs and memory of this machine.

@@ -1,0 +1,78 @@
+//! Rows and columns, written as aligned text, Markdown or CSV.
+
+use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::markup;
+
+/// A table of plain text. Each writer escapes the cells for its format.
+pub(crate) struct Grid {
+    headings: Vec<String>,
+    right_aligned: Vec<bool>,
+    rows: Vec<(Style, Vec<String>)>,
+}
+
+impl Grid {
+    /// A table with these headings.
+    pub fn new(headings: impl IntoIterator<Item = impl Into<String>>) -> Grid {
+        let headings: Vec<String> = headings.into_iter().map(Into::into).collect();
+        Grid { right_aligned: vec![false; headings.len()], headings, rows: Vec::new() }
+    }
+
+    /// Aligns these columns to the right, as numbers are.
+    pub fn numeric(mut self, columns: impl IntoIterator<Item = usize>) -> Grid {
+        columns.into_iter().for_each(|column| self.right_aligned[column] = true);
+        self
+    }
+
+    pub fn push(&mut self, cells: Vec<String>) {
+        self.push_styled(Style::new(), cells);
+    }
+
+    /// Adds a row that has a colour in text.
+    pub fn push_styled(&mut self, style: Style, mut cells: Vec<String>) {
+        cells.resize(self.headings.len(), String::new());
+        self.rows.push((style, cells));
+    }
+
+    /// Aligned columns with ANSI styles, each line after `indent`.
+    pub fn text(&self, indent: &str) -> String {
+        let heading = std::iter::once((Style::new().dimmed(), &self.headings));
+        let lines = heading.chain(self.rows.iter().map(|(style, cells)| (*style, cells)));
+        let mut widths: Vec<usize> = vec![0; self.headings.len()];
+        for (_, cells) in lines.clone() {
+            for (width, cell) in widths.iter_mut().zip(cells) {
+                *width = markup::terminal(cell).width().max(*width);
+            }
+        }
+        let mut out: String = String::new();
+        for (style, cells) in lines {
+            let mut line: String = String::new();
+            for ((cell, width), right) in cells.iter().zip(&widths).zip(&self.right_aligned) {
+                let cell = markup::terminal(cell);
+                let fill: String = " ".repeat(width - cell.width());
+                line.extend(if *right { [&*fill, &*cell, "  "] } else { [&*cell, &*fill, "  "] });
+            }
+            out.push_str(&format!("{indent}{style}{}{style:#}\n", line.trim_end()));
+        }
+        out
+    }
+
+    pub fn markdown(&self) -> String {
+        let line = |cells: &[String]| -> String {
+            format!("| {} |\n", cells.iter().map(|cell| markup::markdown(cell)).collect::<Vec<String>>().join(" | "))
+        };
+        let rule: Vec<&str> = self.right_aligned.iter().map(|right| if *right { "---:" } else { "---" }).collect();
+        let body: String = self.rows.iter().map(|(_, cells)| line(cells)).collect();
+        format!("{}| {} |\n{body}", line(&self.headings), rule.join(" | "))
+    }
+
+    pub fn csv(&self) -> String {
+        let mut writer: csv::Writer<Vec<u8>> = csv::Writer::from_writer(Vec::new());
+        for cells in std::iter::once(&self.headings).chain(self.rows.iter().map(|(_, cells)| cells)) {
+            // Rows of one length, written to memory, cannot fail.
+            let _ = writer.write_record(cells.iter().map(|cell| markup::spreadsheet(cell).into_owned()));
+        }
+        String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    }
+}

@@ -1,0 +1,38 @@
+//! Keeps users' text as text in each output format.
+
+use serde::Serialize;
+
+/// Any result as indented JSON, with a final newline.
+pub fn json(result: &impl Serialize) -> String {
+    // Results hold only strings, numbers and lists, which always serialise.
+    serde_json::to_string_pretty(result).unwrap_or_default() + "\n"
+}
+
+/// Text for a terminal: control characters, which could start an escape sequence, are spelled out.
+pub(crate) fn terminal(text: &str) -> std::borrow::Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Text for Markdown prose or a table cell.
+pub(crate) fn markdown(text: &str) -> String {
+    let mut escaped: String = String::with_capacity(text.len());
+    for c in terminal(text).chars() {
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// A CSV cell that a spreadsheet will not take for a formula.
+pub(crate) fn spreadsheet(text: &str) -> std::borrow::Cow<'_, str> {
+    let is_formula: bool = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']);
+    if is_formula && text.parse::<f64>().is_err() { format!("'{text}").into() } else { text.into() }
+}

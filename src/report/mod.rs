@@ -1,0 +1,15 @@
+//! Renders results as text, one module for each kind of result and one file for each format. Nothing here prints.
+
+pub mod asserts;
+pub mod bench;
+pub mod compare;
+pub mod findings;
+pub mod heap;
+pub mod layouts;
+pub mod reorder;
+
+mod grid;
+mod markup;
+mod page;
+
+pub use markup::json;

@@ -1,0 +1,1 @@
+//! Stored tables of layouts, and the findings of a check against them.
