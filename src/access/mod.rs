@@ -1,1 +1,5 @@
 //! The benchmark of aligned against misaligned access.
+
+mod results;
+
+pub use results::*;
