@@ -3,3 +3,5 @@
 pub mod compare;
 pub mod explain;
 pub mod reorder;
+
+pub(crate) mod words;

@@ -1,1 +1,5 @@
-//! Reports.
+//! Renders a comparison of targets.
+
+mod html;
+
+pub use html::html;
