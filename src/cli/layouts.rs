@@ -1,6 +1,11 @@
 //! The options that pick how layouts are shown, for `measure` and `import`.
 
-use layoutprobe::{Report, Result, report};
+use std::num::NonZeroU64;
+
+use clap::ValueEnum;
+use layoutprobe::report::asserts;
+use layoutprobe::report::layouts::{self, Options, Sort};
+use layoutprobe::{Report, Result};
 
 use super::output::Destination;
 
@@ -8,14 +13,71 @@ use super::output::Destination;
 #[command(next_help_heading = "Output")]
 pub struct Presentation {
     /// The output format
-    #[arg(long, default_value = "json")]
-    format: String,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
     #[command(flatten)]
     destination: Destination,
+    /// One line for each type, in text, CSV and Markdown
+    #[arg(long, conflicts_with = "explain")]
+    summary: bool,
+    /// Put the largest or the most padded types first, or order them by name
+    #[arg(long, value_enum, value_name = "KEY")]
+    sort: Option<SortKey>,
+    /// Give each hole its reason
+    #[arg(long)]
+    explain: bool,
+    /// The size of the cache lines to mark
+    #[arg(long, value_name = "BYTES", default_value_t = Options::default().cache_line, value_parser = cache_line)]
+    cache_line: NonZeroU64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+    CAsserts,
+    RustAsserts,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SortKey {
+    Size,
+    #[value(alias = "padding")]
+    Waste,
+    Name,
+}
+
+fn cache_line(text: &str) -> Result<NonZeroU64, &'static str> {
+    let bytes: Option<NonZeroU64> = text.parse().ok();
+    bytes
+        .filter(|bytes| bytes.is_power_of_two() && bytes.get() >= 16)
+        .ok_or("use a power of two from 16 up, such as 128")
 }
 
 impl Presentation {
-    pub fn show(&self, layouts: &Report) -> Result<()> {
-        self.destination.write(&report::json(layouts))
+    pub fn is_json(&self) -> bool {
+        matches!(self.format, Format::Json)
+    }
+
+    pub fn show(&self, report: &Report) -> Result<()> {
+        let sort: Option<Sort> = self.sort.map(|key| match key {
+            SortKey::Size => Sort::Size,
+            SortKey::Waste => Sort::Waste,
+            SortKey::Name => Sort::Name,
+        });
+        // The destination takes the colour out where it is not wanted.
+        let options: Options =
+            Options { summary: self.summary, sort, explain: self.explain, cache_line: self.cache_line, color: true };
+        self.destination.write(&match self.format {
+            Format::Text => layouts::text(report, &options),
+            Format::Json => layouts::json(report, &options),
+            Format::Csv => layouts::csv(report, &options),
+            Format::Markdown => layouts::markdown(report, &options),
+            Format::CAsserts => asserts::c(report)?,
+            Format::RustAsserts => asserts::rust(report)?,
+        })
     }
 }

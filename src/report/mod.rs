@@ -11,5 +11,6 @@ pub mod reorder;
 mod grid;
 mod markup;
 mod page;
+mod words;
 
 pub use markup::json;

@@ -1,1 +1,5 @@
-//! Reports.
+//! Shows the size classes of allocators.
+
+mod tables;
+
+pub use tables::{csv, markdown, text};

@@ -1,1 +1,87 @@
-//! Reports.
+//! Shows measured layouts.
+//!
+//! ```
+//! use layoutprobe::report::layouts::{self, Options, Sort};
+//!
+//! let saved = r#"{"schema": 1, "targets": [{
+//!     "target": "avr", "compiler": {"command": ["avr-gcc"], "version": "5.4.0"}, "runner": "none", "skipped": [],
+//!     "types": [{"name": "int", "kind": "scalar", "size": 2, "align": 1, "padding": 0, "evidence": "object",
+//!                "members": []}]}]}"#;
+//! let report = layoutprobe::Report::from_json(saved, "avr.json")?;
+//! let options = Options { summary: true, sort: Some(Sort::Waste), ..Options::default() };
+//! assert!(layouts::markdown(&report, &options).contains("| int | scalar | 2 | 1 |"));
+//! # Ok::<(), layoutprobe::Error>(())
+//! ```
+
+mod bytes;
+mod csv;
+mod facts;
+mod json;
+mod markdown;
+mod rows;
+mod summary;
+mod text;
+
+use std::cmp::Reverse;
+use std::num::NonZeroU64;
+
+pub use self::csv::csv;
+pub use json::json;
+pub use markdown::markdown;
+pub use text::text;
+
+use crate::model::Layout;
+
+/// How to show layouts.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Options {
+    /// One line for each type, without its members. Applies to text, Markdown and CSV.
+    pub summary: bool,
+    /// The order of the types. None keeps the report's.
+    pub sort: Option<Sort>,
+    /// Whether each hole is given its reason.
+    pub explain: bool,
+    /// The bytes of a cache line. Lines are counted from the start of the object.
+    pub cache_line: NonZeroU64,
+    /// Whether text holds ANSI styles.
+    pub color: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        let cache_line: NonZeroU64 = const { NonZeroU64::new(64).unwrap() };
+        Options { summary: false, sort: None, explain: false, cache_line, color: false }
+    }
+}
+
+/// An order of types. Ties keep the order of the report.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sort {
+    /// The largest first.
+    Size,
+    /// The most padding first.
+    Waste,
+    /// By name, ignoring case.
+    Name,
+}
+
+impl Options {
+    fn ordered<'a>(&self, types: &'a [Layout]) -> Vec<&'a Layout> {
+        let mut types: Vec<&Layout> = types.iter().collect();
+        match self.sort {
+            Some(Sort::Size) => types.sort_by_key(|layout| Reverse(layout.size)),
+            Some(Sort::Waste) => types.sort_by_key(|layout| Reverse((layout.padding, layout.padding_bits))),
+            Some(Sort::Name) => types.sort_by_cached_key(|layout| layout.name.to_lowercase()),
+            None => {}
+        }
+        types
+    }
+
+    /// The types that get a line in one table, and those that get a table of their own.
+    fn brief_and_full<'a>(&self, types: &'a [Layout]) -> (Vec<&'a Layout>, Vec<&'a Layout>) {
+        let is_plain = |layout: &Layout| -> bool {
+            !layout.kind.is_record() && layout.members.is_empty() && layout.bytes.is_none() && layout.notes.is_empty()
+        };
+        self.ordered(types).into_iter().partition(|layout| self.summary || is_plain(layout))
+    }
+}

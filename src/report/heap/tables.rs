@@ -1,0 +1,146 @@
+//! A sweep as text, Markdown and CSV.
+
+use std::collections::BTreeSet;
+
+use anstyle::Style;
+
+use crate::model::{AllocatorSweep, Evidence, HeapReport, SizeClass, TargetSweep};
+use crate::report::grid::Grid;
+use crate::report::markup;
+use crate::report::words::{self, Fact};
+
+pub(super) const TERMS: &str = "usable: what the allocator says a block holds. footprint: the distance between blocks, \
+    overhead included.\nwaste: the footprint less the request; where no steady footprint showed (?), usable less the request.";
+
+/// The sweep for a terminal, with ANSI styles: each target's allocators side by side.
+pub fn text(report: &HeapReport) -> String {
+    let (title, dim) = (Style::new().bold().underline(), Style::new().dimmed());
+    let mut parts: Vec<String> = Vec::new();
+    for target in &report.targets {
+        parts.push(format!(
+            "{title}{}{title:#}\n{}",
+            markup::terminal(&target.target),
+            words::facts_text(&facts(target))
+        ));
+        parts.extend([side_by_side(target, Some("│")).text("  "), overview(target).text("  ")]);
+    }
+    parts.push(TERMS.lines().map(|line| format!("{dim}{line}{dim:#}\n")).collect());
+    parts.join("\n")
+}
+
+/// The sweep as Markdown.
+pub fn markdown(report: &HeapReport) -> String {
+    let mut parts: Vec<String> = Vec::new();
+    for target in &report.targets {
+        parts.extend([format!("## {}\n", markup::markdown(&target.target)), words::facts_markdown(&facts(target))]);
+        parts.extend([overview(target).markdown(), side_by_side(target, None).markdown()]);
+    }
+    parts.push(format!("{TERMS}\n"));
+    parts.join("\n")
+}
+
+/// The sweep as CSV, with a line for each size class. An empty `usable` means the request itself.
+pub fn csv(report: &HeapReport) -> String {
+    let mut grid: Grid = Grid::new([
+        "target",
+        "allocator",
+        "from",
+        "to",
+        "usable",
+        "footprint",
+        "least_waste",
+        "most_waste",
+        "evidence",
+    ]);
+    for target in &report.targets {
+        for sweep in &target.allocators {
+            for class in &sweep.classes {
+                let (from, to) = (Some(class.from), Some(class.to));
+                let numbers = [from, to, class.usable, class.footprint, waste(class, class.to), class.most_waste()];
+                let mut cells: Vec<String> = vec![target.target.clone(), sweep.info.allocator.clone()];
+                cells.extend(numbers.map(|number| number.map(|number| number.to_string()).unwrap_or_default()));
+                cells.push(sweep.evidence.name().to_owned());
+                grid.push(cells);
+            }
+        }
+    }
+    grid.csv()
+}
+
+pub(super) fn facts(target: &TargetSweep) -> Vec<Fact> {
+    let used: BTreeSet<Evidence> = target.allocators.iter().map(|sweep| sweep.evidence).collect();
+    let meaning =
+        |evidence: Evidence| format!("{}: {}", evidence.name(), words::evidence_meaning(evidence, &target.runner));
+    let allocators = target.allocators.iter().map(|sweep| ("heap", words::allocator(&sweep.info)));
+    used.into_iter().map(|evidence| ("evidence", meaning(evidence))).chain(allocators).collect()
+}
+
+/// An allocator's name, marked unless its figures come from a run.
+pub(super) fn title(sweep: &AllocatorSweep) -> String {
+    sweep.info.allocator.clone() + &words::evidence_mark(sweep.evidence, Evidence::Run)
+}
+
+/// The bytes lost on one request of a class.
+pub(super) fn waste(class: &SizeClass, request: u64) -> Option<u64> {
+    SizeClass { from: request, ..*class }.most_waste()
+}
+
+/// A line for each run of requests that no allocator tells apart. `ditto` stands for a class that goes on.
+pub(super) fn side_by_side(target: &TargetSweep, ditto: Option<&str>) -> Grid {
+    let mut grid: Grid = Grid::new(["request"]).numeric([0]);
+    for sweep in &target.allocators {
+        grid = grid.group(&title(sweep), &["usable", "footprint", "waste"]);
+    }
+    let classes = target.allocators.iter().flat_map(|sweep| &sweep.classes);
+    let edges: BTreeSet<u64> = classes.flat_map(|class| [class.from, class.to.saturating_add(1)]).collect();
+    for (&from, to) in edges.iter().zip(edges.iter().skip(1).map(|next| next - 1)) {
+        let mut cells: Vec<String> = vec![words::span(from, to)];
+        for sweep in &target.allocators {
+            let class = sweep.classes.get(sweep.classes.partition_point(|class| class.to < from));
+            let class: Option<&SizeClass> = class.filter(|class| class.from <= from);
+            cells.extend(class.map(|class| class_cells(class, from, to, ditto)).unwrap_or_default());
+        }
+        if cells[1..].iter().any(|cell| !cell.is_empty()) {
+            grid.push(cells);
+        }
+    }
+    grid
+}
+
+fn class_cells(class: &SizeClass, from: u64, to: u64, ditto: Option<&str>) -> [String; 3] {
+    let lost: Option<String> = waste(class, to).zip(waste(class, from)).map(|(least, most)| words::span(least, most));
+    let lost: String = lost.unwrap_or_else(|| words::or_unknown(None));
+    let usable: String = class.usable.map_or_else(|| words::span(from, to), |usable| usable.to_string());
+    match ditto.filter(|_| class.from < from) {
+        Some(ditto) if class.usable.is_some() => [ditto.to_owned(), ditto.to_owned(), lost],
+        Some(ditto) => [usable, ditto.to_owned(), lost],
+        None => [usable, words::or_unknown(class.footprint), lost],
+    }
+}
+
+/// A line for each allocator. The mean counts every request size once.
+pub(super) fn overview(target: &TargetSweep) -> Grid {
+    let mut grid: Grid = Grid::new(["allocator", "classes", "mean waste", "most waste", "at request"]).numeric(1..5);
+    for sweep in &target.allocators {
+        let (mut requests, mut lost): (f64, f64) = (0.0, 0.0);
+        for class in &sweep.classes {
+            if let Some((least, most)) = waste(class, class.to).zip(class.most_waste()) {
+                let sizes: f64 = class.to.saturating_sub(class.from) as f64 + 1.0;
+                requests += sizes;
+                lost += sizes * (least as f64 + most as f64) / 2.0;
+            }
+        }
+        let mut cells: Vec<String> = vec![title(sweep), sweep.classes.len().to_string()];
+        if let Some(worst) =
+            sweep.classes.iter().rev().max_by_key(|class| class.most_waste()).filter(|_| requests > 0.0)
+        {
+            cells.extend([
+                format!("{:.1}", lost / requests),
+                words::or_unknown(worst.most_waste()),
+                worst.from.to_string(),
+            ]);
+        }
+        grid.push(cells);
+    }
+    grid
+}

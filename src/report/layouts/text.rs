@@ -1,0 +1,178 @@
+//! Layouts for a terminal.
+
+use std::borrow::Cow;
+
+use anstyle::{AnsiColor, Style};
+use rayon::prelude::*;
+use unicode_width::UnicodeWidthStr;
+
+use super::rows::{Item, Row, rows};
+use super::{Options, bytes, facts, summary};
+use crate::model::{Evidence, Layout, MemberKind, Report, TargetReport};
+use crate::report::markup::terminal;
+use crate::report::words;
+
+const PLAIN: Style = Style::new();
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const WASTE: Style = AnsiColor::Yellow.on_default();
+const WARNING: Style = AnsiColor::Red.on_default();
+const HIDDEN: Style = AnsiColor::Magenta.on_default();
+const TYPE: Style = AnsiColor::Cyan.on_default();
+
+/// A name or type longer than this moves only its own row to the right, not the whole column.
+const NAME_COLUMN: usize = 40;
+const TYPE_COLUMN: usize = 28;
+
+/// The report as a terminal shows it.
+pub fn text(report: &Report, options: &Options) -> String {
+    let targets: Vec<String> = report.targets.iter().map(|target| target_text(target, options)).collect();
+    let styled: String = targets.join("\n");
+    if options.color { styled } else { anstream::adapter::strip_str(&styled).to_string() }
+}
+
+fn target_text(target: &TargetReport, options: &Options) -> String {
+    let usual: Evidence = facts::usual_evidence(target);
+    let mut heading: Line = Line::default();
+    heading.put(BOLD.underline(), &target.target).gap().put(PLAIN, &facts::machine(target));
+    let mut parts: Vec<String> = vec![heading.end() + &words::facts_text(&facts::provenance(target))];
+
+    let (brief, full) = options.brief_and_full(&target.types);
+    parts.par_extend(full.par_iter().map(|layout| type_text(layout, target, options)));
+    if !brief.is_empty() {
+        parts.push(summary::grid(&brief, usual).text(""));
+    }
+    if !target.skipped.is_empty() {
+        let mut skipped: String = Line::default().put(WASTE.bold(), "skipped").end();
+        for entry in &target.skipped {
+            let reason: String = format!(": {}", entry.reason.replace('\n', " "));
+            skipped += &Line::default().gap().put(BOLD, &entry.name).put(PLAIN, &reason).end();
+        }
+        parts.push(skipped);
+    }
+    parts.extend(facts::total(target).map(|total| total + "\n"));
+    parts.join("\n")
+}
+
+fn type_text(layout: &Layout, target: &TargetReport, options: &Options) -> String {
+    let usual: Evidence = facts::usual_evidence(target);
+    let mut heading: Line = Line::default();
+    heading.put(PLAIN, &facts::keyword(layout)).put(BOLD, &layout.name);
+    heading.gap().put(PLAIN, &facts::measures(layout, usual)).gap().put(DIM, &facts::place(layout));
+    let rows: Vec<Row> = rows(layout, options);
+    let mut out: String = heading.end() + &table(&rows, options) + &words::facts_text(&facts::closing(layout, usual));
+    if let Some(window) = bytes::window(layout, &rows, target.byte_order) {
+        out.push('\n');
+        window.iter().for_each(|line| out += &Line::default().gap().put(PLAIN, line).end());
+    }
+    out
+}
+
+/// The words of one row.
+struct Cells {
+    offset: String,
+    size: String,
+    name: String,
+    type_name: String,
+}
+
+fn table(rows: &[Row], options: &Options) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    // Room for `:bit` keeps the bytes of every offset in one column.
+    let no_bit: &str = if rows.iter().any(Row::is_bits) { "  " } else { "" };
+    let cells_of = |row: &Row| -> Cells {
+        let offset: String = row.offset() + if row.is_bits() { "" } else { no_bit };
+        Cells { offset, size: row.size(), name: row.name(), type_name: row.type_name() }
+    };
+    let cells: Vec<Cells> = rows.iter().map(cells_of).collect();
+    let offset_end: usize = 2 + cells.iter().map(|cells| cells.offset.len()).fold("offset".len(), usize::max);
+    let size_end: usize = offset_end + 2 + cells.iter().map(|cells| cells.size.len()).fold("size".len(), usize::max);
+    let name_start: usize = size_end + 2;
+    let followed =
+        rows.iter().zip(&cells).filter(|(row, cells)| !cells.type_name.is_empty() || !row.remarks.is_empty());
+    let names = followed.clone().map(|(row, cells)| row.guide.width() + cells.name.width());
+    let type_start: usize =
+        name_start + names.filter(|width| *width <= NAME_COLUMN).fold("member".len(), usize::max) + 2;
+    let types = followed.filter(|(row, _)| !row.remarks.is_empty()).map(|(_, cells)| cells.type_name.width());
+    let remark_start: usize = type_start + types.filter(|width| *width <= TYPE_COLUMN).max().unwrap_or(0) + 2;
+
+    let mut heading: Line = Line::default();
+    heading.right(offset_end, DIM, "offset").right(size_end, DIM, "size").gap().put(DIM, "member");
+    let mut out: String = heading.at(type_start).put(DIM, "type").end();
+    for (row, cells) in rows.iter().zip(&cells) {
+        if let Some(line) = row.opens_line {
+            let offset: u64 = line * options.cache_line.get();
+            let rule: String = format!("{} cache line {line}, from offset {offset} ──", "─".repeat(size_end - 1));
+            out += &Line::default().gap().put(DIM, &rule).end();
+        }
+        let (numbers, name, remarks) = styles(row);
+        let mut line: Line = Line::default();
+        line.right(offset_end, numbers, &cells.offset).right(size_end, numbers, &cells.size);
+        line.gap().put(DIM, &row.guide).put(name, &cells.name);
+        line.at(type_start).put(if name == HIDDEN { HIDDEN } else { TYPE }, &cells.type_name);
+        let start: usize = if cells.type_name.is_empty() { type_start } else { remark_start };
+        out += &line.at(start).put(remarks, &row.remarks.join("; ")).end();
+
+        let guide: String = row.guide.replace('├', "│").replace('└', " ");
+        for slot in row.slots() {
+            let mut line: Line = Line::default();
+            line.at(name_start).put(DIM, &guide).at(type_start + 2).put(DIM, &slot.index).put(PLAIN, " ");
+            out += &line.put(PLAIN, &slot.function).gap().put(DIM, &slot.remark).end();
+        }
+    }
+    out
+}
+
+/// The styles of a row's numbers, name and remarks.
+fn styles(row: &Row) -> (Style, Style, Style) {
+    match row.item {
+        Item::Gap(_) => (WASTE, WASTE, WASTE),
+        _ if row.is_misaligned() => (WARNING, PLAIN, WARNING),
+        Item::Member(member) => match member.kind {
+            MemberKind::Field | MemberKind::BitField => (PLAIN, PLAIN, DIM),
+            MemberKind::Base | MemberKind::VirtualBase => (PLAIN, BOLD, DIM),
+            MemberKind::Vptr | MemberKind::Vbptr | MemberKind::Vtordisp => (PLAIN, HIDDEN, DIM),
+        },
+    }
+}
+
+/// A line of styled pieces that knows its width. Spaces are written only once text follows them.
+#[derive(Default)]
+struct Line {
+    text: String,
+    width: usize,
+    next_column: usize,
+}
+
+impl Line {
+    fn put(&mut self, style: Style, piece: &str) -> &mut Line {
+        if !piece.is_empty() {
+            let piece: Cow<str> = terminal(piece);
+            self.text.extend(std::iter::repeat_n(' ', self.next_column - self.width));
+            self.text += &format!("{style}{piece}{style:#}");
+            self.width = self.next_column + piece.width();
+            self.next_column = self.width;
+        }
+        self
+    }
+
+    fn gap(&mut self) -> &mut Line {
+        self.at(0)
+    }
+
+    /// Moves to a column, or two past the text if that already reaches it.
+    fn at(&mut self, column: usize) -> &mut Line {
+        self.next_column = column.max(self.width + 2);
+        self
+    }
+
+    fn right(&mut self, end: usize, style: Style, piece: &str) -> &mut Line {
+        self.at(end - piece.len()).put(style, piece)
+    }
+
+    fn end(&mut self) -> String {
+        std::mem::take(&mut self.text) + "\n"
+    }
+}

@@ -1,0 +1,77 @@
+//! Phrases that several reports share.
+
+use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::markup;
+use crate::model::{AllocatorInfo, Evidence};
+
+/// A label and what it says, such as `compiler` and `gcc 12.2.0`.
+pub(crate) type Fact = (&'static str, String);
+
+/// `1 byte`, `2 bytes`.
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `8`, or `8-23`.
+pub(crate) fn span(first: u64, last: u64) -> String {
+    if first == last { first.to_string() } else { format!("{first}-{last}") }
+}
+
+/// A number, or `?` where it could not be measured.
+pub(crate) fn or_unknown(number: Option<u64>) -> String {
+    number.map_or_else(|| "?".to_owned(), |number| number.to_string())
+}
+
+/// A share in whole percent, which is 0 or 100 only when it is exactly that.
+pub(crate) fn percent(part: u64, whole: u64) -> String {
+    match (part as f64 * 100.0 / whole.max(1) as f64).round() as u64 {
+        0 if part > 0 => "<1%".to_owned(),
+        100 if part < whole => ">99%".to_owned(),
+        share => format!("{share}%"),
+    }
+}
+
+/// How figures with this evidence were obtained.
+pub(crate) fn evidence_meaning(evidence: Evidence, runner: &str) -> String {
+    match evidence {
+        Evidence::Run => format!("printed by the probe (runner: {runner})"),
+        Evidence::Object => "computed by the compiler, and read from the probe's object file".to_owned(),
+        Evidence::DebugInfo => "read from the debug info, because no probe can ask".to_owned(),
+        Evidence::Model => "a published rule applied to measured input, not a measurement".to_owned(),
+    }
+}
+
+/// ` (model)`, or nothing for the usual evidence.
+pub(crate) fn evidence_mark(evidence: Evidence, usual: Evidence) -> String {
+    if evidence == usual { String::new() } else { format!(" ({})", evidence.name()) }
+}
+
+/// An allocator's name, its library and what to know about it.
+pub(crate) fn allocator(info: &AllocatorInfo) -> String {
+    let library: String = info.library.as_ref().map(|library| format!(" ({library})")).unwrap_or_default();
+    let note: String = info.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+    format!("{}{library}{note}", info.allocator)
+}
+
+/// Facts as indented lines for a terminal. A label that repeats is written once.
+pub(crate) fn facts_text(facts: &[Fact]) -> String {
+    let dim: Style = Style::new().dimmed();
+    let width: usize = facts.iter().map(|(label, _)| label.width()).max().unwrap_or(0);
+    let mut out: String = String::new();
+    let mut previous: &str = "";
+    for (label, text) in facts {
+        for line in text.lines() {
+            let shown: &str = if *label == previous { "" } else { label };
+            out.push_str(&format!("  {dim}{shown:width$}{dim:#}  {}\n", markup::terminal(line)));
+            previous = label;
+        }
+    }
+    out
+}
+
+/// Facts as a Markdown list.
+pub(crate) fn facts_markdown(facts: &[Fact]) -> String {
+    facts.iter().map(|(label, text)| format!("- {label}: {}\n", markup::markdown(&text.replace('\n', " ")))).collect()
+}
