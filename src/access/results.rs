@@ -20,6 +20,19 @@ pub enum Benchmark {
     Traps(TrapReport),
 }
 
+impl Benchmark {
+    /// Where and how it was timed. None for traps, which are not.
+    pub fn conditions(&self) -> Option<&Conditions> {
+        match self {
+            Benchmark::Map(map) => Some(&map.conditions),
+            Benchmark::Arrays(report) => Some(&report.conditions),
+            Benchmark::Types(report) => Some(&report.conditions),
+            Benchmark::Sharing(report) => Some(&report.conditions),
+            Benchmark::Traps(_) => None,
+        }
+    }
+}
+
 /// How far a timing can be trusted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +52,11 @@ impl Quality {
             Quality::Approximate => "approximate",
         }
     }
+
+    /// Approximate if any of these is.
+    pub(super) fn worst(all: impl IntoIterator<Item = Quality>) -> Quality {
+        all.into_iter().max().unwrap_or_default()
+    }
 }
 
 /// Where and how a benchmark ran.
@@ -54,7 +72,7 @@ pub struct Conditions {
     pub line_size: u64,
     /// The bytes of a page.
     pub page_size: u64,
-    /// Approximate if any figure is.
+    /// Approximate if any figure is; for the map, if over 1% of the cells are.
     pub quality: Quality,
     /// How long the run took.
     pub seconds: f64,
@@ -171,6 +189,13 @@ pub struct Penalty {
     pub ratio: f64,
 }
 
+impl Penalty {
+    /// Whether it is a load that pays just for crossing a word of up to 8 bytes.
+    pub fn is_for_a_word(&self) -> bool {
+        matches!(self.test, Test::LoadLatency | Test::LoadThroughput) && self.boundary <= 8
+    }
+}
+
 /// What a pass over an array does to one member of each element.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -194,12 +219,12 @@ impl Operation {
     }
 }
 
-/// The cost of one layout against an aligned one, timed in turns.
+/// The cost of one layout against a baseline, timed in turns.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Comparison {
-    /// Core cycles for each element.
+    /// Core cycles for each element or increment.
     pub cycles: f64,
-    /// The median of the paired ratios.
+    /// The median ratio.
     pub ratio: f64,
     /// The low end of that median's 99% confidence interval.
     pub ratio_low: f64,
@@ -251,6 +276,8 @@ pub struct TypeReport {
     pub conditions: Conditions,
     /// The target whose layouts these are.
     pub target: String,
+    /// The boundaries that cost, at the widths of the misaligned members.
+    pub penalties: Vec<Penalty>,
     /// The types, in the order that `measure` gives.
     pub types: Vec<TypeCost>,
     /// The types that could not be measured.

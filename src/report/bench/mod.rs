@@ -1,12 +1,19 @@
 //! Renders the benchmarks of memory access.
 
+mod words;
+
+mod tables;
+mod verdict;
+
+mod csv;
 mod html;
+mod markdown;
+mod text;
 
+pub use self::csv::csv;
 pub use html::html;
+pub use markdown::markdown;
+pub use text::text;
 
-use crate::access::Benchmark;
-
-/// What a benchmark found, in a few plain sentences.
-fn verdict(_benchmark: &Benchmark) -> Vec<String> {
-    Vec::new()
-}
+use tables::{Section, sections};
+use verdict::{provenance, title, verdict};

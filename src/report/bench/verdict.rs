@@ -1,0 +1,227 @@
+//! What a benchmark found and how, in plain sentences.
+
+use std::collections::BTreeSet;
+
+use super::words::{self, list, number, outcome, times};
+use crate::access::{
+    AccessMap, ArrayReport, ArrayRow, Benchmark, Conditions, MemberCost, Operation, Penalty, SharingReport, SharingRow,
+    TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
+};
+
+pub(super) fn title(benchmark: &Benchmark) -> String {
+    let subject: &str = match benchmark {
+        Benchmark::Map(_) => "Misaligned access",
+        Benchmark::Arrays(_) => "Packed against natural arrays",
+        Benchmark::Types(_) => "Misaligned members",
+        Benchmark::Sharing(_) => "False sharing",
+        Benchmark::Traps(_) => "Misaligned accesses that fault",
+    };
+    match benchmark.conditions() {
+        Some(Conditions { cpu, quality, .. }) => format!("{subject} on {cpu}: {}", quality.name()),
+        None => subject.to_owned(),
+    }
+}
+
+pub(super) fn verdict(benchmark: &Benchmark) -> Vec<String> {
+    match benchmark {
+        Benchmark::Map(map) => of_map(map),
+        Benchmark::Arrays(report) => of_arrays(report),
+        Benchmark::Types(report) => of_types(report),
+        Benchmark::Sharing(report) => {
+            [false, true].into_iter().filter_map(|atomic| of_sharing(report, atomic)).collect()
+        }
+        Benchmark::Traps(report) => report.targets.iter().map(of_traps).collect(),
+    }
+}
+
+/// How to read the figures, how they were had, and what was left out.
+pub(super) fn provenance(benchmark: &Benchmark) -> Vec<String> {
+    const MARKS: &str =
+        "\"same\" means that the samples show no difference over 3%, and ~ marks an approximate figure.";
+    let mut lines: Vec<String> = Vec::new();
+    match benchmark {
+        Benchmark::Map(map) => lines.push(format!(
+            "{} cells, with the data in L1. A vector's latency includes its move to an integer register.",
+            map.cells.len()
+        )),
+        Benchmark::Arrays(report) if !report.rows.is_empty() => lines.extend([
+            "Each element is struct { uint8_t tag; uint64_t value; }: 16 bytes natural, 9 packed.".to_owned(),
+            "Shifted is the natural array moved by one byte, so it differs in alignment alone.".to_owned(),
+            MARKS.to_owned(),
+        ]),
+        Benchmark::Types(report) => {
+            if report.types.iter().any(|cost| !cost.members.is_empty()) {
+                lines.extend([
+                    format!("Layouts are those of {}, in arrays that start on a page.", report.target),
+                    "Ratios are against the same members padded into alignment. A small array stays in cache; a large one does not.".to_owned(),
+                    MARKS.to_owned(),
+                ]);
+            }
+            lines.extend(
+                report.types.iter().flat_map(|cost| cost.notes.iter().map(|note| format!("{}: {note}", cost.name))),
+            );
+            lines.extend(
+                report.skipped.iter().map(|skipped| format!("{} was skipped: {}", skipped.name, skipped.reason)),
+            );
+        }
+        Benchmark::Sharing(report) if report.samples > 0 => lines.extend([
+            format!(
+                "Both threads ran throughout {} of {} samples, and only those count.",
+                report.samples_together, report.samples
+            ),
+            MARKS.to_owned(),
+        ]),
+        Benchmark::Traps(report) => {
+            lines.push("Each access was tried at every offset below its width. Nothing was timed.".to_owned());
+            if report.targets.iter().any(|target| target.emulated) {
+                lines.push(
+                    "An emulator can forgive what hardware does not, and a real kernel may mend a fault, slowly."
+                        .to_owned(),
+                );
+            }
+        }
+        Benchmark::Arrays(_) | Benchmark::Sharing(_) => {}
+    }
+    if let Some(Conditions { ghz, kernels, seconds, notes, .. }) = benchmark.conditions() {
+        lines.push(format!("Cycles are the core's, at a measured {ghz:.2} GHz; {kernels} kernels; {seconds:.1} s."));
+        lines.extend(notes.iter().cloned());
+    }
+    lines
+}
+
+fn of_map(map: &AccessMap) -> Vec<String> {
+    let widths: Vec<u64> = map.widths();
+    let Some(word) = widths.iter().copied().rfind(|width| *width <= 8) else { return Vec::new() };
+    let mut lines: Vec<String> = vec![two_fetches(map)];
+    for test in Test::ALL {
+        let Some(aligned) = map.row(test, word).next() else { continue };
+        let costs: Vec<String> = (map.penalties.iter())
+            .filter(|penalty| (penalty.test, penalty.width) == (test, word))
+            .map(|penalty| {
+                let place: String = if penalty.boundary == word {
+                    "misaligned".to_owned()
+                } else {
+                    format!("across {}", words::boundary(penalty.boundary, &map.conditions))
+                };
+                format!("{} {place} ({})", number(penalty.cycles), times(penalty.ratio))
+            })
+            .collect();
+        let costs: String = if costs.is_empty() { "and the same anywhere else".to_owned() } else { costs.join(", ") };
+        lines.push(format!("{word}-byte {}: {} cycles aligned, {costs}.", test.title(), number(aligned.cycles)));
+    }
+    let vectors = || map.penalties.iter().filter(|penalty| penalty.width > 8);
+    if let Some(worst) = vectors().max_by(|a, b| a.ratio.total_cmp(&b.ratio)) {
+        let boundaries: BTreeSet<u64> = vectors().map(|penalty| penalty.boundary).collect();
+        let places: String = list(boundaries.into_iter().map(|bytes| words::boundary(bytes, &map.conditions)));
+        lines.push(format!("Vectors pay across {places}, up to {}.", times(worst.ratio)));
+    }
+    lines
+}
+
+fn two_fetches(map: &AccessMap) -> String {
+    let worst = map.penalties.iter().filter(|penalty| penalty.is_for_a_word()).map(|penalty: &Penalty| penalty.ratio);
+    match worst.max_by(f64::total_cmp) {
+        None => "\"Two fetches across a word\" does not hold here: crossing an 8-byte word, by itself, costs a load nothing.".to_owned(),
+        Some(ratio) if ratio < 1.8 => {
+            format!("\"Two fetches across a word\" holds only in part here: such a load costs {}, not double.", times(ratio))
+        }
+        Some(ratio) => format!("\"Two fetches across a word\" holds here: such a load costs {}.", times(ratio)),
+    }
+}
+
+fn of_arrays(report: &ArrayReport) -> Vec<String> {
+    let mut levels: Vec<&[ArrayRow]> = report.rows.chunk_by(|a, b| a.level == b.level).collect();
+    if levels.len() > 2 {
+        levels.drain(1..levels.len() - 1);
+    }
+    let sentence = |row: &ArrayRow| -> String {
+        let verb: &str = if row.operation == Operation::Read { "reading" } else { "updating" };
+        let (packed, shifted) = (outcome(&row.packed), outcome(&row.shifted));
+        format!("In {}, {verb} the packed array {packed}; misalignment alone {shifted}.", row.level)
+    };
+    levels.into_iter().flatten().map(sentence).collect()
+}
+
+fn of_types(report: &TypeReport) -> Vec<String> {
+    let (clean, costly): (Vec<&TypeCost>, Vec<&TypeCost>) =
+        report.types.iter().partition(|cost| cost.members.is_empty());
+    let mut lines: Vec<String> = costly.into_iter().map(|cost| of_type(cost, &report.conditions)).collect();
+    match clean.len() {
+        0 if lines.is_empty() => lines.push("There is no type to time.".to_owned()),
+        0 => {}
+        1..=5 => lines.push(format!(
+            "No member is ever misaligned in an array of {}.",
+            list(clean.iter().map(|cost| &cost.name))
+        )),
+        count => lines.push(format!("In arrays of {count} types, no member is ever misaligned.")),
+    }
+    lines
+}
+
+fn of_type(cost: &TypeCost, conditions: &Conditions) -> String {
+    let crossings =
+        cost.members.iter().rev().flat_map(|member| member.crossings.iter().rev().map(move |each| (member, each)));
+    let often: String =
+        match crossings.max_by(|a, b| a.1.share.total_cmp(&b.1.share)).filter(|(_, each)| each.share > 0.0) {
+            Some((member, crossing)) => {
+                let place: String = words::boundary(crossing.boundary, conditions);
+                format!("{} of accesses to {} lie across {place}", words::percent(crossing.share), member.name)
+            }
+            None => "no misaligned member ever crosses a boundary that costs here".to_owned(),
+        };
+    let worst = |array: &str| -> Option<String> {
+        let timings = cost.members.iter().flat_map(|member: &MemberCost| &member.timings);
+        let worst = timings.filter(|timing| timing.array == array).max_by(|a, b| {
+            let shown =
+                |comparison: &crate::access::Comparison| if comparison.differs() { comparison.ratio } else { 1.0 };
+            shown(&a.actual).total_cmp(&shown(&b.actual))
+        })?;
+        Some(format!("a {array} array {}", outcome(&worst.actual)))
+    };
+    let times: Vec<String> = ["small", "large"].into_iter().filter_map(worst).collect();
+    let times: String = if times.is_empty() { String::new() } else { format!(" At worst, {}.", list(times)) };
+    format!("{}: {often}.{times}", cost.name)
+}
+
+fn of_sharing(report: &SharingReport, atomic: bool) -> Option<String> {
+    let rows: Vec<&SharingRow> = report.rows.iter().filter(|row| row.atomic == atomic).collect();
+    let (nearest, kind) = (rows.first().filter(|_| rows.len() > 1)?, words::increments(atomic));
+    let Some(last_slow) = rows.iter().rposition(|row| row.cost.differs() && row.cost.ratio > 1.0) else {
+        return Some(format!("With {kind} increments, no distance from {} bytes up shows a cost.", nearest.distance));
+    };
+    let safe: String = rows
+        .get(last_slow + 1)
+        .map(|row| format!("; from {} bytes apart the cost is gone", row.distance))
+        .unwrap_or_default();
+    Some(format!(
+        "With counters {} bytes apart, each {kind} increment {}{safe}.",
+        nearest.distance,
+        outcome(&nearest.cost)
+    ))
+}
+
+fn of_traps(target: &TargetTraps) -> String {
+    let names = |offsets: fn(&TrapAccess) -> &[u64]| -> Vec<String> {
+        let mut names: Vec<String> = Vec::new();
+        for access in target.accesses.iter().filter(|access| !offsets(access).is_empty()) {
+            let mut alike = target.accesses.iter().filter(|other| other.access == access.access);
+            let whole: bool = alike.all(|other| !offsets(other).is_empty());
+            let name: String =
+                if whole { access.access.clone() } else { format!("{}-byte {}", access.width, access.access) };
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    };
+    let (faults, wrong) = (names(|access| &access.faults), names(|access| &access.wrong));
+    let mut found: String = if faults.is_empty() {
+        "no misaligned access faults".to_owned()
+    } else {
+        format!("a misaligned {} can fault", faults.join(", "))
+    };
+    if !wrong.is_empty() {
+        found.push_str(&format!("; {} can silently take the wrong bytes", list(wrong)));
+    }
+    format!("{}: {found}.", super::tables::trap_heading(target))
+}
