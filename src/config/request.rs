@@ -20,6 +20,8 @@ pub struct Request {
     pub types: Vec<String>,
     /// Also measure the types of every included header.
     pub all: bool,
+    /// Leave out a type that does not exist, and accept sources that declare nothing. Both are otherwise errors.
+    pub allow_missing: bool,
     /// Measure the fundamental types.
     pub builtin: bool,
     /// The targets, which run in parallel. With none, the host.
@@ -64,6 +66,7 @@ impl Default for Request {
             sources: Vec::new(),
             types: Vec::new(),
             all: false,
+            allow_missing: false,
             builtin: false,
             targets: Vec::new(),
             flags: Vec::new(),

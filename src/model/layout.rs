@@ -250,7 +250,7 @@ pub struct Member {
     /// For a base or a bit-field, `sizeof` its type.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub type_size: Option<u64>,
-    /// For a `[[no_unique_address]]` field that others overlap, the bytes that it really uses.
+    /// For a `[[no_unique_address]]` field that others overlap, the bytes that it really uses. From the debug info.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub data_size: Option<u64>,
     /// A bit-field's first bit, in allocation order: from the low bit of byte 0 on little-endian targets, from the

@@ -11,5 +11,6 @@ pub use diff::{Change, ChangeKind, diff};
 pub use heap::{AllocatorInfo, AllocatorSweep, HeapBlock, HeapReport, SizeClass, TargetSweep};
 pub use layout::{ByteOrder, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
 pub use padding::Gap;
+pub(crate) use report::parse_json;
 pub use report::{Compiler, Failure, Report, SCHEMA_VERSION, Skipped, TargetReport};
 pub use target::{Language, Target};

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AllocatorInfo, ByteOrder, Language, Layout};
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// The version of the JSON report that this release writes.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -38,6 +39,12 @@ pub struct TargetReport {
     /// The triple that the probe proved it was built for, in GNU spelling where the target is a built-in one.
     #[serde(default)]
     pub triple: String,
+    /// The files that were measured, as the user named them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<String>,
+    /// The headers that were included before each of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub includes: Vec<String>,
     /// The compiler of the first source.
     pub compiler: Compiler,
     /// The compilers of further sources, where their language or flags differ.
@@ -117,11 +124,33 @@ impl Report {
                 "{origin} has format version {schema}, and this layoutprobe reads version {SCHEMA_VERSION}: upgrade it"
             )));
         }
-        serde_json::from_str(json).map_err(invalid)
+        parse_json(json).map_err(invalid)
     }
 
     /// The JSON Schema of a saved report.
     pub fn json_schema() -> String {
         format!("{:#}\n", schemars::schema_for!(Report).as_value())
     }
+}
+
+/// Parses JSON that may hold layouts, whose members nest deeper than `serde_json` allows by default.
+pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    let (mut depth, mut is_in_string, mut is_escaped): (usize, bool, bool) = (0, false, false);
+    for byte in json.bytes() {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = true,
+            b'"' => is_in_string = !is_in_string,
+            b'[' | b'{' if !is_in_string => depth += 1,
+            b']' | b'}' if !is_in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > 2 * limits::NESTING + 16 {
+            return Err(serde::de::Error::custom(format!("it nests deeper than the limit of {}", limits::NESTING)));
+        }
+    }
+    let mut parser = serde_json::Deserializer::from_str(json);
+    parser.disable_recursion_limit();
+    let value: T = T::deserialize(&mut parser)?;
+    parser.end().map(|()| value)
 }
