@@ -17,7 +17,7 @@ pub struct Presentation {
     format: Format,
     #[command(flatten)]
     destination: Destination,
-    /// One line for each type, in text, CSV and Markdown
+    /// One line for each type, without its members
     #[arg(long, conflicts_with = "explain")]
     summary: bool,
     /// Put the largest or the most padded types first, or order them by name
@@ -38,6 +38,8 @@ enum Format {
     Csv,
     #[value(alias = "md")]
     Markdown,
+    Html,
+    Svg,
     CAsserts,
     RustAsserts,
 }
@@ -76,6 +78,8 @@ impl Presentation {
             Format::Json => layouts::json(report, &options),
             Format::Csv => layouts::csv(report, &options),
             Format::Markdown => layouts::markdown(report, &options),
+            Format::Html => layouts::html(report, &options),
+            Format::Svg => layouts::svg(report, &options)?,
             Format::CAsserts => asserts::c(report)?,
             Format::RustAsserts => asserts::rust(report)?,
         })

@@ -1,11 +1,12 @@
-//! Rows and columns, written as aligned text, Markdown or CSV.
+//! Rows and columns, written as aligned text, Markdown, HTML or CSV.
 
 use std::ops::Range;
 
 use anstyle::Style;
+use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
-use super::markup;
+use super::{markup, page};
 
 /// A table of plain text. Each writer escapes the cells for its format.
 pub(crate) struct Grid {
@@ -13,6 +14,14 @@ pub(crate) struct Grid {
     right_aligned: Vec<bool>,
     groups: Vec<(Range<usize>, String)>,
     rows: Vec<(Style, Vec<String>)>,
+}
+
+#[derive(Template)]
+#[template(path = "grid.html")]
+struct Html<'a> {
+    grid: &'a Grid,
+    /// The row above the headings: how many columns each title spans.
+    groups: Vec<(usize, &'a str)>,
 }
 
 impl Grid {
@@ -107,6 +116,17 @@ impl Grid {
         let rule: Vec<&str> = self.right_aligned.iter().map(|right| if *right { "---:" } else { "---" }).collect();
         let body: String = self.rows.iter().map(|(_, cells)| line(cells)).collect();
         format!("{}| {} |\n{body}", line(&self.full_headings()), rule.join(" | "))
+    }
+
+    pub fn html(&self) -> String {
+        let mut groups: Vec<(usize, &str)> = Vec::new();
+        let mut reached: usize = 0;
+        for (columns, title) in &self.groups {
+            groups.extend([(columns.start - reached, ""), (columns.len(), title)]);
+            reached = columns.end;
+        }
+        groups.retain(|(span, _)| *span > 0);
+        page::render(&Html { grid: self, groups })
     }
 
     pub fn csv(&self) -> String {

@@ -16,6 +16,15 @@ pub(crate) fn terminal(text: &str) -> std::borrow::Cow<'_, str> {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// A document without the control characters that XML forbids and that a terminal would act on.
+pub(crate) fn printable(document: String) -> String {
+    let is_control = |byte: u8| byte < b' ' && !matches!(byte, b'\n' | b'\r' | b'\t');
+    if !document.bytes().any(is_control) {
+        return document;
+    }
+    document.replace(|c: char| u8::try_from(c).is_ok_and(is_control), "\u{fffd}")
+}
+
 /// Text for Markdown prose or a table cell.
 pub(crate) fn markdown(text: &str) -> String {
     let mut escaped: String = String::with_capacity(text.len());

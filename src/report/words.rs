@@ -1,7 +1,7 @@
 //! Phrases that several reports share.
 
 use anstyle::Style;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::markup;
 use crate::model::{AllocatorInfo, Evidence};
@@ -31,6 +31,31 @@ pub(crate) fn percent(part: u64, whole: u64) -> String {
         100 if part < whole => ">99%".to_owned(),
         share => format!("{share}%"),
     }
+}
+
+/// `text`, cut to `room` columns with an ellipsis.
+pub(crate) fn shorten(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.to_owned();
+    }
+    let mut used: usize = 0;
+    let fits = |c: &char| -> bool {
+        used += c.width().unwrap_or(1);
+        used < room
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// `pieces`, joined by `separator` into lines of at most `room` columns.
+pub(crate) fn wrap<'a>(pieces: impl IntoIterator<Item = &'a str>, separator: &str, room: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for piece in pieces {
+        match lines.last_mut().filter(|line| line.width() + separator.len() + piece.width() <= room) {
+            Some(line) => line.extend([separator, piece]),
+            None => lines.push(shorten(piece, room)),
+        }
+    }
+    lines
 }
 
 /// How figures with this evidence were obtained.

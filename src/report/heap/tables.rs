@@ -107,7 +107,8 @@ pub(super) fn side_by_side(target: &TargetSweep, ditto: Option<&str>) -> Grid {
     grid
 }
 
-fn class_cells(class: &SizeClass, from: u64, to: u64, ditto: Option<&str>) -> [String; 3] {
+/// The usable size, footprint and waste of some of the requests of a class.
+pub(super) fn class_cells(class: &SizeClass, from: u64, to: u64, ditto: Option<&str>) -> [String; 3] {
     let lost: Option<String> = waste(class, to).zip(waste(class, from)).map(|(least, most)| words::span(least, most));
     let lost: String = lost.unwrap_or_else(|| words::or_unknown(None));
     let usable: String = class.usable.map_or_else(|| words::span(from, to), |usable| usable.to_string());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rows::Row;
+use super::rows::{Row, outside_arrays};
 use crate::model::{ByteOrder, Layout, Member, MemberKind, TypeClass};
 
 /// The lines of the window, or nothing if the layout holds no bytes.
@@ -48,7 +48,8 @@ pub(super) fn window(layout: &Layout, rows: &[Row], order: ByteOrder) -> Option<
 
 /// The innermost members that take room, by offset. An array counts as one.
 fn storage<'a>(rows: &[Row<'a>]) -> Vec<&'a Member> {
-    let mut members: Vec<&Member> = super::rows::outside_arrays(rows)
+    let mut members: Vec<&Member> = outside_arrays(rows)
+        .map(|(_, row)| row)
         .filter(|row| !row.is_opened())
         .filter_map(Row::member)
         .filter(|member| !member.bits().is_empty())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Compiler, Evidence, Gap, HeapBlock, Layout, Member, TargetReport, TypeKind};
+use crate::model::{Compiler, Evidence, Gap, HeapBlock, Language, Layout, Member, TargetReport, TypeKind};
 use crate::report::words::{self, Fact};
 
 /// The evidence that a target's heading states, so that only figures with another need a mark.
@@ -51,7 +51,13 @@ fn compiler(compiler: &Compiler) -> String {
     let command: Vec<String> = compiler.command.iter().chain(&compiler.flags).map(quoted).collect();
     let library: String = compiler.cxx_library.as_ref().map(|name| format!(" with {name}")).unwrap_or_default();
     let release: String = format!("{} {}", compiler.family, compiler.version);
-    format!("{} ({}), {}{library}", command.join(" "), release.trim_start(), compiler.language.name())
+    let language: &str = match compiler.language {
+        Language::C => "C",
+        Language::Cxx => "C++",
+        Language::ObjC => "Objective-C",
+        Language::ObjCxx => "Objective-C++",
+    };
+    format!("{}, {language}{library} (command: {})", release.trim_start(), command.join(" "))
 }
 
 fn evidence_used(target: &TargetReport) -> BTreeSet<Evidence> {

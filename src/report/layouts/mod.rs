@@ -16,26 +16,35 @@
 mod bytes;
 mod csv;
 mod facts;
+mod html;
 mod json;
 mod markdown;
+mod picture;
 mod rows;
+mod strips;
 mod summary;
+mod svg;
 mod text;
 
 use std::cmp::Reverse;
 use std::num::NonZeroU64;
 
+use rustc_hash::FxHashMap;
+
 pub use self::csv::csv;
+pub use html::html;
+pub(crate) use html::pictures;
 pub use json::json;
 pub use markdown::markdown;
+pub use svg::svg;
 pub use text::text;
 
-use crate::model::Layout;
+use crate::model::{Layout, Report, TargetReport};
 
 /// How to show layouts.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Options {
-    /// One line for each type, without its members. Applies to text, Markdown and CSV.
+    /// One line for each type, without its members. Applies to text, Markdown, CSV and HTML.
     pub summary: bool,
     /// The order of the types. None keeps the report's.
     pub sort: Option<Sort>,
@@ -84,4 +93,24 @@ impl Options {
         };
         self.ordered(types).into_iter().partition(|layout| self.summary || is_plain(layout))
     }
+}
+
+/// Each type with its layout on every target that has it. `types` picks and orders a target's types.
+fn by_type<'a>(
+    report: &'a Report,
+    types: impl Fn(&'a TargetReport) -> Vec<&'a Layout>,
+) -> Vec<Vec<(&'a TargetReport, &'a Layout)>> {
+    let mut groups: Vec<Vec<(&TargetReport, &Layout)>> = Vec::new();
+    let mut positions: FxHashMap<(&str, usize), usize> = FxHashMap::default();
+    for target in &report.targets {
+        // Two sources can each have a type of one name.
+        let mut seen: FxHashMap<&str, usize> = FxHashMap::default();
+        for layout in types(target) {
+            let occurrence: usize = *seen.entry(&layout.name).and_modify(|count| *count += 1).or_default();
+            let position: usize = *positions.entry((&layout.name, occurrence)).or_insert(groups.len());
+            groups.resize_with(groups.len().max(position + 1), Vec::new);
+            groups[position].push((target, layout));
+        }
+    }
+    groups
 }

@@ -122,10 +122,10 @@ fn is_opened(member: &Member) -> bool {
     member.kind.is_base() || (!member.members.is_empty() && member.count.is_none())
 }
 
-/// The rows, less those of an array's first element.
-pub(super) fn outside_arrays<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r Row<'a>> {
+/// The rows with their indices, less those of an array's first element.
+pub(super) fn outside_arrays<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = (usize, &'r Row<'a>)> {
     let mut deepest: usize = 0;
-    rows.iter().filter(move |row| {
+    rows.iter().enumerate().filter(move |(_, row)| {
         let is_outside: bool = row.depth <= deepest;
         if is_outside {
             deepest = row.depth + usize::from(row.is_opened());
@@ -215,6 +215,8 @@ impl<'a> Walk<'a> {
     fn gaps_while(&mut self, gaps: &mut Pending, scope: Scope, is_due: impl Fn(&Gap) -> bool) {
         while let Some((gap, reason)) = gaps.pop_front_if(|(gap, _)| is_due(gap)) {
             let opens_line: Option<u64> = self.reach(gap.offset());
+            // The row's name already says so.
+            let reason: Option<String> = reason.map(|reason| reason.trim_start_matches("tail padding, ").to_owned());
             self.push(Item::Gap(gap), scope, opens_line, reason.into_iter().collect());
         }
     }

@@ -92,7 +92,9 @@ fn table(rows: &[Row], options: &Options) -> String {
     let name_start: usize = size_end + 2;
     let followed =
         rows.iter().zip(&cells).filter(|(row, cells)| !cells.type_name.is_empty() || !row.remarks.is_empty());
-    let names = followed.clone().map(|(row, cells)| row.guide.width() + cells.name.width());
+    let name_width = |(row, cells): (&Row, &Cells)| row.guide.width() + cells.name.width();
+    let short_names = rows.iter().zip(&cells).map(name_width).filter(|width| *width <= NAME_COLUMN / 2);
+    let names = followed.clone().map(name_width).chain(short_names);
     let type_start: usize =
         name_start + names.filter(|width| *width <= NAME_COLUMN).fold("member".len(), usize::max) + 2;
     let types = followed.filter(|(row, _)| !row.remarks.is_empty()).map(|(_, cells)| cells.type_name.width());

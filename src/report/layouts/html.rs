@@ -1,0 +1,132 @@
+//! Layouts as a page: a card for each type, with its targets side by side.
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use rayon::prelude::*;
+
+use super::picture::{self, tone};
+use super::rows::{Row, rows};
+use super::{Options, bytes, facts, summary};
+use crate::model::{Evidence, Layout, Report, TargetReport};
+use crate::report::{page, words};
+
+#[derive(Template)]
+#[template(path = "layouts.html")]
+struct Body<'a> {
+    targets: Vec<About<'a>>,
+    cards: Vec<Card<'a>>,
+    /// Headings, each with its table.
+    tables: Vec<(String, String)>,
+}
+
+struct About<'a> {
+    name: &'a str,
+    total: Option<String>,
+    facts: String,
+}
+
+struct Card<'a> {
+    keyword: String,
+    name: &'a str,
+    place: String,
+    /// The largest on any target, as `waste` is.
+    size: u64,
+    waste: u64,
+    /// What a search finds it by, besides its name.
+    words: String,
+    panels: String,
+}
+
+#[derive(Template)]
+#[template(path = "panel.html")]
+struct Panel<'a> {
+    target: Option<&'a str>,
+    measures: String,
+    share: Option<String>,
+    percent: u64,
+    picture: String,
+    rows: &'a [Row<'a>],
+    facts: String,
+    window: Option<Vec<String>>,
+}
+
+/// The report as one HTML page that needs no network.
+pub fn html(report: &Report, options: &Options) -> String {
+    let names_targets: bool = report.targets.len() > 1;
+    let types: Vec<Vec<(&TargetReport, &Layout)>> =
+        super::by_type(report, |target| options.brief_and_full(&target.types).1);
+    let mut body: Body = Body {
+        targets: report.targets.iter().map(about).collect(),
+        cards: types.par_iter().map(|layouts| card(layouts, names_targets, options)).collect(),
+        tables: Vec::new(),
+    };
+    for target in &report.targets {
+        let brief: Vec<&Layout> = options.brief_and_full(&target.types).0;
+        if !brief.is_empty() {
+            let what: &str = if options.summary { "Types" } else { "Types without members" };
+            let table: String = summary::grid(&brief, facts::usual_evidence(target)).html();
+            body.tables.push((format!("{what} on {}", target.target), table));
+        }
+        if !target.skipped.is_empty() {
+            body.tables.push((format!("Skipped on {}", target.target), summary::skipped(target).html()));
+        }
+    }
+    page::page("measure", &title(report), &report.errors, &body)
+}
+
+/// The pictures of layouts that will stand side by side, for another page.
+pub(crate) fn pictures(layouts: &[&Layout]) -> Vec<String> {
+    let (options, row_bytes): (Options, u64) = (Options::default(), picture::row_bytes(layouts.iter().copied()));
+    let draw = |layout: &&Layout| page::render(&picture::draw(layout, &rows(layout, &options), row_bytes, &options));
+    layouts.iter().map(draw).collect()
+}
+
+fn title(report: &Report) -> String {
+    let types = report.targets.iter().flat_map(|target| &target.types);
+    let files: BTreeSet<&str> = types.filter_map(|layout| layout.file.as_deref()).collect();
+    match files.len() {
+        0 => "Layouts".to_owned(),
+        1..=3 => format!("Layouts in {}", Vec::from_iter(files).join(", ")),
+        count => format!("Layouts in {count} files"),
+    }
+}
+
+fn about(target: &TargetReport) -> About<'_> {
+    About { name: &target.target, total: facts::total(target), facts: page::facts(&facts::about(target)) }
+}
+
+fn card<'a>(layouts: &[(&TargetReport, &'a Layout)], names_targets: bool, options: &Options) -> Card<'a> {
+    let first: &Layout = layouts[0].1;
+    let each = layouts.iter().map(|(_, layout)| *layout);
+    let members = each.clone().flat_map(Layout::leaves).filter_map(|member| member.name.as_deref());
+    let words: BTreeSet<&str> = members.chain(first.file.as_deref()).collect();
+    let row_bytes: u64 = picture::row_bytes(each.clone());
+    let panel = |(target, layout): &(&TargetReport, &Layout)| -> String {
+        panel(target, layout, names_targets.then_some(&target.target), row_bytes, options)
+    };
+    Card {
+        keyword: facts::keyword(first),
+        name: &first.name,
+        place: facts::place(first),
+        size: each.clone().map(|layout| layout.size).max().unwrap_or(0),
+        waste: each.map(|layout| layout.padding).max().unwrap_or(0),
+        words: Vec::from_iter(words).join(" "),
+        panels: layouts.iter().map(panel).collect(),
+    }
+}
+
+fn panel(target: &TargetReport, layout: &Layout, name: Option<&str>, row_bytes: u64, options: &Options) -> String {
+    let usual: Evidence = facts::usual_evidence(target);
+    let rows: Vec<Row> = rows(layout, options);
+    page::render(&Panel {
+        target: name,
+        measures: facts::measures(layout, usual),
+        share: (layout.padding > 0).then(|| words::percent(layout.padding, layout.size)),
+        percent: layout.padding.saturating_mul(100).div_ceil(layout.size.max(1)),
+        picture: page::render(&picture::draw(layout, &rows, row_bytes, options)),
+        rows: &rows,
+        facts: page::facts(&facts::closing(layout, usual)),
+        window: bytes::window(layout, &rows, target.byte_order),
+    })
+}
