@@ -223,7 +223,8 @@ impl Plan {
         let strip_of = |bit: u64| self.strips.partition_point(|strip| strip.rows.end <= bit / self.row_bits);
         for (_, row) in outside_arrays(rows) {
             let bits: Range<u64> = row.bits();
-            let is_part: bool = row.is_opened() && row.member().is_some_and(|member| member.name.is_some() || member.class == Some(TypeClass::Union));
+            let is_part: bool = row.is_opened()
+                && row.member().is_some_and(|member| member.name.is_some() || member.class == Some(TypeClass::Union));
             let (place, bracket): (String, Option<Range<usize>>) = match bits.is_empty() {
                 true => (format!("at {}, no bytes", row.offset()), None),
                 false if is_part => {
@@ -237,7 +238,13 @@ impl Plan {
             if let Some(beside) =
                 notes.get_mut(bracket.as_ref().map_or(strip_of(bits.start).min(last), |spanned| spanned.start))
             {
-                beside.push(Note { text: format!("{} ({place})", words::shorten(row.name().trim_start_matches("(anonymous ").trim_end_matches(')'), NOTE_CHARS)), bracket });
+                beside.push(Note {
+                    text: format!(
+                        "{} ({place})",
+                        words::shorten(row.name().trim_start_matches("(anonymous ").trim_end_matches(')'), NOTE_CHARS)
+                    ),
+                    bracket,
+                });
             }
         }
         let places: Vec<Option<(usize, &Segment)>> = self.label_places();
@@ -247,10 +254,12 @@ impl Plan {
                 let is_here: bool = places[segment.piece].is_some_and(|(at, _)| at == index);
                 is_here && !piece.is_gap && piece.label.width() > self.room(segment, 10)
             };
-            let cramped: Vec<String> = strip.segments.iter().filter(is_cramped).map(|segment| self.pieces[segment.piece].note()).collect();
+            let cramped: Vec<String> =
+                strip.segments.iter().filter(is_cramped).map(|segment| self.pieces[segment.piece].note()).collect();
             let crowd: Option<String> =
                 Some(strip.crowded_out.len()).filter(|count| *count > 0).map(|count| format!("{count} more not drawn"));
-            let lines: Vec<String> = words::wrap(crowd.as_deref().into_iter().chain(cramped.iter().map(String::as_str)), " · ", NOTE_CHARS);
+            let lines: Vec<String> =
+                words::wrap(crowd.as_deref().into_iter().chain(cramped.iter().map(String::as_str)), " · ", NOTE_CHARS);
             notes.extend(lines.into_iter().map(|text| Note { text, bracket: None }));
             if notes.len() > MOST_NOTES {
                 notes.truncate(MOST_NOTES - 1);
@@ -281,11 +290,16 @@ impl Plan {
                 shape.areas.extend(bridge.filter(|_| !shape.class.ends_with("misaligned")));
                 if places[segment.piece].is_some_and(|(at, _)| at == index) {
                     shape.texts.pop_if(|text| text.class == "continued" && bridge.is_some());
-shape.texts.extend(self.labels(piece, segment, area));
+                    shape.texts.extend(self.labels(piece, segment, area));
                 } else if strip.is_folded() {
                     let [first, end] = [strip.rows.start, strip.rows.end].map(|row| row * (self.row_bits / 8));
-let name: String = words::shorten(&piece.label, 32);
-shape.texts.push(centred(area, 4, "detail", format!("⋯ {name} goes on, offsets {first}-{} ⋯", end - 1)));
+                    let name: String = words::shorten(&piece.label, 32);
+                    shape.texts.push(centred(
+                        area,
+                        4,
+                        "detail",
+                        format!("⋯ {name} goes on, offsets {first}-{} ⋯", end - 1),
+                    ));
                 } else if bridge.is_none() && !piece.is_gap && self.room(segment, 10) > 2 {
                     let is_first: bool = piece.bits.start / self.row_bits == strip.rows.start;
                     let part: String =
