@@ -5,20 +5,20 @@ use std::collections::BTreeMap;
 use askama::Template;
 
 use super::{provenance, sections, title, verdict, words};
-use crate::access::{AccessMap, Benchmark, Cell, Quality, Test};
+use crate::access::{AccessMap, Benchmark, Cell, Test};
 use crate::model::Failure;
 use crate::report::page;
 
 /// The ratio from which each shade after the first is used. Below the first, a timing is level with the aligned one.
-const SHADES: [f64; 5] = [1.1, 1.5, 2.5, 5.0, 12.0];
+/// They avoid the round ratios that CPUs give, where noise would flicker between two shades.
+const SHADES: [f64; 5] = [1.07, 1.4, 2.8, 5.5, 13.0];
 
 // In pixels.
 const LEFT: f64 = 120.0;
 const TOP: f64 = 40.0;
 const ROW: f64 = 24.0;
 const LINE_ZONE: f64 = 960.0;
-const BOUNDARY_ZONE: f64 = 36.0;
-const PAGE_ZONE: f64 = 100.0;
+const BOUNDARY_ZONE: f64 = 46.0;
 const ZONE_GAP: f64 = 16.0;
 
 #[derive(Template)]
@@ -71,6 +71,11 @@ fn shade(cell: &Cell) -> usize {
     SHADES.partition_point(|least| *least <= cell.ratio)
 }
 
+/// The cell with the median ratio, of one or more.
+fn median<'a>(cells: &[&'a Cell]) -> &'a Cell {
+    cells.to_vec().select_nth_unstable_by(cells.len() / 2, |a, b| a.ratio.total_cmp(&b.ratio)).1
+}
+
 /// A row for each width: every offset of the first cache line, then a column for each larger boundary.
 fn heat_map(map: &AccessMap, test: Test) -> Option<HeatMap> {
     let line: u64 = map.conditions.line_size.max(1);
@@ -83,19 +88,13 @@ fn heat_map(map: &AccessMap, test: Test) -> Option<HeatMap> {
         heat.label(LEFT + (offset as f64 + 0.5) * step, TOP - 8.0, "", offset.to_string());
     }
 
-    // The left edge and the width of each boundary's column.
-    let mut zones: BTreeMap<u64, (f64, f64)> =
-        map.cells.iter().filter_map(beyond_line).map(|at| (at, (0.0, 0.0))).collect();
-    for (boundary, zone) in &mut zones {
-        let is_page: bool = *boundary == map.conditions.page_size;
-        *zone = (heat.width, if is_page { PAGE_ZONE } else { BOUNDARY_ZONE });
-        heat.label(
-            zone.0 + zone.1 / 2.0,
-            TOP - 8.0,
-            "",
-            if is_page { "a page".to_owned() } else { boundary.to_string() },
-        );
-        heat.width += zone.1;
+    // The left edge of each boundary's column.
+    let mut zones: BTreeMap<u64, f64> = map.cells.iter().filter_map(beyond_line).map(|at| (at, 0.0)).collect();
+    for (boundary, left) in &mut zones {
+        *left = heat.width;
+        let name: String = if *boundary == map.conditions.page_size { "page".to_owned() } else { boundary.to_string() };
+        heat.label(*left + BOUNDARY_ZONE / 2.0, TOP - 8.0, "", name);
+        heat.width += BOUNDARY_ZONE;
     }
     if !zones.is_empty() {
         heat.label((LEFT + LINE_ZONE + ZONE_GAP).midpoint(heat.width), 12.0, "", "across a multiple of".to_owned());
@@ -114,11 +113,19 @@ fn heat_map(map: &AccessMap, test: Test) -> Option<HeatMap> {
             words::mark(aligned.quality).to_owned() + &words::number(aligned.cycles),
         );
         let in_line: Vec<&Cell> = map.row(test, width).filter(|cell| cell.offset < line).collect();
-        heat.tiles(&in_line, |_, cell| LEFT + cell.offset as f64 * step, step);
-        for (boundary, (left, room)) in &zones {
+        for run in in_line.chunk_by(|a, b| shade(a) == shade(b)) {
+            let left = |cell: &Cell| LEFT + cell.offset as f64 * step;
+            run.iter().for_each(|cell| heat.tile(cell, left(cell), step, ""));
+            heat.ratio(median(run), left(run[0]), step * run.len() as f64);
+        }
+        for (boundary, left) in &zones {
             let across: Vec<&Cell> = map.row(test, width).filter(|cell| beyond_line(cell) == Some(*boundary)).collect();
-            let step: f64 = room / across.len().max(1) as f64;
-            heat.tiles(&across, |index, _| left + index as f64 * step, step);
+            if !across.is_empty() {
+                let among: String =
+                    if across.len() > 1 { format!(", the median of {}", across.len()) } else { String::new() };
+                heat.tile(median(&across), *left, BOUNDARY_ZONE - 2.0, &among);
+                heat.ratio(median(&across), *left, BOUNDARY_ZONE - 2.0);
+            }
         }
         heat.height += ROW;
     }
@@ -130,32 +137,22 @@ impl HeatMap {
         self.labels.push(Label { x, y, class: class.to_owned(), text });
     }
 
-    /// Draws cells in the current row, and writes the median ratio on each run of one shade.
-    fn tiles(&mut self, cells: &[&Cell], left: impl Fn(usize, &Cell) -> f64, width: f64) {
-        for run in Vec::from_iter(cells.iter().enumerate()).chunk_by(|(_, a), (_, b)| shade(a) == shade(b)) {
-            for (index, cell) in run {
-                let (cycles, ratio): (String, String) = (words::number(cell.cycles), words::times(cell.ratio));
-                let mark: &str = words::mark(cell.quality);
-                let tooltip: String =
-                    format!("{} bytes at offset {}: {mark}{cycles} cycles, {ratio}", cell.width, cell.offset);
-                self.tiles.push(Tile { x: left(*index, cell), y: self.height, width, shade: shade(cell), tooltip });
-            }
-            let mut ratios: Vec<f64> = run.iter().map(|(_, cell)| cell.ratio).collect();
-            ratios.sort_by(f64::total_cmp);
-            let (median, (index, first)) = (ratios[ratios.len() / 2], run[0]);
-            if shade(first) > 0 {
-                let span: f64 = width * run.len() as f64;
-                let figure: String = format!("{median:.*}", usize::from(median < 9.95));
-                let quality: Quality = run.iter().map(|(_, cell)| cell.quality).max().unwrap_or_default();
-                let (size, text): (&str, String) =
-                    if span < 30.0 { (" tiny", figure) } else { ("", format!("{}{figure}×", words::mark(quality))) };
-                self.label(
-                    left(index, first) + span / 2.0,
-                    self.height + 15.5,
-                    &format!("on{}{size}", shade(first)),
-                    text,
-                );
-            }
+    /// Draws a cell in the current row.
+    fn tile(&mut self, cell: &Cell, x: f64, width: f64, remark: &str) {
+        let cycles: String = words::mark(cell.quality).to_owned() + &words::number(cell.cycles);
+        let ratio: String = words::times(cell.ratio);
+        let tooltip: String =
+            format!("{} bytes at offset {}: {cycles} cycles, {ratio}{remark}", cell.width, cell.offset);
+        self.tiles.push(Tile { x, y: self.height, width, shade: shade(cell), tooltip });
+    }
+
+    /// Writes a ratio across tiles of one shade, so that the map reads without colour.
+    fn ratio(&mut self, cell: &Cell, x: f64, width: f64) {
+        if shade(cell) > 0 {
+            let figure: String = format!("{:.*}", usize::from(cell.ratio < 9.95), cell.ratio);
+            let (size, text): (&str, String) =
+                if width < 30.0 { (" tiny", figure) } else { ("", format!("{}{figure}x", words::mark(cell.quality))) };
+            self.label(x + width / 2.0, self.height + 15.5, &format!("on{}{size}", shade(cell)), text);
         }
     }
 }
