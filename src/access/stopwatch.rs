@@ -137,8 +137,8 @@ impl Gate<Stopwatch> {
         let kernels: String = kernel::name();
         if kernels == "portable" {
             notes.push(
-                "The kernels are plain C: a misaligned access is what the compiler makes of a packed member, and a \
-                 cycle is the time of one dependent addition."
+                "The kernels are plain C: a misaligned access is what the compiler makes of a packed member, a \
+                 latency may include an addition, and a cycle is the time of one dependent addition."
                     .to_owned(),
             );
         }
