@@ -22,3 +22,5 @@ pub const DEADLINE: Duration = Duration::from_secs(120);
 pub const CONSTRUCT_DEADLINE: Duration = Duration::from_secs(5);
 /// The bytes that the cache of results may hold.
 pub const CACHE_BYTES: u64 = 256 << 20;
+/// The results that the cache may hold.
+pub const CACHE_ENTRIES: usize = 2000;

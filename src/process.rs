@@ -72,6 +72,30 @@ impl Workspace {
         write_file(&path, contents.as_ref()).map(|()| path)
     }
 
+    /// Copies all that the folder holds. A file of the user's that is in the way is an error.
+    pub fn copy_to(&self, folder: &Path) -> Result<()> {
+        let is_ours: bool =
+            std::fs::read_to_string(folder.join("commands.sh")).is_ok_and(|script| script.contains("KEPT="));
+        let mut pending: Vec<PathBuf> = vec![PathBuf::new()];
+        let mut files: Vec<PathBuf> = Vec::new();
+        while let Some(inner) = pending.pop() {
+            for entry in
+                self.folder().join(&inner).read_dir().map_err(Error::io("read", "the scratch folder"))?.flatten()
+            {
+                if entry.path().is_dir() { &mut pending } else { &mut files }.push(inner.join(entry.file_name()));
+            }
+        }
+        let names = files.iter().map(PathBuf::as_path).chain([Path::new("commands.sh")]);
+        if let Some(taken) = names.map(|name| folder.join(name)).find(|path| !is_ours && path.exists()) {
+            return Err(Error::Input(format!("--keep would overwrite {}: name another folder", taken.display())));
+        }
+        files.iter().try_for_each(|name| {
+            let path: PathBuf = folder.join(name);
+            write_file(&path, b"")?;
+            std::fs::copy(self.folder().join(name), &path).map(drop).map_err(Error::io("write", path.display()))
+        })
+    }
+
     /// Every command line started so far.
     pub fn commands(&self) -> Vec<String> {
         lock(&self.commands).clone()
@@ -227,7 +251,7 @@ pub(crate) fn quote(word: impl AsRef<OsStr>) -> String {
 fn command_line(command: &Command) -> String {
     let settings = command
         .get_envs()
-        .filter(|(name, _)| *name != "TMPDIR" && *name != "LC_ALL")
+        .filter(|(name, _)| !["TMPDIR", "LC_ALL", "CCACHE_DISABLE"].iter().any(|hidden| name == hidden))
         .filter_map(|(name, value)| Some(format!("{}={}", name.display(), quote(value?))));
     let words = std::iter::once(command.get_program()).chain(command.get_args()).map(quote);
     settings.chain(words).collect::<Vec<String>>().join(" ")

@@ -54,7 +54,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     let bytes: bool = bytes || !set.is_empty();
     let request: Request = Request {
         allocators: arguments.allocators.names,
-        expand: arguments.expand,
+        expand: arguments.expand || (arguments.presentation.is_json() && !arguments.inputs.types.is_empty()),
         keep: arguments.keep,
         live: (live || bytes || construct).then_some(Live { bytes, set, construct }),
         ..arguments.inputs.request()?

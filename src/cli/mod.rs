@@ -3,18 +3,21 @@
 mod bench;
 mod compare;
 mod heap;
+mod housekeeping;
 mod inputs;
 mod layouts;
 mod measure;
 mod mirror;
 mod output;
+mod portable;
 mod progress;
 mod reorder;
 mod table;
+mod targets;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use layoutprobe::Result;
 
 /// Measures how C, C++ and Objective-C types really lie in memory, with your own compilers.
@@ -42,6 +45,28 @@ enum Command {
     Table(table::Arguments),
     /// Hold Rust declarations against the measured C
     Mirror(mirror::Arguments),
+    /// Show what this machine can compile for and run
+    Targets(targets::Arguments),
+    /// Write a probe to build and run on another machine
+    Probe(portable::ProbeArguments),
+    /// Turn what such a probe printed into a report
+    Import(portable::ImportArguments),
+    /// Manage the cache of results
+    #[command(subcommand)]
+    Cache(housekeeping::Cache),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man {
+        /// Write a page for each command to DIR
+        #[arg(long, short, value_name = "DIR")]
+        output: Option<std::path::PathBuf>,
+    },
+    /// Print the JSON Schema of `measure --format json`
+    Schema,
 }
 
 /// How a command that ran to its end turned out.
@@ -66,6 +91,13 @@ pub fn run() -> ExitCode {
         Command::Bench(arguments) => bench::run(arguments),
         Command::Table(arguments) => table::run(arguments),
         Command::Mirror(arguments) => mirror::run(arguments),
+        Command::Targets(arguments) => targets::run(arguments),
+        Command::Probe(arguments) => portable::probe(arguments),
+        Command::Import(arguments) => portable::import(arguments),
+        Command::Cache(action) => housekeeping::cache(action),
+        Command::Completions { shell } => housekeeping::completions(shell, Cli::command()),
+        Command::Man { output } => housekeeping::man(output, Cli::command()),
+        Command::Schema => housekeeping::schema(),
     };
     let outcome: Outcome = outcome.unwrap_or_else(|error| {
         output::error(&error.to_string());

@@ -8,4 +8,5 @@ mod text;
 
 pub use request::{Event, ExtraType, Live, Observer, Request};
 pub use source::Source;
+pub(crate) use text::read_bytes;
 pub use text::read_text;

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 /// Reads a file, or standard input for `-`, and refuses one of more than `limit` bytes.
-pub(super) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let too_large = || Error::Limit(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20));
     let reader: Box<dyn Read> = if path == Path::new("-") {
         Box::new(std::io::stdin())

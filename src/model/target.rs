@@ -38,6 +38,16 @@ impl Language {
         }
     }
 
+    /// The usual extension of its source files.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Language::C => "c",
+            Language::Cxx => "cpp",
+            Language::ObjC => "m",
+            Language::ObjCxx => "mm",
+        }
+    }
+
     /// Whether this is C++ or Objective-C++.
     pub fn is_cxx(self) -> bool {
         matches!(self, Language::Cxx | Language::ObjCxx)

@@ -1,7 +1,10 @@
-//! Process groups and private folders.
+//! Process groups, preloading and private files.
 
+use std::fs::Metadata;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 /// Makes the program lead a new process group, so that all it starts can be killed with it.
 pub fn give_own_group(command: &mut Command) {
@@ -26,4 +29,57 @@ pub fn private_temp_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     builder.prefix(prefix).tempdir()
+}
+
+/// The variable that loads a library before all others.
+pub const PRELOAD_VARIABLE: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
+
+/// Where results and the wine prefix are kept.
+pub fn cache_folder() -> Option<PathBuf> {
+    match std::env::var_os("LAYOUTPROBE_CACHE_DIR").filter(|folder| !folder.is_empty()) {
+        Some(folder) => std::path::absolute(folder).ok(),
+        None => Some(dirs::cache_dir()?.join("layoutprobe")),
+    }
+}
+
+/// Makes a folder, and any above it, that only this user can open.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder: std::fs::DirBuilder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Whether a file belongs to this user and nobody else can write to it.
+pub fn is_private(metadata: &Metadata) -> bool {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        // SAFETY: geteuid takes no arguments and cannot fail.
+        metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0
+    }
+    #[cfg(not(unix))]
+    true
+}
+
+/// When a file's contents or name last changed. On Unix no program can set this back.
+pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let since_epoch = std::time::Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec() as u32);
+        SystemTime::UNIX_EPOCH.checked_add(since_epoch)
+    }
+    #[cfg(not(unix))]
+    metadata.modified().ok()
+}
+
+/// The path by which a program can open its own standard input.
+pub const STANDARD_INPUT: Option<&str> = if cfg!(unix) { Some("/dev/stdin") } else { None };
+
+/// Lets everyone who can read a script run it.
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(())
 }

@@ -1,0 +1,127 @@
+
+/* The questions. A "#line" names the type that a compile error belongs to. */
+#line 1 "layoutprobe-support"
+{{ undefine -}}
+{% if !style.is_cxx -%}
+#define layoutprobe_alignof _Alignof
+{% else -%}
+#if __cplusplus >= 201103L
+#define layoutprobe_alignof alignof
+#define layoutprobe_nothrow noexcept
+#else
+/* On i686 __alignof__ gives a scalar's preferred alignment, which is not the ABI's. */
+template <class T, bool = __is_class(T)> struct layoutprobe_align { enum { layoutprobe_value = __alignof__(T) }; };
+template <class T> struct layoutprobe_align<T, false> {
+    struct layoutprobe_pair { char layoutprobe_first; T layoutprobe_second; };
+    enum { layoutprobe_value = __builtin_offsetof(layoutprobe_pair, layoutprobe_second) };
+};
+#define layoutprobe_alignof(T) layoutprobe_align<T>::layoutprobe_value
+#define layoutprobe_nothrow throw()
+#endif
+
+/* The room of a reference, whose sizeof is its referent's. */
+template <class T> struct layoutprobe_holder { T layoutprobe_held; };
+
+/* A cast of a known object to a virtual base folds to a constant, so this object is never defined. */
+template <class T> struct layoutprobe_known { static T layoutprobe_object; };
+
+/* What does not fold is 0, like every other question that has no answer. */
+#define layoutprobe_distance(Base, Derived, casts, object) \
+    (__is_base_of(Base, Derived) && __builtin_constant_p((char *)casts object - (char *)object) \
+         ? (unsigned long long)((char *)casts object - (char *)object) + 1 : 0)
+#define layoutprobe_base(Base, Derived) layoutprobe_distance(Base, Derived, (Base *), (Derived *)4096)
+#define layoutprobe_virtual_base(Base, Derived, casts) \
+    layoutprobe_distance(Base, Derived, casts, __builtin_addressof(layoutprobe_known<Derived>::layoutprobe_object))
+#if !defined(__clang__) && __GNUC__ < 7
+#define __builtin_addressof &
+#endif
+{% endif %}
+{{ declarations }}
+#line 1 "layoutprobe-support"
+{% if style.is_cxx -%}
+extern "C" {
+{% endif -%}
+/* Each answer is stored plus 1. The header is described in the decoder, src/probe/table.rs. */
+{% for chunk in chunks -%}
+unsigned long long layoutprobe_table_{{ loop.index0 }}[] = {
+{{ chunk -}}
+};
+{% endfor -%}
+{% if style.runs %}
+/* Whether a bit-field reads as non-zero. The runtime calls this with one bit set at a time. */
+__attribute__((no_instrument_function{% if has_sanitizer %}, no_sanitize("address", "thread", "undefined"){% endif %}))
+int layoutprobe_read(unsigned long layoutprobe_which, void *layoutprobe_at) {
+    switch (layoutprobe_which) {
+{{ readers -}}
+#line 1 "layoutprobe-support"
+    }
+    return 0;
+}
+{% endif -%}
+{% if style.is_cxx -%}
+}
+{% endif -%}
+{% if !images.is_empty() %}
+/* Objects in which one bit-field is all ones. A tag before each finds it in the object file. */
+#define layoutprobe_image(T, n, ...) \
+    struct layoutprobe_image_##n { unsigned char layoutprobe_tag[16]; T layoutprobe_object; }; \
+    extern const struct layoutprobe_image_##n layoutprobe_image_of_##n; \
+    const struct layoutprobe_image_##n layoutprobe_image_of_##n = { { {{ image_tag }}, layoutprobe_bytes(n), \
+        layoutprobe_bytes(__builtin_offsetof(struct layoutprobe_image_##n, layoutprobe_object)) }, { __VA_ARGS__ } };
+#define layoutprobe_byte(n, shift) (unsigned char)((unsigned long)(n) >> shift)
+#define layoutprobe_bytes(n) layoutprobe_byte(n, 0), layoutprobe_byte(n, 8), layoutprobe_byte(n, 16), layoutprobe_byte(n, 24)
+{{ images -}}
+{% endif -%}
+{% if !folds.is_empty() %}
+#line 1 "layoutprobe-support"
+/* These never run: clang's optimiser evaluates them and stores what they write in the table. */
+#define layoutprobe_folded(n) __attribute__((constructor(101))) static void layoutprobe_fold_##n()
+#define layoutprobe_storage(T) __attribute__((aligned(__alignof__(T)))) unsigned char layoutprobe_bytes[sizeof(T)]
+
+/* Sets one bit at a time and reads the field. */
+#define layoutprobe_fold_bits(n, T, field, first, count, word0, word1, word2) layoutprobe_folded(n) { \
+    unsigned long long layoutprobe_mask[3] = {0, 0, 0}; \
+    _Pragma("clang loop unroll(full)") for (int layoutprobe_i = 0; layoutprobe_i < 8 * count; layoutprobe_i++) { \
+        layoutprobe_storage(T); \
+        __builtin_memset(layoutprobe_bytes, 0, sizeof(T)); \
+        if (first + layoutprobe_i / 8 < sizeof(T)) layoutprobe_bytes[first + layoutprobe_i / 8] = 1 << layoutprobe_i % 8; \
+        if ((bool)((T *)layoutprobe_bytes)->field) layoutprobe_mask[layoutprobe_i / 64] |= 1ULL << layoutprobe_i % 64; \
+    } \
+    word0 = layoutprobe_mask[0], word1 = layoutprobe_mask[1], word2 = layoutprobe_mask[2]; }
+
+/* With every candidate word pointing at a table of zeros, a cast to a virtual base lands on the vbptr.
+   Only the phase that matches the vbptr's alignment folds. */
+static const int layoutprobe_zeros[1024] = {0};
+#define layoutprobe_fold_vbptr(n, T, Base, first, phase, word) layoutprobe_folded(n) { \
+    if (phase != 0 && __alignof__(T) >= sizeof(void *)) return; \
+    layoutprobe_storage(T); \
+    const int *layoutprobe_to = layoutprobe_zeros; \
+    __builtin_memset(layoutprobe_bytes + first, 0xff, sizeof(T) - first < 320 ? sizeof(T) - first : 320); \
+    _Pragma("clang loop unroll(full)") for (int layoutprobe_i = 0; layoutprobe_i < 288; layoutprobe_i += sizeof(void *)) \
+        if (first + phase + layoutprobe_i + sizeof(void *) <= sizeof(T)) \
+            __builtin_memcpy(layoutprobe_bytes + first + phase + layoutprobe_i, &layoutprobe_to, sizeof(void *)); \
+    word = (unsigned char *)(Base *)(T *)layoutprobe_bytes - layoutprobe_bytes + 1; }
+{{ folds -}}
+{% endif -%}
+{% if !helpers.is_empty() %}
+#line 1 "layoutprobe-support"
+/* An empty derived class makes the compiler emit vtables, whichever functions the source defines. */
+{% if style.is_msvc -%}
+template <class Tag, class T> struct __declspec(dllexport) layoutprobe_helper : T {
+    layoutprobe_helper() = delete;
+    layoutprobe_helper(const layoutprobe_helper &) = delete;
+    layoutprobe_helper &operator=(const layoutprobe_helper &) = delete;
+    ~layoutprobe_helper() noexcept;
+    static void operator delete(void *);
+};
+#define layoutprobe_vtables(n) struct layoutprobe_helper_##n; \
+    template struct layoutprobe_helper<layoutprobe_helper_##n, layoutprobe_type_##n>;
+{% else -%}
+#define layoutprobe_vtables(n) struct layoutprobe_helper_##n : layoutprobe_type_##n { \
+        virtual void layoutprobe_key(); \
+        ~layoutprobe_helper_##n() layoutprobe_nothrow; \
+    }; \
+    void layoutprobe_helper_##n::layoutprobe_key() {}
+{% endif -%}
+{{ helpers -}}
+{% endif -%}

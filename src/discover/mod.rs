@@ -1,0 +1,15 @@
+//! Turns the debug info of a compiled source into declarations: which types exist, their members and their names.
+
+mod catalogue;
+mod dwarf;
+mod hierarchy;
+mod names;
+mod tidy;
+mod types;
+
+pub(crate) use catalogue::{Catalogue, Entry};
+pub(crate) use dwarf::read;
+pub(crate) use hierarchy::{Ancestry, Hierarchy};
+pub(crate) use names::Spelling;
+pub(crate) use tidy::tidy;
+pub(crate) use types::{Declarations, Field, Record, ScopeKind, Shape, TypeId};

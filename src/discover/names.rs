@@ -1,0 +1,167 @@
+//! Names of types: for people to read, and for a probe to compile.
+
+use super::tidy;
+use super::types::{Declarations, ScopeKind, Shape, Type, TypeId};
+use crate::limits;
+use crate::model::TypeKind;
+
+/// Parts of a name by which compilers show a type that code cannot name.
+const UNNAMEABLE: &[&str] =
+    &["(anonymous", "{anonymous}", "<lambda", "(lambda", "<unnamed", "(unnamed", ")::", "._anon_"];
+
+/// How code at file scope names a type.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Spelling {
+    /// A type specifier, such as `struct ::app::Tile`.
+    pub text: String,
+    /// For a type in an anonymous namespace, where `text` could find another type of that name:
+    /// the namespaces to reopen, and the specifier to use inside them.
+    pub reopened: Option<(Vec<Option<String>>, String)>,
+}
+
+impl Spelling {
+    pub fn plain(text: String) -> Spelling {
+        Spelling { text, reopened: None }
+    }
+}
+
+impl Declarations {
+    /// The keyword that goes before a tag.
+    pub fn keyword(&self, id: TypeId) -> Option<&'static str> {
+        match &self[id].shape {
+            Shape::Record(record) if record.kind != TypeKind::Interface => Some(record.kind.name()),
+            Shape::Enum => Some("enum"),
+            _ => None,
+        }
+    }
+
+    fn own_name(&self, id: TypeId) -> Option<&str> {
+        self[id].name.as_deref().or_else(|| self[self[id].alias?].name.as_deref())
+    }
+
+    /// `name` with its scopes, as people write it.
+    pub fn qualify(&self, name: &str, scope: Option<usize>) -> String {
+        let mut parts: Vec<String> = vec![name.to_owned()];
+        for scope in self.scopes_from(scope) {
+            parts.push(match scope {
+                ScopeKind::Namespace { name: None, .. } => "(anonymous namespace)".to_owned(),
+                ScopeKind::Namespace { name: Some(name), is_inline } if *is_inline && name.starts_with('_') => continue,
+                ScopeKind::Namespace { name: Some(name), .. } => name.clone(),
+                ScopeKind::Type(id) => self.own_name(*id).unwrap_or("(unnamed)").to_owned(),
+                ScopeKind::Function(name) => format!("{name}()"),
+            });
+        }
+        parts.reverse();
+        tidy(&parts.join("::"))
+    }
+
+    /// The qualified name of a tag or typedef, with no keyword.
+    pub fn name(&self, id: TypeId) -> Option<String> {
+        Some(self.qualify(self.own_name(id)?, self[id].scope))
+    }
+
+    /// Any type, as a declaration with no name in it: `char *[3]`.
+    pub fn describe(&self, id: TypeId) -> String {
+        self.declare(id, String::new(), 0)
+    }
+
+    fn declare(&self, id: TypeId, declarator: String, depth: usize) -> String {
+        let declared: &Type = &self[id];
+        let join = |left: &str, right: &str| -> String {
+            if right.is_empty() || right.starts_with('[') {
+                format!("{left}{right}")
+            } else {
+                format!("{left} {right}")
+            }
+        };
+        let behind = |to: TypeId, declarator: String| -> String {
+            let binds_tighter: bool =
+                matches!(self[to].shape, Shape::Array { is_vector: false, .. } | Shape::Function { .. });
+            self.declare(to, if binds_tighter { format!("({declarator})") } else { declarator }, depth + 1)
+        };
+        match &declared.shape {
+            _ if depth > limits::NESTING => "...".to_owned(),
+            Shape::Void => join("void", &declarator),
+            Shape::Defined(definition) => self.declare(*definition, declarator, depth + 1),
+            Shape::Pointer(sign, to) => behind(*to, format!("{sign}{declarator}")),
+            Shape::MemberPointer { class, to } => behind(*to, format!("{}::*{declarator}", self.describe(*class))),
+            Shape::Qualified(qualifier, of) => match self[self.unqualified(*of)].shape {
+                Shape::Pointer(..) | Shape::MemberPointer { .. } => {
+                    self.declare(*of, join(qualifier, &declarator), depth + 1)
+                }
+                // gcc qualifies both an array and its elements.
+                _ => match self.declare(*of, declarator, depth + 1) {
+                    inner if inner.starts_with(&format!("{qualifier} ")) => inner,
+                    inner => format!("{qualifier} {inner}"),
+                },
+            },
+            Shape::Array { of, dimensions, is_vector } => {
+                let counts = dimensions.iter().map(|count| count.map(|count| count.to_string()).unwrap_or_default());
+                if *is_vector {
+                    return join(
+                        &format!("{} vector({})", self.describe(*of), counts.collect::<String>()),
+                        &declarator,
+                    );
+                }
+                self.declare(*of, counts.fold(declarator, |text, count| format!("{text}[{count}]")), depth + 1)
+            }
+            Shape::Function { returns, parameters, is_variadic } => {
+                let mut list: Vec<String> =
+                    parameters.iter().map(|id| self.declare(*id, String::new(), depth + 1)).collect();
+                match (list.is_empty(), *is_variadic, self.is_cxx) {
+                    (true, false, false) => list.push("void".to_owned()),
+                    (false, true, _) | (true, true, true) => list.push("...".to_owned()),
+                    _ => {}
+                }
+                self.declare(*returns, format!("{declarator}({})", list.join(", ")), depth + 1)
+            }
+            _ => join(&self.specifier(id), &declarator),
+        }
+    }
+
+    fn specifier(&self, id: TypeId) -> String {
+        let declared: &Type = &self[id];
+        match (self.keyword(id), &declared.name) {
+            (Some(keyword), Some(name)) if !self.is_cxx => format!("{keyword} {name}"),
+            // clang gives every complex type this one name.
+            (None, Some(name)) if name == "complex" && matches!(declared.shape, Shape::Basic(..)) => {
+                let part: &str = [(8, "float"), (16, "double")]
+                    .iter()
+                    .find(|(size, _)| declared.size == Some(*size))
+                    .map_or("long double", |(_, part)| part);
+                format!("_Complex {part}")
+            }
+            (None, Some(name)) if !self.is_cxx => tidy(name),
+            (keyword, _) => self.name(id).unwrap_or_else(|| format!("{} {{...}}", keyword.unwrap_or("struct"))),
+        }
+    }
+
+    /// How a probe names a tag, a typedef or a basic type. None when code at file scope cannot.
+    pub fn spelling(&self, id: TypeId) -> Option<Spelling> {
+        match &self[id].name {
+            Some(name) => self.spell(self.keyword(id), name, self[id].scope),
+            None => self.spelling(self[id].alias?),
+        }
+    }
+
+    /// How a probe names anything declared in `scope`.
+    pub fn spell(&self, keyword: Option<&str>, name: &str, scope: Option<usize>) -> Option<Spelling> {
+        let mut inner: String = name.to_owned();
+        let mut namespaces: Vec<Option<String>> = Vec::new();
+        for scope in self.scopes_from(scope) {
+            match scope {
+                ScopeKind::Function(_) => return None,
+                ScopeKind::Type(id) => inner = format!("{}::{inner}", self.own_name(*id)?),
+                ScopeKind::Namespace { name, .. } => namespaces.insert(0, name.clone()),
+            }
+        }
+        if UNNAMEABLE.iter().any(|part| inner.contains(part)) {
+            return None;
+        }
+        let keyword: String = keyword.map(|keyword| format!("{keyword} ")).unwrap_or_default();
+        let path: String = namespaces.iter().flatten().map(|name| format!("{name}::")).collect();
+        let text: String = format!("{keyword}{path}{inner}");
+        let reopened = namespaces.contains(&None).then(|| (namespaces, format!("{keyword}{inner}")));
+        Some(Spelling { text, reopened })
+    }
+}

@@ -1,0 +1,240 @@
+//! The declarations of one source, as its compiler saw them. Every number here is from the debug info.
+
+use std::ops::Index;
+use std::path::PathBuf;
+
+use crate::limits;
+use crate::model::{ByteOrder, TypeClass, TypeKind};
+
+/// A type's place in [`Declarations::types`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct TypeId(pub u32);
+
+impl TypeId {
+    pub const VOID: TypeId = TypeId(0);
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Declarations {
+    pub types: Vec<Type>,
+    pub scopes: Vec<Scope>,
+    pub variables: Vec<Variable>,
+    /// The source files, by the numbers that types refer to.
+    pub files: Vec<PathBuf>,
+    pub is_cxx: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Type {
+    pub name: Option<String>,
+    /// The enclosing scope, or none at file scope.
+    pub scope: Option<usize>,
+    pub file: Option<usize>,
+    pub line: Option<u64>,
+    pub size: Option<u64>,
+    pub declared_align: Option<u64>,
+    /// Declared but not defined.
+    pub is_incomplete: bool,
+    /// The typedef that gives an unnamed type its name.
+    pub alias: Option<TypeId>,
+    pub shape: Shape,
+}
+
+#[derive(Debug, Default)]
+pub(crate) enum Shape {
+    #[default]
+    Void,
+    Basic(TypeClass, Option<ByteOrder>),
+    /// `*`, `&` or `&&`.
+    Pointer(&'static str, TypeId),
+    MemberPointer {
+        class: TypeId,
+        to: TypeId,
+    },
+    /// `const`, `volatile`, `restrict` or `_Atomic`.
+    Qualified(&'static str, TypeId),
+    Typedef(TypeId),
+    /// A dimension of none is flexible.
+    Array {
+        of: TypeId,
+        dimensions: Vec<Option<u64>>,
+        is_vector: bool,
+    },
+    Function {
+        returns: TypeId,
+        parameters: Vec<TypeId>,
+        is_variadic: bool,
+    },
+    Enum,
+    Record(Box<Record>),
+    /// A declaration that this other entry defines.
+    Defined(TypeId),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Record {
+    pub kind: TypeKind,
+    pub fields: Vec<Field>,
+    pub bases: Vec<Base>,
+    pub virtual_functions: Vec<VirtualFunction>,
+    /// Whether the compiler lists a vptr among its own members.
+    pub has_own_vptr: bool,
+    /// Whether it has member functions, or members that are not public.
+    pub has_behaviour: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Field {
+    pub name: Option<String>,
+    pub of: TypeId,
+    pub offset: u64,
+    /// A bit-field's first bit, in allocation order, and its width.
+    pub bits: Option<(u64, u64)>,
+    pub declared_align: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Base {
+    pub of: TypeId,
+    /// None for a virtual base.
+    pub offset: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(crate) struct VirtualFunction {
+    pub name: String,
+    pub symbol: Option<String>,
+    pub slot: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Scope {
+    pub parent: Option<usize>,
+    pub kind: ScopeKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum ScopeKind {
+    Namespace { name: Option<String>, is_inline: bool },
+    Type(TypeId),
+    Function(String),
+}
+
+#[derive(Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub scope: Option<usize>,
+    pub of: TypeId,
+}
+
+impl Index<TypeId> for Declarations {
+    type Output = Type;
+
+    fn index(&self, id: TypeId) -> &Type {
+        &self.types[id.0 as usize]
+    }
+}
+
+impl Declarations {
+    pub fn ids(&self) -> impl Iterator<Item = TypeId> + use<> {
+        (0..self.types.len() as u32).map(TypeId)
+    }
+
+    /// `id`, then each type that it is a typedef, qualified form or declaration of.
+    pub fn layers(&self, id: TypeId) -> impl Iterator<Item = TypeId> {
+        let inner = |id: &TypeId| match self[*id].shape {
+            Shape::Typedef(inner) | Shape::Qualified(_, inner) | Shape::Defined(inner) => Some(inner),
+            _ => None,
+        };
+        std::iter::successors(Some(id), inner).take(self.types.len())
+    }
+
+    /// The type behind typedefs and qualifiers.
+    pub fn resolve(&self, id: TypeId) -> TypeId {
+        self.layers(id).last().unwrap_or(id)
+    }
+
+    /// The type behind qualifiers only.
+    pub fn unqualified(&self, id: TypeId) -> TypeId {
+        let is_plain = |id: &TypeId| match self[*id].shape {
+            Shape::Qualified(qualifier, _) => qualifier == "_Atomic",
+            Shape::Defined(_) => false,
+            _ => true,
+        };
+        self.layers(id).find(is_plain).unwrap_or(id)
+    }
+
+    pub fn is_atomic(&self, id: TypeId) -> bool {
+        self.layers(id).any(|layer| matches!(self[layer].shape, Shape::Qualified("_Atomic", _)))
+    }
+
+    /// The record behind typedefs and qualifiers. An atomic one has no members that code can name.
+    pub fn record(&self, id: TypeId) -> Option<&Record> {
+        match &self[self.resolve(id)].shape {
+            Shape::Record(record) if !self.is_atomic(id) => Some(record),
+            _ => None,
+        }
+    }
+
+    /// The element type behind any arrays, with their dimensions. A vector is no array here.
+    pub fn element(&self, mut id: TypeId) -> (TypeId, Vec<Option<u64>>) {
+        let mut all: Vec<Option<u64>> = Vec::new();
+        while let Shape::Array { of, dimensions, is_vector: false } = &self[self.resolve(id)].shape
+            && all.len() < limits::NESTING
+            && !dimensions.is_empty()
+        {
+            all.extend(dimensions);
+            id = *of;
+        }
+        (id, all)
+    }
+
+    pub fn size(&self, id: TypeId, pointer_size: u64) -> Option<u64> {
+        let (element, dimensions) = self.element(id);
+        let element: &Type = &self[self.resolve(element)];
+        let each: u64 = match &element.shape {
+            _ if element.size.is_some() => element.size?,
+            Shape::Pointer(..) => pointer_size,
+            Shape::Array { of, dimensions, .. } => {
+                self[self.resolve(*of)].size?.checked_mul((*dimensions.first()?)?)?
+            }
+            _ => return None,
+        };
+        dimensions.iter().try_fold(each, |size, count| size.checked_mul(count.unwrap_or(0)))
+    }
+
+    /// What a type that is no array holds.
+    pub fn class(&self, id: TypeId) -> TypeClass {
+        match &self[self.resolve(id)].shape {
+            Shape::Basic(class, _) => *class,
+            Shape::Pointer("*", _) => TypeClass::Pointer,
+            Shape::Pointer(..) => TypeClass::Reference,
+            Shape::MemberPointer { .. } => TypeClass::MemberPointer,
+            Shape::Array { .. } => TypeClass::Vector,
+            Shape::Enum => TypeClass::Enum,
+            Shape::Record(record) if record.kind == TypeKind::Union => TypeClass::Union,
+            Shape::Record(_) => TypeClass::Struct,
+            _ => TypeClass::Other,
+        }
+    }
+
+    pub fn kind(&self, id: TypeId) -> TypeKind {
+        match (self.record(id), &self[self.resolve(id)].shape) {
+            (Some(record), _) => record.kind,
+            (_, Shape::Enum) => TypeKind::Enum,
+            (_, Shape::Array { .. }) => TypeKind::Array,
+            _ => TypeKind::Scalar,
+        }
+    }
+
+    /// The scopes around something declared in `scope`, innermost first.
+    pub fn scopes_from(&self, scope: Option<usize>) -> impl Iterator<Item = &ScopeKind> {
+        std::iter::successors(scope, |scope| self.scopes[*scope].parent).map(|scope| &self.scopes[scope].kind)
+    }
+
+    /// Whether a type belongs to the C++ library.
+    pub fn is_library_type(&self, id: TypeId) -> bool {
+        let outermost: Option<&ScopeKind> = self.scopes_from(self[id].scope).last();
+        matches!(outermost, Some(ScopeKind::Namespace { name: Some(name), .. }) if name == "std" || name.starts_with("__"))
+    }
+}

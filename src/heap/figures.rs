@@ -1,0 +1,142 @@
+//! What each allocator gives for each request.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::Allocator;
+use super::apple::AppleAllocator;
+use crate::error::{Error, Result};
+use crate::model::{AllocatorInfo, Evidence, HeapBlock, Layout};
+use crate::probe::{Line, Printed};
+use crate::process::{Output, Workspace};
+use crate::toolchain::{Runner, System, Toolchain};
+
+/// The figures of every allocator that was asked.
+#[derive(Default)]
+pub(crate) struct Heaps {
+    measured: Vec<Measured>,
+    modelled: Vec<AppleAllocator>,
+    /// The libraries that answered.
+    pub libraries: Vec<PathBuf>,
+}
+
+struct Measured {
+    info: AllocatorInfo,
+    /// The alignment that plain `malloc` promises.
+    plain_alignment: u64,
+    /// By size and extra alignment. None where the allocator refused.
+    blocks: FxHashMap<(u64, u64), Option<HeapBlock>>,
+}
+
+impl Heaps {
+    /// For a probe that does not run: Apple's size classes, or nothing.
+    pub fn without_running(toolchain: &Toolchain) -> Heaps {
+        let is_apple: bool = toolchain.system() == System::Apple && toolchain.pointer_size() == 8;
+        let both: [AppleAllocator; 2] = AppleAllocator::both(toolchain.identity.defines("__aarch64__"));
+        Heaps { modelled: both.into_iter().filter(|_| is_apple).collect(), ..Heaps::default() }
+    }
+
+    /// Runs `program` once for each allocator, and gives what it printed under each.
+    pub fn run(
+        allocators: &[Allocator],
+        runner: &Runner,
+        workspace: &Workspace,
+        program: &Path,
+    ) -> Result<(Heaps, Vec<String>)> {
+        let mut heaps: Heaps = Heaps::default();
+        let mut outputs: Vec<String> = Vec::new();
+        for allocator in allocators {
+            let output: Output = runner.run(workspace, program, allocator.preload.as_deref())?;
+            if !output.succeeded() {
+                let under: String =
+                    allocator.preload.as_ref().map(|_| format!(" under {}", allocator.name)).unwrap_or_default();
+                return Err(Error::Probe(format!(
+                    "the probe failed{under} (runner: {}): {}",
+                    runner.name(),
+                    output.failure()
+                )));
+            }
+            heaps.add(allocator, &Printed::parse(&output.stdout)?)?;
+            outputs.push(output.stdout);
+        }
+        Ok((heaps, outputs))
+    }
+
+    /// Takes the heap lines of a probe, once they prove that `allocator` is the one that answered.
+    pub fn add(&mut self, allocator: &Allocator, printed: &Printed<'_>) -> Result<()> {
+        let Some(mut line) = printed.lines("allocator").next() else { return Ok(()) };
+        let (plain_alignment, library, sizer): (u64, PathBuf, PathBuf) =
+            (line.number()?, line.text()?.into(), line.text()?.into());
+        let file_name: Option<String> = library.file_name().map(|name| name.to_string_lossy().into_owned());
+        let (mut name, found) = (allocator.name.clone(), library.display());
+        match &allocator.preload {
+            Some(wanted) if wanted.file_name() != library.file_name() => {
+                let advice: String = allocator.package.map_or_else(
+                    || "it must be a shared library for this machine that defines malloc".to_owned(),
+                    |package| format!("install {package}"),
+                );
+                return Err(Error::Toolchain(format!(
+                    "{name} could not be preloaded, and {found} answered in its place: {advice}"
+                )));
+            }
+            // The machine may preload another allocator into every program.
+            None if name == "glibc" && file_name.as_ref().is_some_and(|file| !file.starts_with("libc")) => {
+                name = file_name.clone().unwrap_or_default();
+            }
+            _ => {}
+        }
+        if library != sizer {
+            return Err(Error::Toolchain(format!(
+                "{found} defines malloc but not malloc_usable_size, so it cannot be measured"
+            )));
+        }
+        let block = |mut line: Line<'_>| -> Result<((u64, u64), Option<HeapBlock>)> {
+            let (requested, align, count, usable, stride) =
+                (line.number()?, line.number()?, line.number()?, line.number()?, line.number()?);
+            let block: HeapBlock = HeapBlock {
+                allocator: name.clone(),
+                requested,
+                usable,
+                footprint: Some(stride).filter(|stride| *stride > 0 && *stride >= usable),
+                aligned_to: Some(align).filter(|align| *align > 0),
+                header: None,
+                evidence: Evidence::Run,
+            };
+            Ok(((requested, align), (count > 0).then_some(block)))
+        };
+        let blocks = printed.lines("heap").map(block).collect::<Result<_>>()?;
+        let info: AllocatorInfo = AllocatorInfo { allocator: name, library: file_name, note: allocator.note.clone() };
+        self.measured.push(Measured { info, plain_alignment, blocks });
+        self.libraries.extend(Some(library).filter(|path| path.is_absolute()));
+        Ok(())
+    }
+
+    pub fn allocators(&self) -> Vec<AllocatorInfo> {
+        let measured = self.measured.iter().map(|heap| heap.info.clone());
+        measured.chain(self.modelled.iter().map(|apple| apple.info())).collect()
+    }
+
+    /// What each of [`Heaps::allocators`] gives for a request; none where it refused, or has no class for it.
+    pub fn blocks(&self, size: u64, align: u64) -> Result<Vec<Option<HeapBlock>>> {
+        let measured = self.measured.iter().map(|heap| {
+            let block: Option<&Option<HeapBlock>> =
+                heap.blocks.get(&(size, if align > heap.plain_alignment { align } else { 0 }));
+            block
+                .cloned()
+                .ok_or_else(|| Error::Probe(format!("the probe's output lacks the heap line for {size} bytes")))
+        });
+        measured.chain(self.modelled.iter().map(|apple| Ok(apple.block(size).filter(|_| align <= 16)))).collect()
+    }
+
+    /// Gives `layout` the figures for a request of `size` bytes. Apple's two allocators stand as one where they agree.
+    pub fn attach(&self, layout: &mut Layout, size: u64, align: u64) -> Result<()> {
+        let blocks: Vec<Option<HeapBlock>> = self.blocks(size, align)?;
+        for (heap, _) in self.measured.iter().zip(&blocks).filter(|(_, block)| block.is_none()) {
+            layout.notes.push(format!("{} refused a block of this size", heap.info.allocator));
+        }
+        layout.heap.extend(blocks.into_iter().flatten());
+        layout.heap.dedup_by(|second, first| second.evidence == Evidence::Model && second.usable == first.usable);
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! The files that a compile read, and the places where it looked for one and found none.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::os;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(in crate::measure) struct Inputs {
+    /// Each file with the hash of its contents.
+    files: Vec<(PathBuf, String)>,
+    /// Paths that must go on not existing, and files that were only tested for and must go on existing.
+    absent: BTreeSet<PathBuf>,
+    present: BTreeSet<PathBuf>,
+    pub(super) stamps: Vec<(PathBuf, String)>,
+}
+
+impl Inputs {
+    /// From the make `rule` that the compiler wrote. Files in `scratch` are ours, or copies of a source from `home`.
+    pub(super) fn gather(
+        rule: &str,
+        searched: &[PathBuf],
+        home: &Path,
+        scratch: &Path,
+        started: SystemTime,
+    ) -> Option<Inputs> {
+        let mut inputs: Inputs = Inputs::default();
+        let read: BTreeSet<PathBuf> = prerequisites(rule)?;
+        // Any name that is included, or tested for, could come to be found somewhere else.
+        let mut names: BTreeSet<PathBuf> = BTreeSet::new();
+        let mut candidates: BTreeSet<PathBuf> = BTreeSet::new();
+        // `-include` looks in the working folder first.
+        let mut open_folders: BTreeSet<&Path> = BTreeSet::from([Path::new("."), home]);
+        for path in &read {
+            let text: Vec<u8> = std::fs::read(path).ok()?;
+            let folder: &Path = if path.starts_with(scratch) { home } else { path.parent()? };
+            for mention in mentions(&text) {
+                match mention? {
+                    Mention::Angled(name) => drop(names.insert(name.into())),
+                    Mention::Quoted(name) => drop((names.insert(name.into()), candidates.insert(folder.join(name)))),
+                    Mention::Computed => drop(open_folders.insert(folder)),
+                }
+            }
+            if !path.starts_with(scratch) {
+                inputs.files.push((path.clone(), blake3::hash(&text).to_hex().to_string()));
+            }
+        }
+        // What no directive names came through a macro or a flag.
+        for path in &read {
+            let spellings: Vec<&Path> = searched.iter().filter_map(|folder| path.strip_prefix(folder).ok()).collect();
+            if !spellings.iter().any(|name| names.contains(*name)) {
+                candidates
+                    .extend(open_folders.iter().flat_map(|folder| spellings.iter().map(|name| folder.join(name))));
+                names.extend(spellings.into_iter().map(Path::to_owned));
+            }
+        }
+        candidates.extend(searched.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))));
+        let mut folders: FxHashMap<PathBuf, bool> = FxHashMap::default();
+        for path in candidates.into_iter().filter(|path| !read.contains(path) && !path.starts_with(scratch)) {
+            let folder: &Path = path.parent()?;
+            if !*folders.entry(folder.to_owned()).or_insert_with(|| folder.exists()) {
+                inputs.absent.insert(folder.to_owned());
+            } else if path.exists() {
+                inputs.present.insert(path);
+            } else {
+                inputs.absent.insert(path);
+            }
+        }
+        inputs.are_older_than(started).then_some(inputs)
+    }
+
+    /// A file that changed during the job may have been read in either state.
+    pub(super) fn are_older_than(&self, started: SystemTime) -> bool {
+        let mut paths = self.files.iter().map(|(path, _)| path).chain(&self.present);
+        paths.all(|path| {
+            path.metadata().ok().and_then(|metadata| os::changed_at(&metadata)).is_some_and(|time| time < started)
+        })
+    }
+
+    pub(super) fn are_unchanged(&self) -> bool {
+        self.files
+            .iter()
+            .all(|(path, hash)| std::fs::read(path).is_ok_and(|text| blake3::hash(&text).to_hex().as_str() == hash))
+            && self.absent.iter().all(|path| !path.exists())
+            && self.present.iter().all(|path| path.exists())
+            && self.stamps.iter().all(|(path, stamp)| super::stamp(path) == *stamp)
+    }
+}
+
+/// The files after the colon of a make rule, in which spaces, `#` and `$` are escaped.
+pub(in crate::measure) fn prerequisites(rule: &str) -> Option<BTreeSet<PathBuf>> {
+    let list: String =
+        rule.split_once(": ")?.1.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    Some(list.split_ascii_whitespace().map(|name| name.replace('\0', " ").into()).collect())
+}
+
+enum Mention<'a> {
+    Angled(&'a str),
+    Quoted(&'a str),
+    /// `#include MACRO`.
+    Computed,
+}
+
+/// The headers that `text` includes or tests for, whether or not the preprocessor gets there. None stands for a test
+/// of a name that a macro gives, which we cannot follow.
+fn mentions(text: &[u8]) -> impl Iterator<Item = Option<Mention<'_>>> {
+    let mention = |(at, word): (usize, &str)| -> Option<Option<Mention<'_>>> {
+        let before: &[u8] = text[..at].trim_ascii_end();
+        let is_test: bool = text[..at].ends_with(b"__has_");
+        let rest: &[u8] = &text[at + word.len()..];
+        let rest: &[u8] = rest.strip_prefix(b"_next").unwrap_or(rest).trim_ascii_start();
+        let rest: &[u8] = if is_test {
+            rest.strip_prefix(b"(")?.trim_ascii_start()
+        } else {
+            before.ends_with(b"#").then_some(rest)?
+        };
+        let name = |close: u8| std::str::from_utf8(&rest[1..][..memchr::memchr2(close, b'\n', &rest[1..])?]).ok();
+        let line_start: usize = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+        // `#define __has_include(x) 0`, for old compilers, tests nothing.
+        let is_fallback: bool = text[line_start..at].trim_ascii_end().ends_with(b"define __has_");
+        Some(match rest.first()? {
+            b'<' => Some(Mention::Angled(name(b'>')?)),
+            b'"' => Some(Mention::Quoted(name(b'"')?)),
+            _ if is_test && !is_fallback && rest[0] != b')' => None,
+            _ => Some(Mention::Computed),
+        })
+    };
+    let words = ["include", "import"].into_iter();
+    words.flat_map(move |word| memchr::memmem::find_iter(text, word).map(move |at| (at, word))).filter_map(mention)
+}

@@ -1,0 +1,125 @@
+//! Turns a compiler's complaints into an error that names the cause.
+
+use super::setup::Setup;
+use crate::error::Error;
+use crate::probe::MARKER;
+use crate::process::Output;
+use crate::toolchain::System;
+
+const MOST_LINES: usize = 40;
+
+/// Characters that web pages and word processors put in place of ASCII ones.
+const LOOKALIKES: [(char, &str); 8] = [
+    ('\u{a0}', "a no-break space"),
+    ('\u{202f}', "a no-break space"),
+    ('\u{3000}', "an ideographic space"),
+    ('\u{200b}', "a zero-width space"),
+    ('\u{201c}', "a curly quote"),
+    ('\u{2018}', "a curly quote"),
+    ('\u{ff1b}', "a full-width semicolon"),
+    ('\u{feff}', "a byte-order mark"),
+];
+
+const UNDECLARED: [&str; 7] = [
+    "unknown type name",
+    "does not name a type",
+    "undeclared",
+    "was not declared",
+    "incomplete type",
+    "no template named",
+    "no type named",
+];
+
+/// Whether any error lies outside the lines that we added.
+pub(super) fn blames_source(diagnostics: &str) -> bool {
+    diagnostics.lines().any(|line| line.contains(" error: ") && !line.starts_with(MARKER))
+}
+
+/// The header that could not be found.
+pub(super) fn missing_header(diagnostics: &str) -> Option<&str> {
+    diagnostics.lines().find_map(|line| {
+        let (_, message) = line.split_once("error: ")?;
+        let name: &str = message
+            .strip_suffix(": No such file or directory")
+            .or_else(|| Some(message.split_once(" file not found")?.0))?;
+        Some(name.trim_matches('\''))
+    })
+}
+
+/// For a compiler that stopped with no error of the source's, as on a full disk.
+pub(super) fn compiler_failed(output: &Output) -> Error {
+    Error::Toolchain(format!("the compiler failed: {}", output.failure()))
+}
+
+/// The error for a source whose discovery failed with `diagnostics`.
+pub(super) fn compile_error(setup: &Setup<'_>, diagnostics: String) -> Error {
+    let unit = setup.job.unit;
+    // Compiled alone, an error at the end of the file is reported there and not in our lines after it.
+    let alone: Option<Output> = setup.compile_alone().ok().filter(|output| !output.succeeded() && setup.path.is_some());
+    let mut text: String = alone.map_or(diagnostics, |output| output.stderr);
+    if let Some(path) = &setup.path {
+        text = text.replace(&path.display().to_string(), &unit.name);
+    }
+    let scratch: String = setup.workspace.folder().display().to_string();
+    let tidy = |line: &str| -> Option<String> {
+        match line.split_once(" error: ").or_else(|| line.split_once(" fatal error: ")) {
+            Some((place, message)) if place.contains(&scratch) => Some(format!("error: {message}")),
+            _ if line.contains(&scratch) || line.starts_with(MARKER) || line.starts_with("compilation terminated") => {
+                None
+            }
+            _ => Some(line.chars().take(400).collect()),
+        }
+    };
+    let mut lines: Vec<String> = text.lines().filter_map(tidy).collect();
+    if lines.len() > MOST_LINES {
+        // An include loop buries its error under the chain of includes.
+        let first_error: usize = lines.iter().position(|line| line.contains("error")).unwrap_or(0);
+        lines =
+            lines.into_iter().skip(first_error.saturating_sub(5)).take(MOST_LINES).chain(["...".to_owned()]).collect();
+    }
+    Error::Compile { source_name: unit.name.clone(), hint: hint(setup, &text), diagnostics: lines.join("\n") }
+}
+
+fn hint(setup: &Setup<'_>, diagnostics: &str) -> Option<String> {
+    let (unit, toolchain) = (setup.job.unit, &setup.toolchain);
+    if let Some(header) = missing_header(diagnostics) {
+        let system: &str = if toolchain.system() == System::Apple { "the SDK" } else { "its headers" };
+        return Some(if toolchain.is_host {
+            format!(
+                "<{header}> is not on the include path: install it, or add its folder after --, as in `-- -Iinclude`"
+            )
+        } else {
+            format!(
+                "<{header}> is missing for {}: give {system} with --sysroot DIR, or add a folder after --, as in `-- -Iinclude`",
+                toolchain.triple
+            )
+        });
+    }
+    if let Some(advice) = crate::objc::hint(toolchain, diagnostics) {
+        return Some(advice.to_owned());
+    }
+    let text = String::from_utf8_lossy(&unit.text);
+    let blamed_lines = diagnostics.lines().filter_map(|line| {
+        let number: usize = line.strip_prefix(&unit.name)?.split(':').nth(1)?.parse().ok()?;
+        Some((number, text.trim_start_matches('\u{feff}').lines().nth(number.checked_sub(1)?)?))
+    });
+    for (number, line) in blamed_lines.take(MOST_LINES) {
+        let code: &str = line.split("//").next().unwrap_or(line);
+        if let Some((character, name)) = LOOKALIKES.iter().find(|(character, _)| code.contains(*character)) {
+            return Some(format!(
+                "line {number} has {name} (U+{:04X}), as text from a web page often does: retype it",
+                *character as u32
+            ));
+        }
+        if code.contains(char::REPLACEMENT_CHARACTER) {
+            return Some(format!("line {number} is not UTF-8: pass --encoding, such as --encoding gbk"));
+        }
+    }
+    if diagnostics.contains("UTF-16") || diagnostics.contains("stray '\\377'") || diagnostics.contains("stray ‘\\377’")
+    {
+        return Some("an included file is in UTF-16, which compilers do not read: save it as UTF-8".to_owned());
+    }
+    let lacks_include: bool = UNDECLARED.iter().any(|phrase| diagnostics.contains(phrase));
+    lacks_include
+        .then(|| "if it lacks an #include, add one with --include HEADER, such as --include stdint.h".to_owned())
+}

@@ -1,0 +1,162 @@
+//! Compiles a source with debug info until every type that was asked for is in it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::select::{self, Additions, Selection, Selector};
+use super::setup::Setup;
+use super::{diagnostics, supplement, unit};
+use crate::discover::{self, Declarations};
+use crate::error::{Error, Result};
+use crate::model::{Layout, Skipped};
+use crate::probe::{self, Addition, Wanted};
+use crate::process::Output;
+use crate::toolchain::Family;
+use crate::{limits, objfile};
+
+/// Each pass settles at least one type, and usually all.
+const MOST_PASSES: usize = 12;
+
+pub(super) const DEPENDENCY_FILE: &str = "discover.d";
+
+pub(super) struct Discovery {
+    pub declarations: Declarations,
+    pub additions: Vec<Addition>,
+    pub wanted: Vec<Wanted>,
+    pub skipped: Vec<Skipped>,
+    pub unmatched: std::collections::BTreeMap<String, String>,
+    /// For each file of the declarations, whether the user named it, and its name in reports.
+    pub own_files: Vec<bool>,
+    pub file_names: Vec<Option<String>>,
+}
+
+/// The declarations of the source followed by `suffix`, or the diagnostics of a source that does not compile.
+pub(super) fn discover(setup: &Setup<'_>, suffix: &str) -> Result<Result<Discovery, String>> {
+    let (request, is_cxx) = (setup.job.request, setup.toolchain.language.is_cxx());
+    let mut additions: Additions = Additions::default();
+    let mut wishes: Vec<Addition> = select::first_wishes(request, &setup.toolchain);
+    for _ in 0..MOST_PASSES {
+        let mut seen: rustc_hash::FxHashSet<Addition> = additions.accepted.iter().cloned().collect();
+        additions.accepted.extend(wishes.drain(..).filter(|wish| seen.insert(wish.clone())));
+        let source: String = [
+            &probe::opening(&setup.toolchain, &setup.preamble),
+            suffix,
+            &probe::additions(&additions.accepted, is_cxx),
+        ]
+        .concat();
+        let output: Output = compile(setup, &source)?;
+        if !output.succeeded() {
+            let blamed = probe::blamed(&output.stderr);
+            let is_only_ours = || !diagnostics::blames_source(&output.stderr) || setup.compiles_alone();
+            if blamed.is_empty() || !is_only_ours() {
+                return if output.stderr.contains("error") {
+                    Ok(Err(output.stderr))
+                } else {
+                    Err(diagnostics::compiler_failed(&output))
+                };
+            }
+            let count: usize = additions.accepted.len();
+            for (number, message) in blamed.into_iter().rev().filter(|(number, _)| *number < count) {
+                additions.refused.insert(additions.accepted.remove(number), message);
+            }
+            continue;
+        }
+        let declarations: Declarations = discover::read(&objfile::read(&setup.workspace.path("discover.o"))?, is_cxx)?;
+        let own_files: Vec<bool> =
+            declarations.files.iter().map(|file| is_same_file(file, setup.path.as_deref())).collect();
+        let selector: Selector<'_> =
+            Selector { request, declarations: &declarations, additions: &additions, own_files: &own_files };
+        let mut selection: Selection = selector.select(&setup.toolchain);
+        wishes = std::mem::take(&mut selection.wishes);
+        if wishes.is_empty() {
+            return conclude(setup, declarations, own_files, additions.accepted, selection).map(Ok);
+        }
+    }
+    Err(Error::Probe(format!("the types asked for still do not compile after {MOST_PASSES} tries")))
+}
+
+fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
+    let (toolchain, workspace) = (&setup.toolchain, &setup.workspace);
+    let mut command: Command = setup.compiler();
+    // Before DWARF 5, gcc says nothing of `_Atomic`.
+    let is_new_gcc: bool = toolchain.family() == Family::Gcc && toolchain.identity.number("__GNUC__") >= Some(8);
+    command.args([if is_new_gcc { "-gdwarf-5" } else { "-gdwarf-4" }, "-g2", "-fno-eliminate-unused-debug-types"]);
+    match toolchain.family() {
+        Family::Gcc if toolchain.language.is_cxx() => {
+            command.args(["-femit-struct-debug-detailed=any", "-femit-class-debug-always"])
+        }
+        Family::Gcc => command.arg("-femit-struct-debug-detailed=any"),
+        Family::Clang => command.arg("-fstandalone-debug"),
+    };
+    if !setup.job.request.extra_types.is_empty() && toolchain.language.is_cxx() {
+        command.arg("-fno-access-control");
+    }
+    command.args(["-fno-debug-types-section", "-MD", "-MF"]).arg(workspace.path(DEPENDENCY_FILE));
+    workspace.run(setup.add_files(&mut command, "discover", source)?)
+}
+
+fn is_same_file(file: &Path, own: Option<&Path>) -> bool {
+    own.is_some_and(|own| {
+        file == own || (file.file_name() == own.file_name() && file.canonicalize().ok() == own.canonicalize().ok())
+    })
+}
+
+fn conclude(
+    setup: &Setup<'_>,
+    declarations: Declarations,
+    own_files: Vec<bool>,
+    additions: Vec<Addition>,
+    selection: Selection,
+) -> Result<Discovery> {
+    let Selection { chosen, mut skipped, unmatched, .. } = selection;
+    let (request, unit) = (setup.job.request, setup.job.unit);
+    if chosen.len() > limits::TYPES {
+        return Err(Error::Limit(format!(
+            "{} has more than the limit of {} types: narrow it with --type",
+            unit.name,
+            limits::TYPES
+        )));
+    }
+    let here: PathBuf = std::env::current_dir().unwrap_or_default();
+    let name_of = |(file, is_own): (&PathBuf, &bool)| -> Option<String> {
+        let is_ours: bool =
+            file.starts_with(setup.workspace.folder()) || file.to_string_lossy().contains(probe::MARKER);
+        let tidy: Option<PathBuf> =
+            file.components().any(|part| part.as_os_str() == "..").then(|| file.canonicalize().ok()).flatten();
+        let file: &Path = tidy.as_deref().unwrap_or(file);
+        let short: &Path = file.strip_prefix(&here).ok().filter(|_| here.parent().is_some()).unwrap_or(file);
+        if *is_own { Some(unit.name.clone()) } else { (!is_ours).then(|| short.display().to_string()) }
+    };
+    let file_names: Vec<Option<String>> = declarations.files.iter().zip(&own_files).map(name_of).collect();
+    for (file, _) in
+        declarations.files.iter().zip(&own_files).filter(|(file, is_own)| !**is_own && !file.starts_with("/usr"))
+    {
+        unit::check_line_ends(
+            &file.display().to_string(),
+            &std::fs::read(file).unwrap_or_default(),
+            "save it as UTF-8",
+        )?;
+    }
+    let mut trust: supplement::Trust<'_> = supplement::Trust::new(&declarations, &setup.supplements, &setup.toolchain);
+    let mut wanted: Vec<Wanted> = Vec::with_capacity(chosen.len());
+    for select::Choice { entry, code, is_asked } in chosen {
+        if let Some(reason) = trust.doubt(entry.id, 0) {
+            skipped.push(Skipped { name: entry.name, reason });
+            continue;
+        }
+        let file: Option<String> = entry.file.and_then(|file| file_names[file].clone());
+        // Whoever asks for a library type by name wants to see inside it.
+        let expands: bool =
+            request.expand || (is_asked && declarations.is_library_type(declarations.resolve(entry.id)));
+        let heading: Layout = Layout {
+            name: entry.name,
+            language: setup.toolchain.language,
+            spelling: entry.spelling.map(|spelling| spelling.text),
+            line: entry.line.filter(|_| file.is_some()),
+            file,
+            ..Layout::default()
+        };
+        wanted.push(Wanted { heading, id: entry.id, spelling: code, expands });
+    }
+    Ok(Discovery { declarations, additions, wanted, skipped, unmatched, own_files, file_names })
+}

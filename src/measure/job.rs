@@ -1,0 +1,189 @@
+//! Measures one source on one target.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::cache::Entry;
+use super::discovery::{self, Discovery};
+use super::probing::{self, Built, Liberties};
+use super::setup::Setup;
+use super::unit::Unit;
+use super::{diagnostics, live};
+use crate::config::Request;
+use crate::error::{Error, Result};
+use crate::heap::Allocator;
+use crate::model::{Language, Layout, Target, TargetReport};
+use crate::probe::{Problem, Program, Wanted};
+use crate::process::Running;
+use crate::toolchain::Execution;
+
+pub(super) struct Job<'a> {
+    pub request: &'a Request,
+    pub unit: &'a Unit<'a>,
+    pub target: &'a Target,
+    number: usize,
+}
+
+/// What one job found.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Measured {
+    pub report: TargetReport,
+    /// Each `--type` that this source lacks, with advice.
+    pub unmatched: BTreeMap<String, String>,
+}
+
+/// How far a job got in one language.
+pub(super) enum Attempt<T> {
+    Done(T),
+    /// The source does not compile, with these diagnostics.
+    Rejected(String),
+}
+
+impl fmt::Display for Job<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} on {}", self.unit.name, self.target)
+    }
+}
+
+impl<'a> Job<'a> {
+    pub fn new(request: &'a Request, unit: &'a Unit<'a>, target: &'a Target, number: usize) -> Job<'a> {
+        Job { request, unit, target, number }
+    }
+
+    pub fn flags(&self) -> Vec<String> {
+        [self.unit.source.map_or(&[][..], |source| &source.flags), &self.target.flags, &self.request.flags].concat()
+    }
+
+    /// Where to keep the probe: in the folder itself, or in one of its own when there are several.
+    pub fn keep_folder(&self) -> Option<PathBuf> {
+        let folder: &PathBuf = self.request.keep.as_ref()?;
+        let name: String = self.target.to_string().replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "_");
+        let is_alone: bool = self.request.targets.len() <= 1 && self.request.sources.len() <= 1;
+        Some(if is_alone { folder.clone() } else { folder.join(format!("{}-{name}", self.number + 1)) })
+    }
+
+    pub fn run(&self) -> Result<Measured> {
+        self.in_first_language(measure)
+    }
+
+    /// Does `work` in the first language that the source compiles as, with stand-ins for headers where it needs them.
+    pub fn in_first_language<T>(&self, work: impl Fn(&mut Setup<'_>) -> Result<Attempt<T>>) -> Result<T> {
+        let mut rejections: Vec<(Setup<'_>, String)> = Vec::new();
+        for language in self.unit.languages(self.request, &self.flags()) {
+            let mut setup: Setup<'_> = match Setup::new(self, language) {
+                // A missing C++ compiler is beside the point for a C header with a typo.
+                Err(_) if !rejections.is_empty() && !language.is_objc() && !self.unit.looks_like_cxx(self.request) => {
+                    continue;
+                }
+                setup => setup?,
+            };
+            let diagnostics: String = loop {
+                let attempt: Result<Attempt<T>> = work(&mut setup);
+                setup.keep()?;
+                let diagnostics: String = match attempt? {
+                    Attempt::Done(result) => return Ok(result),
+                    Attempt::Rejected(diagnostics) => diagnostics,
+                };
+                let Some(header) = diagnostics::missing_header(&diagnostics) else { break diagnostics };
+                if !setup.supplements.supply(header, &mut setup.toolchain, &mut setup.preamble, &setup.workspace)? {
+                    break diagnostics;
+                }
+            };
+            rejections.push((setup, diagnostics));
+        }
+        let is_cxx: bool = self.unit.looks_like_cxx(self.request);
+        let likeliness = |language: Language| (!language.is_objc(), language.is_cxx() != is_cxx);
+        let likeliest = rejections.into_iter().min_by_key(|(setup, _)| likeliness(setup.toolchain.language));
+        Err(likeliest.map_or_else(
+            || Error::Input("no language to try".to_owned()),
+            |(setup, text)| diagnostics::compile_error(&setup, text),
+        ))
+    }
+}
+
+fn measure(setup: &mut Setup<'_>) -> Result<Attempt<Measured>> {
+    let request: &Request = setup.job.request;
+    let allocators: Vec<Allocator> =
+        Allocator::list(&request.allocators, &setup.toolchain, &setup.execution, &setup.workspace)?;
+    live::check(setup)?;
+    let entry: Option<Entry> = Entry::of(setup);
+    if let Some(measured) = entry.as_ref().and_then(Entry::load) {
+        return Ok(Attempt::Done(measured));
+    }
+    match measure_afresh(setup, &allocators, entry.as_ref())? {
+        Some(attempt) => Ok(attempt),
+        None => {
+            let reason: String = format!("this machine has no linker or C library for {}", setup.toolchain.triple);
+            setup.execution = Execution::Read(reason);
+            measure(setup)
+        }
+    }
+}
+
+/// None when the probe turns out to have no linker.
+fn measure_afresh(
+    setup: &Setup<'_>,
+    allocators: &[Allocator],
+    entry: Option<&Entry>,
+) -> Result<Option<Attempt<Measured>>> {
+    let head_start: Option<Running> = setup.head_start();
+    let start_program = |runner| Program::start(&setup.toolchain, &setup.workspace, runner, "probe");
+    let mut program: Option<Program<'_>> = setup.execution.runner().map(start_program).transpose()?;
+    let found: Discovery = match discovery::discover(setup, "")? {
+        Ok(found) => found,
+        Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),
+    };
+    std::thread::scope(|scope| {
+        let inputs = entry.map(|entry| scope.spawn(|| entry.inputs(setup)));
+        let built: Built = setup.build(&found, &found.wanted, Liberties::ALL, head_start)?;
+        let Some((answers, heaps)) = setup.answer(&built, program.as_mut(), allocators)? else { return Ok(None) };
+        let mut outcomes: Vec<Result<Layout, Problem>> = probing::layouts(&built.plan, &answers, &heaps)?;
+        if built.plan.is_bent {
+            ask_again_unbent(setup, &found, &mut outcomes, program.as_mut(), allocators)?;
+        }
+        let (mut types, skipped) = probing::sort_out(&built.plan, outcomes);
+        live::capture(setup, &found, built.liberties, &mut types)?;
+        let report: TargetReport = TargetReport {
+            byte_order: answers.byte_order,
+            char_signed: answers.is_char_signed(),
+            pointer_size: answers.pointer_size(),
+            allocators: heaps.allocators(),
+            types,
+            skipped: [&found.skipped[..], &skipped].concat(),
+            ..setup.empty_report(&found.declarations.files)
+        };
+        let measured: Measured = Measured { report, unmatched: found.unmatched.clone() };
+        if let Some((entry, Ok(Some(inputs)))) = entry.zip(inputs.map(|thread| thread.join())) {
+            entry.store(inputs, &heaps.libraries, &measured);
+        }
+        Ok(Some(Attempt::Done(measured)))
+    })
+}
+
+/// Where a probe that took liberties clashes with the debug info, a second one asks with the source as it is.
+fn ask_again_unbent(
+    setup: &Setup<'_>,
+    found: &Discovery,
+    outcomes: &mut [Result<Layout, Problem>],
+    program: Option<&mut Program<'_>>,
+    allocators: &[Allocator],
+) -> Result<()> {
+    let clashing =
+        outcomes.iter_mut().zip(&found.wanted).filter(|(outcome, _)| matches!(outcome, Err(Problem::Clash(_))));
+    let (places, wanted): (Vec<&mut Result<Layout, Problem>>, Vec<Wanted>) =
+        clashing.map(|(place, root)| (place, root.clone())).unzip();
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let built: Built = setup.build(found, &wanted, Liberties::NONE, None)?;
+    if let Some((answers, heaps)) = setup.answer(&built, program, allocators)? {
+        places
+            .into_iter()
+            .zip(probing::layouts(&built.plan, &answers, &heaps)?)
+            .for_each(|(place, outcome)| *place = outcome);
+    }
+    Ok(())
+}

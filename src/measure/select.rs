@@ -1,0 +1,282 @@
+//! Decides which of a source's types to measure.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use wildmatch::WildMatch;
+
+use crate::config::Request;
+use crate::discover::{Catalogue, Declarations, Entry, Shape, Spelling, TypeId};
+use crate::error::did_you_mean;
+use crate::model::{Skipped, TypeKind};
+use crate::probe::{Addition, identifiers};
+use crate::toolchain::Toolchain;
+
+pub(super) const INCOMPLETE: &str = "incomplete type";
+
+const TYPE_KEYWORDS: &[&str] = &[
+    "void",
+    "char",
+    "short",
+    "int",
+    "long",
+    "float",
+    "double",
+    "signed",
+    "unsigned",
+    "_Bool",
+    "__int128",
+    "_Float16",
+    "__float128",
+];
+
+/// A type to measure, under the name to report.
+pub(super) struct Choice {
+    pub entry: Entry,
+    /// How the probe names it, which for an expression is a typedef of ours.
+    pub code: Option<Spelling>,
+    pub is_asked: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Selection {
+    pub chosen: Vec<Choice>,
+    pub skipped: Vec<Skipped>,
+    /// Each `--type` that matches nothing, with advice.
+    pub unmatched: BTreeMap<String, String>,
+    /// What discovery must declare before the selection is final.
+    pub wishes: Vec<Addition>,
+}
+
+/// What has been declared after the source, and what the compiler refused.
+#[derive(Default)]
+pub(super) struct Additions {
+    pub accepted: Vec<Addition>,
+    pub refused: FxHashMap<Addition, String>,
+}
+
+fn expression(text: &str) -> Addition {
+    Addition { declarations: String::new(), expression: text.to_owned() }
+}
+
+/// The fundamental types, and any types of the caller's making.
+fn named_additions(request: &Request, toolchain: &Toolchain) -> Vec<(String, Addition)> {
+    let is_cxx: bool = toolchain.language.is_cxx();
+    let plain =
+        ["char", "short", "int", "long", "long long", "float", "double", "long double", "void *", "void (*)(void)"];
+    let fundamental = std::iter::once(("bool", if is_cxx { "bool" } else { "_Bool" }))
+        .chain(plain.map(|name| (name, name)))
+        .chain([
+            ("size_t", "__SIZE_TYPE__"),
+            ("ptrdiff_t", "__PTRDIFF_TYPE__"),
+            ("wchar_t", if is_cxx { "wchar_t" } else { "__WCHAR_TYPE__" }),
+        ])
+        .chain(toolchain.identity.defines("__SIZEOF_INT128__").then_some(("__int128", "__int128")))
+        .filter(|_| request.builtin)
+        .map(|(name, text)| (name.to_owned(), expression(text)));
+    let extra = request.extra_types.iter().map(|extra| {
+        (
+            extra.name.clone(),
+            Addition { declarations: extra.declarations.clone(), expression: extra.expression.clone() },
+        )
+    });
+    fundamental.chain(extra).collect()
+}
+
+/// What to declare in the first pass: whatever can only be an expression. Each wrong guess costs another pass.
+pub(super) fn first_wishes(request: &Request, toolchain: &Toolchain) -> Vec<Addition> {
+    let is_likely = |text: &&str| {
+        let words: Vec<&str> = identifiers(text).collect();
+        let is_keywords: bool = !words.is_empty() && words.iter().all(|word| TYPE_KEYWORDS.contains(word));
+        is_expression(text) && (is_keywords || text.contains(['[', '<', '(']) || text.ends_with(" *"))
+    };
+    let asked = request.types.iter().map(|text| text.trim()).filter(is_likely).map(expression);
+    named_additions(request, toolchain).into_iter().map(|(_, addition)| addition).chain(asked).collect()
+}
+
+/// Whether `text` stays inside the brackets that it is written into, and might be a type.
+fn is_expression(text: &str) -> bool {
+    let mut open: Vec<char> = Vec::new();
+    let is_balanced: bool = text.chars().all(|c| match c {
+        '(' | '[' | '{' => {
+            open.push(c);
+            true
+        }
+        ')' => open.pop() == Some('('),
+        ']' => open.pop() == Some('['),
+        '}' => open.pop() == Some('{'),
+        ';' => open.last() == Some(&'{'),
+        _ => !c.is_control() && !"\"#\\?@`".contains(c),
+    });
+    let has_whole_quotes: bool =
+        text.split('\'').skip(1).step_by(2).all(|inside| inside.len() == 1 && !"()[]{}".contains(inside));
+    let has_trick: bool = ["//", "/*", "_Pragma", "__pragma", "<%", "%>", ":>", "%:", "layoutprobe_"]
+        .iter()
+        .any(|trick| text.contains(trick));
+    is_balanced
+        && open.is_empty()
+        && has_whole_quotes
+        && !has_trick
+        && text.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == ':')
+}
+
+pub(super) struct Selector<'a> {
+    pub request: &'a Request,
+    pub declarations: &'a Declarations,
+    pub additions: &'a Additions,
+    /// For each file, whether the user named it.
+    pub own_files: &'a [bool],
+}
+
+impl Selector<'_> {
+    fn is_own(&self, file: Option<usize>) -> bool {
+        file.is_some_and(|file| self.own_files[file])
+    }
+
+    pub fn select(&self, toolchain: &Toolchain) -> Selection {
+        let catalogue: Catalogue = Catalogue::new(self.declarations, |file| self.is_own(file));
+        let declared: FxHashMap<&Addition, (usize, TypeId)> = self.declared_additions();
+        let mut selection: Selection = Selection::default();
+        for (name, addition) in named_additions(self.request, toolchain) {
+            match declared.get(&addition) {
+                Some(found) => selection.chosen.push(self.added(name, &addition, *found)),
+                None => selection.skipped.push(Skipped { name, reason: self.refusal(&addition).to_owned() }),
+            }
+        }
+        for text in &self.request.types {
+            if let Some(advice) = self.select_asked(text.trim(), &catalogue, &declared, &mut selection) {
+                selection.unmatched.insert(text.clone(), advice);
+            }
+        }
+        if self.request.types.is_empty() && self.request.extra_types.is_empty() {
+            let listed = catalogue
+                .entries
+                .iter()
+                .filter(|entry| entry.is_listed && (self.request.all || self.is_own(entry.file)));
+            listed.for_each(|entry| self.choose(entry, false, &mut selection));
+        }
+        let mut seen: FxHashSet<String> = FxHashSet::default();
+        selection.chosen.retain(|choice| seen.insert(choice.entry.name.clone()));
+        selection.skipped.retain(|skipped| seen.insert(skipped.name.clone()));
+        selection
+    }
+
+    fn declared_additions(&self) -> FxHashMap<&Addition, (usize, TypeId)> {
+        let declared = |id: TypeId| {
+            let number: usize =
+                self.declarations[id].name.as_ref()?.strip_prefix("layoutprobe_asked_")?.parse().ok()?;
+            Some((self.additions.accepted.get(number)?, (number, id)))
+        };
+        self.declarations.ids().filter_map(declared).collect()
+    }
+
+    fn refusal(&self, addition: &Addition) -> &str {
+        self.additions.refused.get(addition).map_or("the debug info does not describe it", String::as_str)
+    }
+
+    fn added(&self, name: String, addition: &Addition, (number, id): (usize, TypeId)) -> Choice {
+        let resolved: TypeId = self.declarations.resolve(id);
+        let place = Some(&self.declarations[resolved]).filter(|_| self.declarations.keyword(resolved).is_some());
+        let spelling: Option<Spelling> =
+            addition.declarations.is_empty().then(|| Spelling::plain(addition.expression.clone()));
+        let (file, line) = place.map_or((None, None), |place| (place.file, place.line));
+        let code: Option<Spelling> = Some(Spelling::plain(format!("layoutprobe_asked_{number}")));
+        Choice { entry: Entry { name, id, spelling, file, line, is_listed: true }, code, is_asked: true }
+    }
+
+    fn choose(&self, entry: &Entry, is_asked: bool, selection: &mut Selection) {
+        let forcing: Option<Addition> = entry.spelling.as_ref().map(|spelling| expression(&spelling.text));
+        let forcing: Option<Addition> = forcing.filter(|_| entry.awaits_instantiation(self.declarations));
+        match (forcing, self.lacks_size(entry.id)) {
+            (Some(addition), _) if !self.was_tried(&addition) => selection.wishes.push(addition),
+            (_, Some(reason)) => {
+                selection.skipped.push(Skipped { name: entry.name.clone(), reason: reason.to_owned() })
+            }
+            _ => selection.chosen.push(Choice { entry: entry.clone(), code: entry.spelling.clone(), is_asked }),
+        }
+    }
+
+    fn was_tried(&self, addition: &Addition) -> bool {
+        self.additions.accepted.contains(addition) || self.additions.refused.contains_key(addition)
+    }
+
+    fn lacks_size(&self, id: TypeId) -> Option<&'static str> {
+        let resolved = &self.declarations[self.declarations.resolve(id)];
+        match resolved.shape {
+            Shape::Void | Shape::Function { .. } => Some("void and function types have no size"),
+            // An enum with a fixed type is complete as soon as it is declared.
+            _ if resolved.is_incomplete
+                && (self.declarations.kind(id) != TypeKind::Enum || resolved.size.is_none()) =>
+            {
+                Some(INCOMPLETE)
+            }
+            _ => None,
+        }
+    }
+
+    /// Tries `text` as a name, an expression and a glob. Gives advice if it is none of them.
+    fn select_asked(
+        &self,
+        text: &str,
+        catalogue: &Catalogue,
+        declared: &FxHashMap<&Addition, (usize, TypeId)>,
+        selection: &mut Selection,
+    ) -> Option<String> {
+        let addition: Addition = expression(text);
+        let exact: Option<&Entry> = catalogue.find(self.declarations, text.trim_start_matches("::"));
+        match (exact, declared.get(&addition)) {
+            (Some(entry), _) if !entry.awaits_instantiation(self.declarations) || !declared.contains_key(&addition) => {
+                self.choose(entry, true, selection);
+            }
+            (_, Some(found)) => match self.lacks_size(found.1) {
+                Some(reason) => selection.skipped.push(Skipped { name: text.to_owned(), reason: reason.to_owned() }),
+                None => selection.chosen.push(self.added(text.to_owned(), &addition, *found)),
+            },
+            _ => {
+                let matches: Vec<&Entry> = self.glob(text, catalogue);
+                let points_to_type: bool =
+                    catalogue.find(self.declarations, text.trim_end_matches(['*', ' '])).is_some();
+                // Naming an unknown tag would declare it.
+                let is_tag: bool = matches!(text.split(' ').collect::<Vec<&str>>()[..], ["struct" | "union" | "class" | "enum", tag] if !tag.contains(['*', '[', '{', '<']));
+                if is_expression(text)
+                    && !is_tag
+                    && !self.was_tried(&addition)
+                    && (matches.is_empty() || points_to_type)
+                {
+                    selection.wishes.push(addition);
+                } else if matches.is_empty() {
+                    return Some(self.advice(text, catalogue, &addition));
+                } else {
+                    matches.into_iter().for_each(|entry| self.choose(entry, true, selection));
+                }
+            }
+        }
+        None
+    }
+
+    /// The matches among the source's own types or, where it has none, among all.
+    fn glob<'c>(&self, text: &str, catalogue: &'c Catalogue) -> Vec<&'c Entry> {
+        let pattern: WildMatch = WildMatch::new(text);
+        let rank = |entry: &Entry| (!self.request.all && !self.is_own(entry.file), !entry.is_listed);
+        let mut matches: Vec<&Entry> = catalogue.entries.iter().filter(|entry| pattern.matches(&entry.name)).collect();
+        let best: Option<(bool, bool)> = matches.iter().map(|entry| rank(entry)).min();
+        matches.retain(|entry| Some(rank(entry)) == best);
+        matches
+    }
+
+    fn advice(&self, text: &str, catalogue: &Catalogue, addition: &Addition) -> String {
+        let bare: &str = ["struct ", "union ", "class ", "enum "]
+            .iter()
+            .find_map(|keyword| text.strip_prefix(keyword))
+            .unwrap_or(text);
+        let near: String = did_you_mean(bare, catalogue.entries.iter().map(|entry| entry.name.as_str()));
+        let is_compound: bool = text.contains(['[', '<', '(']);
+        let complaint: Option<&String> = self.additions.refused.get(addition).filter(|_| is_compound);
+        let complaint: String = complaint.map(|message| format!("; as an expression: {message}")).unwrap_or_default();
+        let may_need_header: bool = near.is_empty() && !text.contains(['*', '?']);
+        format!(
+            "{near}{complaint}{}",
+            if may_need_header { "; a library type needs its header: --include HEADER" } else { "" }
+        )
+    }
+}

@@ -1,0 +1,207 @@
+//! Questions about data members.
+
+use super::{Current, Planner};
+use crate::discover::{Field, Record, Shape, Spelling, TypeId};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::model::{Member, MemberKind, TypeClass};
+use crate::probe::bits::WINDOW_BYTES;
+use crate::probe::code::{Fold, Owner, Topic};
+use crate::probe::plan::FieldPlan;
+
+/// The bytes of bit-field images that one type may put in the object file.
+const IMAGE_BUDGET: u64 = 64 << 20;
+/// The largest type whose reads are left to the optimiser.
+const FOLD_LIMIT: u64 = 4096;
+
+impl Planner<'_> {
+    /// The fields of `record`, which lies `origin` bytes into the subject.
+    pub(super) fn plan_fields(&mut self, current: &Current, record: &Record, origin: u64) -> Result<Vec<FieldPlan>> {
+        if current.depth > limits::NESTING {
+            return Err(Error::Limit(format!("its members nest deeper than the limit of {}", limits::NESTING)));
+        }
+        let mut planned: Vec<FieldPlan> = Vec::with_capacity(record.fields.len());
+        for field in record.fields.iter().filter(|field| field.bits.is_none_or(|(_, width)| width > 0)) {
+            let mut plan: FieldPlan = self.expect(field, origin);
+            match (&field.name, self.declarations.record(field.of)) {
+                (Some(name), _) if field.bits.is_some() => self.ask_bit_field(current, record, field, name, &mut plan),
+                (Some(name), _) => self.ask_field(current, field, name, &mut plan),
+                (None, Some(inner)) => {
+                    let inside: Current = Current { depth: current.depth + 1, ..current.clone() };
+                    plan.fields = self.plan_fields(&inside, inner, plan.expected.offset)?;
+                }
+                (None, None) => {}
+            }
+            planned.push(plan);
+        }
+        Ok(planned)
+    }
+
+    fn expect(&mut self, field: &Field, origin: u64) -> FieldPlan {
+        let declarations = self.declarations;
+        let (element, dimensions) = declarations.element(field.of);
+        let resolved: TypeId = declarations.resolve(element);
+        let (type_name, resolved_type) = self.type_names.entry(field.of).or_insert_with(|| {
+            let (declared, plain) = (declarations.describe(field.of), declarations.describe(resolved));
+            let plain: String = if declarations.is_atomic(element) { format!("_Atomic {plain}") } else { plain };
+            let differs: bool = plain != declared;
+            (declared, differs.then_some(plain))
+        });
+        let size: Option<u64> = declarations.size(field.of, self.style.pointer_size);
+        let layers = declarations.layers(field.of).chain(declarations.layers(element));
+        let mut expected: Member = Member {
+            kind: if field.bits.is_some() { MemberKind::BitField } else { MemberKind::Field },
+            name: field.name.clone(),
+            type_name: Some(type_name.clone()),
+            resolved_type: resolved_type.clone(),
+            class: Some(declarations.class(element)),
+            count: (!dimensions.is_empty())
+                .then(|| dimensions.iter().fold(1, |all, n| n.unwrap_or(0).saturating_mul(all))),
+            flexible: dimensions.first() == Some(&None),
+            offset: field.offset,
+            size: size.unwrap_or(0),
+            declared_align: field
+                .declared_align
+                .or_else(|| layers.filter_map(|id| declarations[id].declared_align).next()),
+            bit_offset: field.bits.map(|(first, _)| first),
+            bit_size: field.bits.map(|(_, width)| width),
+            byte_order: if let Shape::Basic(_, order) = declarations[resolved].shape { order } else { None },
+            ..Member::default()
+        };
+        if self.style.is_cxx && field.name.is_some() && dimensions.is_empty() {
+            expected.data_size = self.data_size(resolved, 0).filter(|used| Some(*used) < size);
+        }
+        expected.shift(origin);
+        FieldPlan { expected, has_size: size.is_some() || field.bits.is_some(), ..FieldPlan::default() }
+    }
+
+    /// Where a record's last member ends, which is all of it that `[[no_unique_address]]` keeps from others.
+    fn data_size(&mut self, id: TypeId, depth: usize) -> Option<u64> {
+        let record: &Record = self.declarations.record(id).filter(|_| depth < limits::NESTING)?;
+        if let Some(known) = self.data_sizes.get(&id) {
+            return *known;
+        }
+        let pointer_size: u64 = self.style.pointer_size;
+        let mut ends: Vec<Option<u64>> = vec![Some(if record.has_own_vptr { pointer_size } else { 0 })];
+        for base in &record.bases {
+            let used: Option<u64> = self.data_size(self.declarations.resolve(base.of), depth + 1);
+            ends.push(used.zip(base.offset).map(|(used, offset)| if used == 0 { 0 } else { offset + used }));
+        }
+        ends.extend(record.fields.iter().map(|field| match field.bits {
+            Some((first, width)) => Some((first + width).div_ceil(8)),
+            None => Some(field.offset + self.declarations.size(field.of, pointer_size)?),
+        }));
+        let end: Option<u64> = ends.into_iter().try_fold(0, |last, end| Some(end?.max(last)));
+        self.data_sizes.insert(id, end);
+        end
+    }
+
+    fn ask_field(&mut self, current: &Current, field: &Field, name: &str, plan: &mut FieldPlan) {
+        let declarations = self.declarations;
+        let (element, dimensions) = declarations.element(field.of);
+        let mut path: Option<String> = None;
+        if let Some((owner, subject)) = self.may_ask(current, Topic::Members) {
+            self.protect(name);
+            plan.offset = Some(self.ask(owner, format!("__builtin_offsetof({subject}, {name}) + 1,")));
+            plan.type_facts =
+                Some(self.ask_type_facts(owner, field, field.declared_align.is_none(), || match plan.expected.class {
+                    Some(TypeClass::Reference) => format!("layoutprobe_holder<__decltype((({subject} *)0)->{name})>"),
+                    _ if plan.expected.flexible => format!("__typeof__((({subject} *)0)->{name}[0])"),
+                    _ => format!("__typeof__((({subject} *)0)->{name})"),
+                }));
+            path = Some(format!("(({subject} *)0)->{name}"));
+        }
+        let record: TypeId = declarations.resolve(element);
+        if declarations.record(element).is_some() && plan.expected.count != Some(0) {
+            // The inside of a type that has no name can be seen nowhere else.
+            let is_unnamed: bool = declarations[record].name.is_none() && declarations[record].alias.is_none();
+            if is_unnamed || current.expands {
+                let spelling = || {
+                    path.map(|path| Spelling::plain(format!("__typeof__({path}{})", "[0]".repeat(dimensions.len()))))
+                };
+                plan.inside = Some((self.subject(record, spelling), is_unnamed));
+            }
+        }
+    }
+
+    /// An attribute on a member can change its type unseen, so such a member shares no answer.
+    fn ask_type_facts(&mut self, owner: Owner, field: &Field, may_share: bool, code: impl FnOnce() -> String) -> usize {
+        if let Some(known) = self.type_facts.get(&field.of).filter(|_| may_share) {
+            return *known;
+        }
+        let code: String = code();
+        let first: usize = self.ask(owner, format!("sizeof({code}) + 1,"));
+        self.ask(owner, format!("layoutprobe_alignof({code}) + 1,"));
+        if may_share {
+            self.type_facts.insert(field.of, first);
+        }
+        first
+    }
+
+    fn ask_bit_field(&mut self, current: &Current, record: &Record, field: &Field, name: &str, plan: &mut FieldPlan) {
+        self.protect(name);
+        let declared: Option<String> = self.bit_field_type(current, field, name);
+        if let (Some(declared), Some((owner, _))) = (declared, self.may_ask(current, Topic::BitFieldTypes)) {
+            self.protect(&declared);
+            plan.type_facts = Some(self.ask_type_facts(owner, field, true, || declared));
+        }
+        let Some((owner, subject)) = self.may_ask(current, Topic::BitFields) else { return };
+        let (window, first): (usize, u64) = (self.plan.windows.len(), plan.expected.offset.saturating_sub(1));
+        let size: u64 = self.plan.subjects[current.index].debug_size.unwrap_or(u64::MAX);
+        // g++ cannot designate a member of an anonymous struct.
+        let can_designate: bool =
+            self.style.has_designators && (current.depth == 0 || !self.style.is_cxx || self.style.folds);
+        if self.style.runs {
+            let read: String = format!("(({subject} *)layoutprobe_at)->{name}");
+            let test: String = if self.style.is_cxx { format!("(bool){read}") } else { format!("{read} != 0") };
+            self.code.readers.push(owner, format!("    case {window}: return {test};"));
+        } else if can_designate
+            && size.saturating_mul(record.fields.len() as u64) <= IMAGE_BUDGET
+            && self.is_aggregate(current.id, 0)
+        {
+            let cast: String =
+                if self.style.is_cxx { format!("(__decltype((({subject} *)0)->{name}))") } else { String::new() };
+            self.code.images.push(owner, format!("layoutprobe_image({subject}, {}, .{name} = {cast}-1)", 2 * window));
+            // Default member initialisers set other bits too, which a second image shows.
+            if self.style.is_cxx {
+                self.code
+                    .images
+                    .push(owner, format!("layoutprobe_image({subject}, {}, .{name} = {cast}0)", 2 * window + 1));
+            }
+        } else if self.style.folds && size <= FOLD_LIMIT {
+            let count: u64 = (plan.expected.bits().end.div_ceil(8) + 1 - first).min(WINDOW_BYTES as u64);
+            let arguments: String = format!("{subject}, {name}, {first}, {count}");
+            self.code.folds.push((owner, Fold::Bits { window, arguments }));
+        } else {
+            return;
+        }
+        self.plan.windows.push(first);
+        (plan.window, plan.room) = (Some(window), size);
+    }
+
+    /// C cannot take the type of a bit-field, so it is named as it was declared.
+    fn bit_field_type(&self, current: &Current, field: &Field, name: &str) -> Option<String> {
+        if self.style.is_cxx {
+            return Some(format!("__decltype((({} *)0)->{name})", current.code_name.as_ref()?));
+        }
+        let declared: TypeId = self.declarations.unqualified(field.of);
+        self.declarations.spelling(declared).map(|spelling| spelling.text).filter(|text| !text.contains("_BitInt"))
+    }
+
+    /// Whether braces can initialise a type with no constructor of the user's.
+    fn is_aggregate(&mut self, id: TypeId, depth: usize) -> bool {
+        let element: TypeId = self.declarations.resolve(self.declarations.element(id).0);
+        let Some(record) = self.declarations.record(element).filter(|_| self.style.is_cxx) else {
+            return self.declarations.class(element) != TypeClass::Reference;
+        };
+        if let Some(known) = self.is_plain.get(&element) {
+            return *known;
+        }
+        let is_plain: bool = depth < limits::NESTING
+            && !record.has_behaviour
+            && record.bases.is_empty()
+            && record.fields.iter().all(|field| self.is_aggregate(field.of, depth + 1));
+        self.is_plain.insert(element, is_plain);
+        is_plain
+    }
+}

@@ -1,0 +1,251 @@
+//! One compiler, set up for one target and language, and proved to build for that target.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::identity::{self, Family, Identity, Question, System};
+use super::platforms::{PLATFORMS, Platform, normalise};
+use super::{flags, locate};
+use crate::error::{Error, Result, did_you_mean};
+use crate::model::{Compiler, Language, Target};
+use crate::process::{Output, Workspace};
+
+#[derive(Debug)]
+pub(crate) struct Toolchain {
+    /// The name that reports give the target.
+    pub label: String,
+    /// The triple that it builds for.
+    pub triple: String,
+    /// The built-in target that it builds for, if any.
+    pub platform: Option<&'static Platform>,
+    /// Whether it builds for this machine.
+    pub is_host: bool,
+    pub language: Language,
+    pub identity: Identity,
+    /// A preprocessor condition by which a probe proves its target.
+    pub condition: String,
+    command: Vec<String>,
+    link_command: Vec<String>,
+    /// The flags as the user gave them.
+    given_flags: Vec<String>,
+    /// Those of them that bear on layout, and those that the target needs.
+    flags: Vec<String>,
+}
+
+impl Toolchain {
+    /// Finds the compiler for `target` and checks that, under `flags`, it builds for that target.
+    pub fn find(target: &Target, language: Language, flags: &[String], workspace: &Workspace) -> Result<Toolchain> {
+        let names_triple: bool = !["host", "native", ""].contains(&target.triple.as_str());
+        let platform: Option<&Platform> = if names_triple { Platform::named(&target.triple) } else { Platform::host() };
+        let is_host: bool = !names_triple || (platform.is_some() && platform == Platform::host());
+        let condition: String = match platform {
+            Some(platform) => platform.condition.to_owned(),
+            None if is_host => "1".to_owned(),
+            None => identity::clang_condition(&target.triple).ok_or_else(|| unknown_target(target))?,
+        };
+        let locate::Commands { compile, link } =
+            locate::commands(target, platform, is_host, language).map_err(|error| {
+                let is_misspelt: bool =
+                    platform.is_none() && target.compiler.is_empty() && !near_names(target).is_empty();
+                if is_misspelt && !is_host { unknown_target(target) } else { error }
+            })?;
+        let sysroot = target.sysroot.iter().map(|folder| format!("--sysroot={}", folder.display()));
+        if let Some(folder) = target.sysroot.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Error::Input(format!("the sysroot {} is not a folder", folder.display())));
+        }
+        let given_flags: Vec<String> = sysroot.chain(flags.iter().cloned()).collect();
+        let mut toolchain: Toolchain = Toolchain {
+            label: String::new(),
+            triple: platform.map_or(&*target.triple, |platform| platform.triple).to_owned(),
+            platform,
+            is_host,
+            language,
+            identity: Identity::default(),
+            condition,
+            command: compile,
+            link_command: link,
+            flags: flags::for_layout(&given_flags, language),
+            given_flags,
+        };
+        toolchain.aim(target, workspace)?;
+        toolchain.prove(target)?;
+        let named: Target = Target { triple: toolchain.triple.clone(), ..target.clone() };
+        toolchain.label = named.to_string();
+        Ok(toolchain)
+    }
+
+    /// Identifies the compiler and, if it is a clang, points it at the target.
+    fn aim(&mut self, target: &Target, workspace: &Workspace) -> Result<()> {
+        let picks_target = |word: &String| word.starts_with("--target") || word == "-target";
+        let mut may_aim: bool = !self.is_host && !self.command.iter().any(picks_target);
+        let mut is_clang: bool = self.command.iter().any(|word| word.contains("clang"));
+        let output: Output = loop {
+            if is_clang && std::mem::take(&mut may_aim) {
+                let flag: String = format!("--target={}", self.triple);
+                self.command.push(flag.clone());
+                self.link_command.push(flag);
+            }
+            let output: Output = self.identify(workspace)?;
+            is_clang = output.stderr.contains("clang version");
+            if is_clang && may_aim {
+                continue;
+            }
+            if !(is_clang && !target.triple.is_empty() && self.borrows_host_headers()) {
+                break output;
+            }
+            self.flags.push("-nostdlibinc".to_owned());
+        };
+        if output.succeeded() && (self.identity.defines("__GNUC__") || self.identity.defines("__clang__")) {
+            return Ok(());
+        }
+        let command: String = self.command.join(" ");
+        let is_complaint = |line: &&str| line.contains("error") || line.contains("not found");
+        let complaint: String = output.stderr.lines().filter(is_complaint).take(5).collect::<Vec<&str>>().join("\n");
+        Err(if complaint.contains("unknown target triple") || complaint.contains("in target triple") {
+            unknown_target(target)
+        } else if complaint.contains("cc1") {
+            let package: String = match self.language {
+                Language::ObjC => "gobjc or clang".to_owned(),
+                Language::ObjCxx => "gobjc++ or clang".to_owned(),
+                _ => locate::packages(self.platform, self.is_host),
+            };
+            Error::Toolchain(format!("`{command}` cannot compile {}: install {package}", self.language.name()))
+        } else if complaint.is_empty() {
+            Error::Toolchain(format!("`{command}` does not answer like gcc or clang: {}", output.failure()))
+        } else {
+            Error::Toolchain(format!("`{command}` refuses to start:\n{complaint}"))
+        })
+    }
+
+    fn identify(&mut self, workspace: &Workspace) -> Result<Output> {
+        let source: PathBuf = workspace.write("identity.c", Question::new(&self.condition).to_string())?;
+        let mut command: Command = base_command(&self.command, &flags::without_includes(&self.flags), workspace);
+        let output: Output =
+            workspace.run(command.args(["-w", "-E", "-dM", "-v", "-x", self.language.name()]).arg(source))?;
+        self.identity = Identity::read(&output);
+        Ok(output)
+    }
+
+    /// With no headers for a target, clang falls back on this machine's, whose types are another target's.
+    fn borrows_host_headers(&self) -> bool {
+        let folders: &[PathBuf] = &self.identity.include_path;
+        let is_given = |flag: &String| flag == "-nostdlibinc" || flag.ends_with("/usr/include");
+        let has_its_own = |folder: &PathBuf| folder.to_string_lossy().contains(&self.triple);
+        !self.is_host
+            && !self.flags.iter().any(is_given)
+            && folders.iter().any(|folder| folder == Path::new("/usr/include"))
+            && !folders.iter().any(has_its_own)
+    }
+
+    fn prove(&mut self, target: &Target) -> Result<()> {
+        let found: Option<&Platform> = self.identity.platform();
+        let found_triple: String = found.map_or(&*self.identity.machine, |platform| platform.triple).to_owned();
+        let takes_any: bool = target.triple.is_empty() || (self.is_host && self.platform.is_none());
+        let is_musl_host: bool =
+            target.triple == "host" && found.zip(self.platform).is_some_and(|(a, b)| a.condition == b.condition);
+        if takes_any || is_musl_host {
+            self.is_host = found == self.platform || is_musl_host;
+            (self.platform, self.triple) = (found, found_triple);
+            self.condition = found.map_or("1", |platform| platform.condition).to_owned();
+            return Ok(());
+        }
+        let architecture = |triple: &str| normalise(triple).split('-').next().map(str::to_owned);
+        let is_right: bool = match (self.platform, self.family()) {
+            (Some(platform), _) => self.identity.builds_for(platform),
+            (None, Family::Clang) if !self.identity.defines("LAYOUTPROBE_IS_WANTED") => {
+                return Err(unknown_target(target));
+            }
+            (None, Family::Clang) => architecture(&self.identity.machine) == architecture(&self.triple),
+            (None, Family::Gcc) => {
+                // A gcc has one target, but for flags that pick a sibling such as -m32.
+                self.condition = "1".to_owned();
+                normalise(&self.identity.machine) == normalise(&self.triple)
+            }
+        };
+        if is_right {
+            return Ok(());
+        }
+        let words: String = [self.command.clone(), flags::for_abi(&self.given_flags)].concat().join(" ");
+        let advice: String = if target.triple == "host" {
+            format!("pass --target {found_triple}, or --target @COMPILER for whatever a compiler builds for")
+        } else {
+            format!("use a compiler for it, from {}", locate::packages(self.platform, self.is_host))
+        };
+        Err(Error::Toolchain(format!("`{words}` builds for {found_triple}, not for {}: {advice}", self.triple)))
+    }
+
+    pub fn family(&self) -> Family {
+        self.identity.family()
+    }
+
+    pub fn system(&self) -> System {
+        self.identity.system()
+    }
+
+    pub fn pointer_size(&self) -> u64 {
+        self.identity.number("__SIZEOF_POINTER__").unwrap_or(8)
+    }
+
+    /// Adds flags that the source needs, such as the folder of a stand-in header.
+    pub fn add_flags(&mut self, flags: impl IntoIterator<Item = String>) {
+        self.flags.extend(flags);
+    }
+
+    /// The compiler with the user's flags, quiet but for errors, of which it gives all.
+    pub fn compiler(&self, workspace: &Workspace) -> Command {
+        let mut command: Command = base_command(&self.command, &self.flags, workspace);
+        command.args(match self.family() {
+            Family::Gcc => ["-w", "-fmax-errors=0", "-pipe"],
+            Family::Clang => ["-Wno-everything", "-ferror-limit=0", "-Qunused-arguments"],
+        });
+        command
+    }
+
+    /// The compiler for our own C and for linking, with only those of the user's flags that pick the ABI.
+    pub fn support_compiler(&self, workspace: &Workspace) -> Command {
+        let mut command: Command = base_command(&self.link_command, &flags::for_abi(&self.flags), workspace);
+        command.arg("-w");
+        command
+    }
+
+    /// The words that start the compiler, and its flags.
+    pub fn words(&self) -> (&[String], &[String]) {
+        (&self.command, &self.flags)
+    }
+
+    /// The programs that do the compiling.
+    pub fn programs(&self) -> Vec<PathBuf> {
+        let commands = self.command.iter().chain(&self.link_command).filter(|word| !word.starts_with('-'));
+        commands.filter_map(|word| locate::real_path(word)).chain(self.identity.front_end.clone()).collect()
+    }
+
+    /// How reports describe it.
+    pub fn describe(&self) -> Compiler {
+        Compiler {
+            command: self.command.clone(),
+            family: if self.family() == Family::Clang { "clang" } else { "gcc" }.to_owned(),
+            version: self.identity.version(),
+            language: self.language,
+            flags: self.given_flags.clone(),
+            cxx_library: None,
+        }
+    }
+}
+
+fn base_command(words: &[String], flags: &[String], workspace: &Workspace) -> Command {
+    let mut command: Command = Command::new(&words[0]);
+    // The locale keeps diagnostics in English, and TMPDIR keeps a killed compiler's files in our folder.
+    command.args(&words[1..]).args(flags).env("LC_ALL", "C.UTF-8").env("TMPDIR", workspace.folder());
+    // Probes are never the same twice, and a compiler cache would read their standard input twice.
+    command.env("CCACHE_DISABLE", "1");
+    command
+}
+
+fn near_names(target: &Target) -> String {
+    did_you_mean(&target.triple, PLATFORMS.iter().map(|platform| platform.triple).chain(["host"]))
+}
+
+fn unknown_target(target: &Target) -> Error {
+    let (triple, near) = (&target.triple, near_names(target));
+    Error::Input(format!("unknown target `{triple}`{near}: `layoutprobe targets` lists the built-in ones"))
+}
