@@ -1,6 +1,6 @@
 //! The one comparison of two layouts, behind both `compare` and `table check`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{ByteOrder, Layout, Member, MemberKind};
@@ -86,7 +86,8 @@ fn collect_paths<'a>(members: &'a [Member], prefix: &str, object: &str, paths: &
 }
 
 /// Every fact that differs between two layouts of one type. Places in the source, evidence, addresses and heap
-/// figures are no part of a layout, and a fact that only one side could measure is no difference.
+/// figures are no part of a layout, and a fact that only one side has, such as the inside of an expanded
+/// member, is no difference.
 pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
     let mut changes: Changes = Changes::default();
     changes.note(ChangeKind::Size, None, Some(before.size), Some(after.size));
@@ -95,16 +96,29 @@ pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
     changes.note(ChangeKind::Kind, None, Some(kind(before)), Some(kind(after)));
     let (old, new) = (before.member_paths(), after.member_paths());
     let mut unmatched: FxHashMap<&str, &Member> = new.iter().map(|(path, member)| (path.as_str(), *member)).collect();
+    let mut open_on_one_side: FxHashSet<&str> = FxHashSet::default();
     for (path, member) in &old {
         match unmatched.remove(path.as_str()) {
-            Some(other) => changes.compare_members(path, member, other),
+            Some(other) => {
+                if !member.is_transparent() && member.members.is_empty() != other.members.is_empty() {
+                    open_on_one_side.insert(path);
+                }
+                changes.compare_members(path, member, other);
+            }
+            None if lies_in(&open_on_one_side, path) => {}
             None => changes.note(ChangeKind::Presence, Some(path), Some(place(member)), Some("absent".to_owned())),
         }
     }
     for (path, member) in new.iter().filter(|(path, _)| unmatched.contains_key(path.as_str())) {
-        changes.note(ChangeKind::Presence, Some(path), Some("absent".to_owned()), Some(place(member)));
+        if !lies_in(&open_on_one_side, path) {
+            changes.note(ChangeKind::Presence, Some(path), Some("absent".to_owned()), Some(place(member)));
+        }
     }
     changes.0
+}
+
+fn lies_in(fields: &FxHashSet<&str>, path: &str) -> bool {
+    path.match_indices('.').any(|(dot, _)| fields.contains(&path[..dot]))
 }
 
 fn place(member: &Member) -> String {
