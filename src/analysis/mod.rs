@@ -4,4 +4,7 @@ pub mod compare;
 pub mod explain;
 pub mod reorder;
 
+mod matching;
+mod placement;
+mod steps;
 pub(crate) mod words;

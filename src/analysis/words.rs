@@ -1,8 +1,12 @@
 //! Small pieces of English that reasons and reports share.
 
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
 /// `1 byte`, `2 bytes`.
-pub(crate) fn counted<N: std::fmt::Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
+pub(crate) fn counted(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// A length in bytes where it is whole ones, else in bits.
@@ -17,4 +21,18 @@ pub(crate) fn some_of(names: &[String], most: usize) -> String {
     } else {
         format!("{} and {} more", names[..most].join(", "), names.len() - most)
     }
+}
+
+/// Names gathered under their keys, in the order in which each key first comes.
+pub(crate) fn grouped<K: Copy + Eq + Hash, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    let mut places: FxHashMap<K, usize> = FxHashMap::default();
+    for (key, name) in entries {
+        let place: usize = *places.entry(key).or_insert_with(|| {
+            groups.push((key, Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(name);
+    }
+    groups
 }

@@ -1,12 +1,121 @@
 //! `layoutprobe compare`.
 
-use layoutprobe::{Error, Result};
+use std::path::{Path, PathBuf};
 
-use super::Outcome;
+use layoutprobe::analysis::compare::{Comparison, Input, compare};
+use layoutprobe::config::read_text;
+use layoutprobe::report::compare::Detail;
+use layoutprobe::{Error, Report, Request, Result, limits, report};
+use wildmatch::WildMatch;
+
+use super::inputs::Inputs;
+use super::output::Destination;
+use super::{Outcome, output, progress};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(mut_arg("files", |files| files.help("Headers, programs, or reports saved by measure --format json (*.json)")))]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The output format
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    format: Format,
+    /// Show only the causes, each with its types
+    #[arg(long, help_heading = "Output")]
+    summary: bool,
+    /// Also list what differs inside members that are themselves records
+    #[arg(long, help_heading = "Output")]
+    expand: bool,
+    #[command(flatten, next_help_heading = "Output")]
+    destination: Destination,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Outcome> {
-    Err(Error::Input("this command is not built yet".to_owned()))
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Markdown,
+    Html,
+}
+
+pub fn run(mut arguments: Arguments) -> Result<Outcome> {
+    let comparison: Comparison = compare(gather(&mut arguments.inputs)?, arguments.expand);
+    let detail: Detail = if arguments.summary { Detail::Causes } else { Detail::Types };
+    if !comparison.targets.is_empty() {
+        arguments.destination.write(&match arguments.format {
+            Format::Text => report::compare::text(&comparison, detail),
+            Format::Json => report::json(&comparison),
+            Format::Csv => report::compare::csv(&comparison, detail),
+            Format::Markdown => report::compare::markdown(&comparison, detail),
+            Format::Html => report::compare::html(&comparison),
+        })?;
+    }
+    Ok(output::failures(&comparison.errors))
+}
+
+/// The saved reports, in the order given, then the measurement of the sources.
+fn gather(inputs: &mut Inputs) -> Result<Vec<Input>> {
+    let is_json = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let saved: Vec<PathBuf> = inputs.files.extract_if(.., |path| is_json(path)).collect();
+    let mut gathered: Vec<Input> = saved.iter().map(|path| open(path)).collect::<Result<_>>()?;
+    let mut request: Request = Request { expand: true, heap: false, ..inputs.request()? };
+    // No source starts with a brace, so one on standard input is a report.
+    for piped in request.sources.extract_if(.., |source| {
+        source.contents.as_ref().is_some_and(|bytes| bytes.trim_ascii_start().starts_with(b"{"))
+    }) {
+        let json: Vec<u8> = piped.contents.unwrap_or_default();
+        gathered.push(parse(&String::from_utf8_lossy(&json), &piped.path)?);
+    }
+    let measures: bool = gathered.is_empty() || !request.sources.is_empty() || !inputs.execution.targets.is_empty();
+    let saved_targets: usize =
+        gathered.iter().map(|input| input.report.targets.len() + input.report.errors.len()).sum();
+    if saved_targets + usize::from(measures) * request.targets_or_host().len() < 2 {
+        let example: &str = "such as `--target host --target i686-linux-gnu`, or saved JSON reports";
+        return Err(Error::Input(format!("compare needs two targets or more: give --target for each, {example}")));
+    }
+    keep_types(&mut gathered, &request.types, measures)?;
+    if measures {
+        gathered.push(progress::watch(request, &inputs.execution, layoutprobe::measure)?.into());
+    }
+    Ok(gathered)
+}
+
+fn open(path: &Path) -> Result<Input> {
+    parse(&read_text(path, limits::OUTPUT_BYTES)?, path)
+}
+
+fn parse(json: &str, path: &Path) -> Result<Input> {
+    let origin: String = path.display().to_string();
+    let mut report: Report = Report::from_json(json, &origin)?;
+    report
+        .errors
+        .iter_mut()
+        .for_each(|failure| failure.message = format!("when {origin} was saved: {}", failure.message));
+    Ok(Input { report, origin: Some(origin) })
+}
+
+/// Applies `--type` to saved reports. A name that none has is an error, unless a measurement may yet find it.
+fn keep_types(saved: &mut [Input], wanted: &[String], measures: bool) -> Result<()> {
+    let patterns: Vec<(&String, WildMatch)> = wanted
+        .iter()
+        .map(|name| {
+            let bare = ["struct ", "union ", "class ", "enum "].iter().find_map(|keyword| name.strip_prefix(keyword));
+            (name, WildMatch::new(bare.unwrap_or(name)))
+        })
+        .collect();
+    let mut is_found: Vec<bool> = vec![measures; patterns.len()];
+    let mut is_wanted = |name: &str| -> bool {
+        let matching =
+            patterns.iter().zip(&mut is_found).filter(|((exact, glob), _)| *exact == name || glob.matches(name));
+        matching.map(|(_, is_found)| *is_found = true).count() > 0 || patterns.is_empty()
+    };
+    for target in saved.iter_mut().flat_map(|input| &mut input.report.targets) {
+        target.types.retain(|layout| is_wanted(&layout.name));
+        target.skipped.retain(|skipped| is_wanted(&skipped.name));
+    }
+    match wanted.iter().zip(is_found).find(|(_, is_found)| !is_found) {
+        Some((name, _)) => Err(Error::Input(format!("the saved reports have no type `{name}`"))),
+        None => Ok(()),
+    }
 }

@@ -1,0 +1,125 @@
+//! Names the cause when a type with no inside has another size or alignment.
+
+use super::CauseKind;
+use super::finding::Finding;
+use crate::analysis::steps::{element_size, type_align};
+use crate::analysis::words::counted;
+use crate::model::{Layout, Member, MemberKind, TypeClass, TypeKind};
+
+/// The type of a member or of its elements, on one target.
+pub(super) struct Scalar<'a> {
+    /// As the source names it.
+    pub declared: &'a str,
+    /// Behind the typedefs.
+    pub resolved: &'a str,
+    class: Option<TypeClass>,
+    pub size: Option<u64>,
+    pub align: u64,
+}
+
+/// A type's name without leading qualifiers and, for an array, without its dimensions.
+fn element_name(mut name: &str, is_array: bool) -> &str {
+    while let Some((element, _)) = name.rsplit_once('[').filter(|_| is_array && name.ends_with(']')) {
+        name = element.trim_end();
+    }
+    name.trim_start_matches("const ").trim_start_matches("volatile ")
+}
+
+impl<'a> Scalar<'a> {
+    pub fn of(member: &'a Member) -> Scalar<'a> {
+        let name: &str = member.type_name.as_deref().filter(|_| !member.is_transparent()).unwrap_or(member.label());
+        let declared: &str = element_name(name, member.count.is_some());
+        let is_pointer: bool = matches!(member.kind, MemberKind::Vptr | MemberKind::Vbptr);
+        Scalar {
+            declared,
+            resolved: member.resolved_type.as_deref().unwrap_or(declared),
+            class: if is_pointer { Some(TypeClass::Pointer) } else { member.class },
+            size: element_size(member),
+            align: type_align(member),
+        }
+    }
+
+    /// An enum, a number or a pointer that was measured by itself.
+    pub fn whole(layout: &'a Layout) -> Scalar<'a> {
+        let class: Option<TypeClass> = match layout.kind {
+            TypeKind::Enum => Some(TypeClass::Enum),
+            _ => (layout.name.ends_with('*') && !layout.name.ends_with("::*")).then_some(TypeClass::Pointer),
+        };
+        let align: u64 = layout.align.unwrap_or(1);
+        Scalar { declared: &layout.name, resolved: &layout.name, class, size: Some(layout.size), align }
+    }
+
+    /// Whether it is a struct or union with neither tag nor typedef.
+    pub fn is_unnamed(&self) -> bool {
+        self.declared.contains(['{', '(']) && !self.declared.contains('<') && !self.declared.contains("namespace)")
+    }
+
+    fn is_record(&self) -> bool {
+        matches!(self.class, Some(TypeClass::Struct | TypeClass::Union))
+    }
+
+    /// The subject of a sentence about it, and whether that is a plural. Signedness changes no layout.
+    fn subject(&self) -> (String, bool) {
+        match self.class {
+            Some(TypeClass::Pointer | TypeClass::Reference) => ("pointers".to_owned(), true),
+            _ => (format!("`{}`", without_sign(self.resolved)), false),
+        }
+    }
+
+    fn bytes(&self) -> String {
+        self.size.map_or_else(|| "of unknown size".to_owned(), |size| counted(size, "byte"))
+    }
+}
+
+fn without_sign(name: &str) -> &str {
+    name.strip_prefix("unsigned ").or(name.strip_prefix("signed ")).unwrap_or(name)
+}
+
+fn kind_for([a, _]: &[Scalar; 2], plain: CauseKind) -> CauseKind {
+    match a.class {
+        Some(TypeClass::Enum) => CauseKind::EnumSize,
+        _ if a.is_record() => CauseKind::Opaque,
+        _ => plain,
+    }
+}
+
+/// The finding for one name that stands for different types, or for a member that is declared with different ones.
+pub(super) fn other_type(sides: &[Scalar; 2], member: &str) -> Finding {
+    let with_size = |name: &str, side: &Scalar| format!("`{name}` ({})", side.bytes());
+    if sides[0].declared == sides[1].declared {
+        let values: [String; 2] = sides.each_ref().map(|side| with_size(side.resolved, side));
+        return Finding::fact(CauseKind::Typedef, format!("`{}` is", sides[0].declared), values);
+    }
+    let values: [String; 2] = sides.each_ref().map(|side| with_size(side.declared, side));
+    Finding::fact(CauseKind::Declaration, format!("{member} is declared as"), values)
+}
+
+/// Why the sizes differ. `member` names the member, should its declaration be the cause.
+pub(super) fn size_cause(sides: &[Scalar; 2], member: &str) -> Finding {
+    let (subject, is_plural) = sides[0].subject();
+    if subject != sides[1].subject().0 {
+        return other_type(sides, member);
+    }
+    let lead: String = format!("{subject} {}", if is_plural { "are" } else { "is" });
+    Finding::fact(kind_for(sides, CauseKind::ScalarSize), lead, sides.each_ref().map(Scalar::bytes))
+}
+
+/// Why the alignments differ.
+pub(super) fn align_cause(sides: &[Scalar; 2], member: &str) -> Finding {
+    let [a, b] = sides;
+    let (subject, is_plural) = a.subject();
+    let is_same_type: bool = subject == b.subject().0;
+    if a.size != b.size && (!is_same_type || sides.iter().all(|side| side.size == Some(side.align))) {
+        return size_cause(sides, member);
+    }
+    let mut names: [&str; 2] = [without_sign(a.resolved), without_sign(b.resolved)];
+    names.sort_unstable();
+    let lead: String = match (is_same_type, a.size) {
+        (true, _) => format!("{subject} {} to", if is_plural { "align" } else { "aligns" }),
+        (false, Some(size)) if names == ["long", "long long"] => {
+            format!("a {}-bit integer (`long` or `long long`) aligns to", size.saturating_mul(8))
+        }
+        (false, _) => return other_type(sides, member),
+    };
+    Finding::fact(kind_for(sides, CauseKind::ScalarAlign), lead, [a.align, b.align])
+}

@@ -1,0 +1,105 @@
+//! The usual rules for placing one member after another. No reported number comes from them: they only tell which
+//! rule a measured layout follows, and which orders are worth compiling. Everything counts in bits.
+
+use crate::model::TargetReport;
+
+/// `value`, raised to a multiple of `align`.
+pub(super) fn round_up(value: u64, align: u64) -> u64 {
+    value.checked_next_multiple_of(align.max(1)).unwrap_or(u64::MAX)
+}
+
+/// The bits in `bytes`.
+pub(super) fn bits(bytes: u64) -> u64 {
+    bytes.saturating_mul(8)
+}
+
+/// What decides where a member goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Shape {
+    pub bits: u64,
+    pub align: u64,
+    /// For a bit-field, the size of its type. Otherwise 0.
+    pub unit: u64,
+}
+
+/// How bit-fields share storage.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum BitRule {
+    /// System V: at the next bit, unless it would then reach beyond an aligned object of its type.
+    WithinUnit,
+    /// At the next bit, as under packing and on AVR and m68k.
+    Tight,
+    /// Microsoft: bit-fields take a whole object of their type, and share it only with types of that size.
+    Microsoft,
+}
+
+/// Whether a target's bit-fields follow [`BitRule::Microsoft`] unless a type says otherwise.
+pub(super) fn has_microsoft_bit_fields(target: &TargetReport) -> bool {
+    let by_flag: Option<bool> = target.compiler.flags.iter().rev().find_map(|flag| match flag.as_str() {
+        "-mms-bitfields" => Some(true),
+        "-mno-ms-bitfields" => Some(false),
+        _ => None,
+    });
+    by_flag.unwrap_or_else(|| target.triple.contains("windows") || target.triple.contains("mingw"))
+}
+
+/// The rule that a target's bit-fields follow in a record that is not packed.
+pub(super) fn usual_bit_rule(target: &TargetReport) -> BitRule {
+    match &target.triple {
+        _ if has_microsoft_bit_fields(target) => BitRule::Microsoft,
+        triple if triple.starts_with("avr") || triple.starts_with("m68k") => BitRule::Tight,
+        _ => BitRule::WithinUnit,
+    }
+}
+
+/// Whether a target's classes follow MSVC's ABI and not Itanium's.
+pub(super) fn has_microsoft_classes(target: &TargetReport) -> bool {
+    target.triple.contains("msvc")
+}
+
+/// How far a record is filled.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Cursor {
+    pub end: u64,
+    /// The size of the unit that Microsoft's rule has open, or 0.
+    pub unit: u64,
+    /// The bits that are left in that unit.
+    pub spare: u64,
+}
+
+impl Cursor {
+    pub fn at(end: u64) -> Cursor {
+        Cursor { end, unit: 0, spare: 0 }
+    }
+
+    fn shares_unit(self, shape: Shape) -> bool {
+        shape.unit != 0 && shape.unit == self.unit && shape.bits <= self.spare
+    }
+
+    /// Where `rule` starts the next member.
+    pub fn start_of(self, shape: Shape, rule: BitRule) -> u64 {
+        let crosses_unit = || (self.end % shape.align.max(1)).saturating_add(shape.bits) > shape.unit;
+        match rule {
+            BitRule::Microsoft if self.shares_unit(shape) => self.end,
+            BitRule::Microsoft => round_up(self.end.saturating_add(self.spare), shape.align),
+            _ if shape.unit == 0 => round_up(self.end, shape.align),
+            BitRule::WithinUnit if crosses_unit() => round_up(self.end, shape.align),
+            _ => self.end,
+        }
+    }
+
+    /// The cursor behind a member that starts at `start`.
+    pub fn after(self, shape: Shape, start: u64, rule: BitRule) -> Cursor {
+        let end: u64 = start.saturating_add(shape.bits).max(self.end);
+        if rule != BitRule::Microsoft || shape.unit == 0 {
+            return Cursor::at(end);
+        }
+        let room: u64 = if self.shares_unit(shape) && start == self.end { self.spare } else { shape.unit };
+        Cursor { end, unit: shape.unit, spare: room.saturating_sub(shape.bits) }
+    }
+
+    /// The cursor behind the next member.
+    pub fn place(self, shape: Shape, rule: BitRule) -> Cursor {
+        self.after(shape, self.start_of(shape, rule), rule)
+    }
+}

@@ -1,0 +1,181 @@
+//! Writes an order as code: for the compiler, which proves it, and for the reader.
+
+use super::recipe::{Packing, Recipe};
+use crate::config::ExtraType;
+use crate::model::{Layout, Member, MemberKind, TypeClass};
+
+/// What a rebuilt type calls the member of this number. The user's own names may since have become macros.
+pub(super) fn field_name(number: usize) -> String {
+    format!("layoutprobe_m{number}")
+}
+
+fn attributes(is_packed: bool, align: Option<u64>) -> String {
+    let list: Vec<String> =
+        is_packed.then(|| "packed".to_owned()).into_iter().chain(align.map(|to| format!("aligned({to})"))).collect();
+    if list.is_empty() { String::new() } else { format!(" __attribute__(({}))", list.join(", ")) }
+}
+
+/// A member's declaration, given its type and name as `declarator`.
+fn field(recipe: &Recipe, member: &Member, declarator: &str) -> String {
+    let overlap: &str = if member.data_size.is_some() { "[[no_unique_address]] " } else { "" };
+    let width: String = member.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
+    format!("{overlap}{declarator}{width}{};", attributes(recipe.packs(member), recipe.declared_align(member)))
+}
+
+/// `head { body } tail;` with the recipe's packing and alignment.
+fn record(recipe: &Recipe, head: &str, body: &str, tail: &str) -> String {
+    let attributes: String = attributes(matches!(recipe.packing, Packing::Whole { .. }), recipe.record_align());
+    let code: String = format!("{head} {{\n{body}}}{attributes}{tail};\n");
+    match recipe.packing {
+        Packing::Pragma(most) => format!("#pragma pack(push, {most})\n{code}#pragma pack(pop)\n"),
+        _ => code,
+    }
+}
+
+/// A type called `name` with the bases, vptr and member types of the original, which code names as `spelling`.
+pub(super) fn rebuilt(recipe: &Recipe, spelling: &str, name: &str, members: &[(usize, &Member)]) -> ExtraType {
+    let layout: &Layout = recipe.layout;
+    let original: String = format!("{name}_original");
+    let mut code: String = format!("typedef {spelling} {original};\n");
+    let mut body: String = String::new();
+    if layout.members.iter().any(|member| member.kind == MemberKind::Vptr) {
+        body += "    virtual void layoutprobe_function();\n";
+    }
+    for (number, member) in members {
+        let type_name: String = match &member.name {
+            Some(own) if layout.language.is_cxx() => format!("__decltype({original}::{own})"),
+            _ if member.kind == MemberKind::BitField => bit_field_type(member, recipe).to_owned(),
+            Some(own) => format!("__typeof__((({original} *)0)->{own})"),
+            // Nothing names an anonymous member's type, and only its size and alignment bear on its neighbours.
+            None => format!(
+                "struct {{ char layoutprobe_bytes[{}]; }}{}",
+                member.size,
+                attributes(false, Some(recipe.type_align(member)))
+            ),
+        };
+        code.extend(member.name.iter().filter(|own| *own != "defined").map(|own| format!("#undef {own}\n")));
+        body += &format!("    {}\n", field(recipe, member, &format!("{type_name} {}", field_name(*number))));
+    }
+    let bases: Vec<String> = layout
+        .members
+        .iter()
+        .filter(|member| member.kind.is_base())
+        .map(|base| base_specifier(base, &original))
+        .collect();
+    let head: String =
+        if bases.is_empty() { format!("struct {name}") } else { format!("struct {name} : {}", bases.join(", ")) };
+    let definition: String = record(recipe, &head, &body, "");
+    if layout.members.iter().any(|member| member.kind == MemberKind::Vtordisp) {
+        code += &format!("#pragma vtordisp(push, 2)\n{definition}#pragma vtordisp(pop)\n");
+    } else {
+        code += &definition;
+    }
+    ExtraType { name: name.to_owned(), declarations: code, expression: format!("struct {name}") }
+}
+
+/// C has no `typeof` for a bit-field, so its type goes by name, or where it has none by size.
+fn bit_field_type<'a>(member: &'a Member, recipe: &Recipe) -> &'a str {
+    let is_name = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_$ ".contains(c));
+    member.type_name.as_deref().filter(is_name).unwrap_or(match member.type_size {
+        Some(1) => "char",
+        Some(2) => "short",
+        Some(8) => "long long",
+        _ if recipe.target.pointer_size < 4 => "long",
+        _ => "int",
+    })
+}
+
+fn base_specifier(base: &Member, original: &str) -> String {
+    let sharing: &str = if base.kind == MemberKind::VirtualBase { "virtual " } else { "" };
+    let name: &str = base.label();
+    if !name.contains(['(', '{']) {
+        return format!("{sharing}::{name}");
+    }
+    // A base in an anonymous namespace still has its own name inside the class.
+    let injected: &str = name.split('<').next().and_then(|template| template.rsplit("::").next()).unwrap_or(name);
+    format!("{sharing}{original}::{injected}")
+}
+
+/// The declaration to show, with the members that `is_moved` marked.
+pub(super) fn declaration(recipe: &Recipe, members: &[(usize, &Member)], is_moved: impl Fn(usize) -> bool) -> String {
+    let layout: &Layout = recipe.layout;
+    let lines: Vec<String> = members.iter().map(|(_, member)| field(recipe, member, &typed_name(member))).collect();
+    let marked = || lines.iter().zip(members).map(|(line, (number, _))| (line, is_moved(*number)));
+    let width: usize =
+        marked().filter(|(_, is_moved)| *is_moved).map(|(line, _)| line.chars().count()).max().unwrap_or(0).min(60);
+    let mut body: String = marked()
+        .map(
+            |(line, is_moved)| {
+                if is_moved { format!("    {line:width$}  // moved\n") } else { format!("    {line}\n") }
+            },
+        )
+        .collect();
+    let keyword: &str = layout.kind.name();
+    let name: &str = layout.name.strip_prefix("struct ").unwrap_or(&layout.name);
+    if !layout.language.is_cxx() && layout.spelling.as_deref() == Some(name) {
+        return record(recipe, "typedef struct", &body, &format!(" {name}"));
+    }
+    let has_bases: bool = layout.members.iter().any(|member| member.kind.is_base());
+    if layout.members.iter().any(|member| member.kind == MemberKind::Vptr) {
+        body.insert_str(0, "    // virtual functions as before\n");
+    }
+    record(recipe, &format!("{keyword} {name}{}", if has_bases { " : /* bases as before */" } else { "" }), &body, "")
+}
+
+/// `char route[30]`, or for an anonymous member its whole definition.
+fn typed_name(member: &Member) -> String {
+    let Some(name) = &member.name else {
+        let keyword: &str = if member.class == Some(TypeClass::Union) { "union" } else { "struct" };
+        let width = |inner: &Member| inner.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
+        let inside: String =
+            member.members.iter().map(|inner| format!("{}{}; ", typed_name(inner), width(inner))).collect();
+        return format!("{keyword} {{ {inside}}}");
+    };
+    let type_name: &str = member.type_name.as_deref().unwrap_or_default();
+    let (before, after) = type_name.split_at(name_place(type_name));
+    let before: &str = before.trim_end();
+    format!("{before}{}{name}{after}", if before.ends_with(['*', '&', '^']) { "" } else { " " })
+}
+
+/// Where a declarator's name goes in a type: in `int (*[3])(char)`, behind the star.
+fn name_place(type_name: &str) -> usize {
+    let mut depth: usize = 0;
+    for (index, c) in type_name.char_indices() {
+        let groups_a_pointer = || {
+            let inside: &str = type_name[index + 1..].split(['(', ')']).next().unwrap_or_default();
+            let follows_a_word: bool = type_name[..index].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+            inside.starts_with(['*', '&', '^']) || (inside.contains("::*") && !follows_a_word)
+        };
+        match c {
+            '[' | ')' if depth == 0 => return index,
+            '(' if depth == 0 && groups_a_pointer() => {}
+            '(' | '<' | '{' => depth += 1,
+            ')' | '>' | '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    type_name.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_go_where_c_wants_them() {
+        for (type_name, expected) in [
+            ("char[2][3]", "char x[2][3]"),
+            ("const void *", "const void *x"),
+            ("char *const", "char *const x"),
+            ("int (*[3])(char)", "int (*x[3])(char)"),
+            ("int (*(*)(int))[4]", "int (*(*x)(int))[4]"),
+            ("void (app::D::*)()", "void (app::D::*x)()"),
+            ("std::function<void (int[2])>", "std::function<void (int[2])> x"),
+            ("_Atomic(int *)", "_Atomic(int *) x"),
+            ("(anonymous namespace)::A[2]", "(anonymous namespace)::A x[2]"),
+        ] {
+            let member = Member { name: Some("x".into()), type_name: Some(type_name.into()), ..Member::default() };
+            assert_eq!(typed_name(&member), expected);
+        }
+    }
+}
