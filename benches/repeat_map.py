@@ -15,7 +15,7 @@ import threading
 import time
 
 RUNS = 10
-SLOW_TO_COMPILE = "#include <regex>\nbool f(const char *a, const char *b) { return std::regex_match(a, std::regex(b)); }\n"
+SLOW_TO_COMPILE = "#include <regex>\nbool f(char *a, char *b) { return std::regex_match(a, std::regex(b)); }\n"
 
 
 def run(program: str) -> dict:
@@ -28,8 +28,9 @@ def run(program: str) -> dict:
 
 def keep_compiling(stop: threading.Event) -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    command = ["g++", "-O2", "-xc++", "-c", "-", "-o", os.devnull]
     while not stop.is_set():
-        subprocess.run(["g++", "-O2", "-xc++", "-c", "-", "-o", os.devnull], input=SLOW_TO_COMPILE, text=True, check=True)
+        subprocess.run(command, input=SLOW_TO_COMPILE, text=True, check=True)
 
 
 def line_penalties(result: dict) -> set[tuple[str, int]]:
@@ -51,7 +52,8 @@ def summarise(title: str, runs: list[dict], reference: list[dict]) -> None:
     worst = max(cell["ratio"] for result in runs for cell, ratio in zip(result["cells"], usual) if ratio < 1.02)
     print(f"  largest false penalty: {worst - 1:.1%}")
     expected = set.union(*map(line_penalties, reference))
-    print(f"  found all {len(expected)} cache-line penalties: {sum(expected <= line_penalties(each) for each in runs)} of {len(runs)}")
+    whole = sum(expected <= line_penalties(each) for each in runs)
+    print(f"  found all {len(expected)} cache-line penalties: {whole} of {len(runs)}")
 
 
 def main(program: str) -> None:

@@ -102,3 +102,100 @@ fn options_that_contradict_each_other_are_refused() {
     project.run(&["bench", "--sharing", "--target", "aarch64-linux-gnu"]).refused(&["time this machine"]);
     project.run(&["bench", "--", "-O3"]).refused(&["already compiled"]);
 }
+
+const TYPES: &str = "#include <stdint.h>
+    struct natural { uint8_t tag; uint64_t value; float _Complex z; };
+    struct __attribute__((packed)) point { uint8_t flag; uint32_t x; };
+    struct __attribute__((packed)) record {
+        uint64_t id;
+        uint8_t tag;
+        struct point path[2];
+        union __attribute__((packed)) { uint16_t narrow; uint64_t wide; };
+        unsigned bits : 3;
+    };
+    struct __attribute__((packed)) line { char before[60]; _Atomic uint64_t count; char after[60]; };";
+
+#[test]
+fn misaligned_members_are_found_through_arrays_records_and_unions() {
+    let report = json(&Project::with("types.h", TYPES), &["types.h", "--type", "record", "--type", "natural"]);
+    assert!(list(named(&report, "types", "natural"), "members").is_empty());
+    let record = named(&report, "types", "record");
+    // Aligned, it is 8 + 1, 3 of padding, two points of 8, 4 of padding, 8 for the union, 1 and 7 of padding.
+    assert_eq!((&record["size"], &record["aligned_size"]), (&28.into(), &48.into()));
+    let members: Vec<_> = (list(record, "members").iter())
+        .map(|m| (m["name"].as_str().unwrap(), m["offset"].as_u64().unwrap(), m["misaligned"].as_f64().unwrap()))
+        .collect();
+    assert_eq!(members, [("id", 0, 0.5), ("path[].x", 10, 1.0), ("narrow", 19, 1.0), ("wide", 19, 1.0)]);
+    assert!(list(record, "members").iter().all(|member| list(member, "timings").len() == 4), "{record}");
+    assert!(record["notes"].to_string().contains("bits"), "{record}");
+    for crossing in list(named(record, "members", "wide"), "crossings") {
+        let boundary = crossing["boundary"].as_u64().unwrap();
+        let count = (0..boundary).filter(|element| (element * 28 + 19) % boundary + 8 > boundary).count();
+        assert_eq!(crossing["share"], count as f64 / boundary as f64);
+    }
+}
+
+#[test]
+fn an_atomic_member_across_a_line_gets_a_warning() {
+    let project = Project::with("types.h", TYPES.replace("[60]", "[124]"));
+    let text = project.run(&["bench", "types.h", "--type", "line"]).ok();
+    assert!(text.contains("count has an atomic type and lies across a cache line"), "{text}");
+}
+
+#[test]
+fn an_array_type_is_skipped_and_not_called_aligned() {
+    let report = json(&Project::with("types.h", TYPES), &["types.h", "--type", "struct point[4]"]);
+    assert!(list(&report, "types").is_empty() && report["skipped"].to_string().contains("its elements"), "{report}");
+}
+
+#[test]
+fn an_unknown_type_is_refused() {
+    Project::with("types.h", TYPES).run(&["bench", "types.h", "--type", "recrod"]).refused(&["recrod"]);
+}
+
+#[test]
+#[ignore = "needs the s390x cross compiler"]
+fn another_cpus_types_are_not_timed_here() {
+    let project = Project::with("types.h", TYPES);
+    project.run(&["bench", "types.h", "--target", "s390x-linux-gnu"]).refused(&["say nothing of s390x-linux-gnu"]);
+}
+
+/// The accesses that fault, as `name/width`.
+fn faulting(target: &Value) -> Vec<String> {
+    let faulting = list(target, "accesses").iter().filter(|access| !list(access, "faults").is_empty());
+    faulting.map(|access| format!("{}/{}", access["access"].as_str().unwrap(), access["width"])).collect()
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn on_x86_only_an_aligned_vector_instruction_faults() {
+    let report = json(&Project::new(), &["--traps"]);
+    let host = &list(&report, "targets")[0];
+    assert!(host["runner"] == "native" && host["emulated"] == false);
+    let mut faulting = faulting(host);
+    // The compiler may or may not choose an instruction that needs alignment.
+    faulting.retain(|access| access != "vector load/16");
+    assert_eq!(faulting, ["movaps/16"]);
+}
+
+#[test]
+#[ignore = "needs cross compilers and qemu"]
+fn sparc64_and_armhf_trap_under_qemu_and_nothing_is_timed() {
+    let report = json(&Project::new(), &common::target_arguments(&["sparc64-linux-gnu", "arm-linux-gnueabihf"]));
+    let [sparc, arm] = list(&report, "targets") else { panic!("{report}") };
+    assert!(sparc["emulated"] == true && arm["emulated"] == true && !report.to_string().contains("cycles"));
+    let has = |target: &Value, access: &str| faulting(target).iter().any(|name| name == access);
+    assert!(["load/2", "load/4", "load/8", "store/2", "store/8"].iter().all(|access| has(sparc, access)), "{sparc}");
+    assert!(["ldrd/8", "ldm/8", "vldr/8"].iter().all(|access| has(arm, access)) && !has(arm, "load/4"), "{arm}");
+    assert!(!has(sparc, "packed member load/8") && !has(arm, "packed member load/8"));
+    assert_eq!(list(sparc, "accesses")[0]["signal"], "SIGBUS");
+}
+
+#[test]
+#[ignore = "needs cross compilers, clang-19 and qemu"]
+fn a_target_that_nothing_runs_is_an_error_that_loses_no_other() {
+    let ran = Project::new().run(&["bench", "--target", "thumbv7em-none-eabi", "--target", "riscv64-linux-gnu"]);
+    assert_eq!(ran.status, Some(2));
+    assert!(ran.stdout.contains("riscv64-linux-gnu (emulated by qemu-riscv64"), "{ran:?}");
+    assert!(ran.stderr.contains("only in a running probe"), "{ran:?}");
+}

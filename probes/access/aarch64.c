@@ -3,7 +3,8 @@
 
 const char lp_kernels_name[] = "aarch64";
 
-/* The address is in both [to] and [from], and [value] starts as zero. The barrier keeps queued stores inside the timing. */
+/* The address is in both [to] and [from], and [value] starts as zero.
+ * The barrier keeps queued stores inside the timing. */
 #define KERNEL(name, before, step)                                                       \
     void name(void *address, size_t rounds) {                                            \
         size_t value = 0;                                                                \

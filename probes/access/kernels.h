@@ -16,7 +16,8 @@
  * The bytes there must be zero, and stay so: a chain adds what it loads to its next address. */
 typedef void lp_kernel(void *address, size_t rounds);
 
-/* Visits count places that lie stride bytes apart. A read gives the low byte of their sum; an update adds one to each. */
+/* Visits count places that lie stride bytes apart.
+ * A read gives the low byte of their sum; an update adds one to each. */
 typedef unsigned lp_walk(void *first, size_t stride, size_t count);
 
 struct lp_width {

@@ -71,7 +71,8 @@ KERNELS(packed8, uint64_t)
 
 #define CHOOSE_WALK(name, bytes)                                                                   \
     static unsigned name##_##bytes(void *first, size_t stride, size_t count) {                     \
-        return (((uintptr_t)first | stride) % bytes ? name##_packed##bytes : name##_aligned##bytes)(first, stride, count); \
+        int is_packed = ((uintptr_t)first | stride) % bytes != 0;                                  \
+        return (is_packed ? name##_packed##bytes : name##_aligned##bytes)(first, stride, count);   \
     }
 
 #define CHOOSE(bytes)                                                                              \

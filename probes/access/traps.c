@@ -63,6 +63,12 @@ typedef uint32_t vector16 __attribute__((vector_size(16)));
 ACCESS(load_vector) { KEEP(vector16, *(volatile vector16 *)at + (uint32_t)unknown_zero); }
 #endif
 
+#ifdef __SSE2__
+ACCESS(x86_movaps) {
+    __asm__ volatile("movaps (%0), %%xmm0\nmovups %%xmm0, (%1)" : : "r"(at), "r"(value) : "memory", "xmm0");
+}
+#endif
+
 /* 32-bit Arm forgives ldr and str, but not the instructions that compilers merge them into. */
 #if defined __arm__ && (defined __thumb2__ || (!defined __thumb__ && __ARM_ARCH >= 6))
 #define HAS_ARM_PAIRS
@@ -85,6 +91,9 @@ static const struct {
     {"float load", sizeof(float), load_float}, {"double load", sizeof(double), load_double},
 #ifdef HAS_VECTOR
     {"vector load", 16, load_vector},
+#endif
+#ifdef __SSE2__
+    {"movaps", 16, x86_movaps},
 #endif
 #ifdef HAS_ARM_PAIRS
     {"ldrd", 8, arm_ldrd}, {"ldm", 8, arm_ldm},

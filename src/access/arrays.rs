@@ -25,7 +25,7 @@ pub fn arrays(observer: &Observer) -> ArrayReport {
         .map(|(level, bytes)| (format!("L{level}"), bytes, Extent::Resident(bytes as usize / PLACEMENTS[0].stride)))
         .collect();
     if levels.is_empty() {
-        notes.push("The system does not give the sizes of its caches, so L1 is taken to hold 16 KiB and the other caches are left out.".to_owned());
+        notes.push("L2 and L3 are left out: the system does not give the sizes of its caches.".to_owned());
         levels.push(("L1".to_owned(), 16 << 10, Extent::Resident(1024)));
     }
     levels.push(("DRAM".to_owned(), walks::streaming_bytes(&gate.core), Extent::Streaming));

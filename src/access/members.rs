@@ -68,7 +68,10 @@ fn part(member: &Member, widest: Widest) -> Flattened {
     let count: u64 = member.count.unwrap_or(1);
     let element: u64 = member.size / count.max(1);
     let bytes: Flattened = Flattened { aligned_size: member.size, alignment: 1, ..Flattened::default() };
-    if member.flexible || member.kind == MemberKind::BitField || member.class == Some(TypeClass::Other) {
+    let is_record: bool = member.kind.is_base() || matches!(member.class, Some(TypeClass::Struct | TypeClass::Union));
+    let is_opaque: bool =
+        member.class == Some(TypeClass::Other) || (is_record && member.members.is_empty() && element > 1);
+    if member.flexible || member.kind == MemberKind::BitField || is_opaque {
         return Flattened { left_out: Vec::from_iter(member.name.is_some().then_some(name)), ..bytes };
     }
     if !member.members.is_empty() && element > 0 {
@@ -84,8 +87,7 @@ fn part(member: &Member, widest: Widest) -> Flattened {
         [&member.type_name, &member.resolved_type].into_iter().flatten().any(|name| name.to_lowercase().contains(word))
     };
     let most: u64 = match member.class {
-        _ if member.kind.is_base() || element == 0 => 1,
-        Some(TypeClass::Struct | TypeClass::Union) => 1,
+        _ if is_record || element == 0 => 1,
         Some(TypeClass::Vector) => widest.vector,
         Some(TypeClass::Float) if spelled("complex") => widest.float.min(element / 2),
         Some(TypeClass::Float) => widest.float,
@@ -96,7 +98,7 @@ fn part(member: &Member, widest: Widest) -> Flattened {
         return bytes;
     }
     let repeats: Vec<(u64, u64)> = Vec::from_iter((member.size > width).then_some((member.size / width, width)));
-    let is_atomic: bool = spelled("atomic");
+    let is_atomic: bool = spelled("atomic") && !spelled("sig_atomic_t");
     let scalar: Scalar = Scalar { name, offset: member.offset, aligned_offset: 0, width, is_atomic, repeats };
     Flattened { scalars: vec![scalar], alignment: width, ..bytes }
 }

@@ -2,6 +2,7 @@
 //!
 //! [`map()`] times every width at every offset, [`arrays()`] packed against natural arrays, [`types()`] the members of
 //! your own types and [`sharing()`] false sharing. Each keeps the calling thread on one core at a time while it runs.
+//! [`traps()`] times nothing: it tells which misaligned accesses fault on other targets.
 
 mod results;
 mod stats;
@@ -19,6 +20,7 @@ mod walks;
 
 mod arrays;
 mod sharing;
+mod traps;
 mod types;
 
 pub use arrays::arrays;
@@ -26,4 +28,5 @@ pub use kernel::{Kernels, Pages};
 pub use map::map;
 pub use results::*;
 pub use sharing::sharing;
+pub use traps::traps;
 pub use types::types;

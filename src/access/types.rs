@@ -11,7 +11,7 @@ use super::walks::{self, Extent, Placement};
 use super::{boundaries, map};
 use crate::config::{Event, Observer, Request};
 use crate::error::{Error, Result};
-use crate::model::{Layout, Report, TargetReport};
+use crate::model::{Layout, Report, Skipped, TargetReport, TypeKind};
 use crate::os;
 
 /// The members that one run times.
@@ -62,7 +62,12 @@ struct Candidate {
     placements: [Placement; 2],
 }
 
-fn time_types(target: TargetReport, observer: &Observer) -> TypeReport {
+fn time_types(mut target: TargetReport, observer: &Observer) -> TypeReport {
+    // The layout of an array does not show the members of its elements.
+    let arrays = target.types.extract_if(.., |layout| layout.kind == TypeKind::Array);
+    let reason: &str = "it is an array: name the type of its elements";
+    target.skipped.extend(arrays.map(|layout| Skipped { name: layout.name, reason: reason.to_owned() }));
+
     let widths = || Kernels::available().map(Kernels::width);
     let word: u64 = widths().filter(|width| *width <= 8).max().unwrap_or(1);
     let widest: Widest =
@@ -134,10 +139,20 @@ fn describe(layout: &Layout, flat: &Flattened, penalties: &[Penalty], line: u64)
     };
     let split = flat.scalars.iter().filter(|scalar| scalar.is_atomic && scalar.share_across(layout.size, line) > 0.0);
     let mut notes: Vec<String> = split
-        .map(|scalar| format!("{} is atomic and lies across a cache line in some elements, where an atomic operation faults or locks the bus. Only plain accesses were timed.", scalar.name))
+        .map(|scalar| {
+            format!(
+                "{} has an atomic type and lies across a cache line in some elements, where an atomic \
+                 operation faults or locks the bus. Only plain accesses were timed.",
+                scalar.name
+            )
+        })
         .collect();
     if flat.scalars.iter().any(|scalar| !scalar.repeats.is_empty()) {
-        notes.push("For a member of several parts, such as an array, the shares are over all parts and the times are those of the worst placed.".to_owned());
+        notes.push(
+            "For a member of several parts, such as an array, the shares are over all parts \
+             and the times are those of the worst placed."
+                .to_owned(),
+        );
     }
     if flat.aligned_size > LARGEST_TIMED && !flat.scalars.is_empty() {
         notes.push(format!("Not timed: the type is larger than {} KiB.", LARGEST_TIMED >> 10));

@@ -75,7 +75,7 @@ fn benchmark(arguments: &Arguments, request: &Request) -> Result<Benchmark> {
         return refuse("--arrays and --sharing time this machine, so they take no --target or --runner");
     }
     if is_elsewhere || arguments.traps {
-        return refuse("other targets cannot be probed yet");
+        return access::traps(request).map(Benchmark::Traps);
     }
     if !request.flags.is_empty() || !request.includes.is_empty() || request.no_run {
         return refuse(

@@ -42,7 +42,8 @@ static void check_reach(const struct lp_width *width, int which) {
     REQUIRE(run(width, which, open_end - width->bytes + 1) == SIGSEGV);
 
     mprotect(open_start, 2 * page, PROT_READ);
-    REQUIRE(run(width, which, open_start + page + 1) == (which == STORES || which == FORWARD || which == UPDATE ? SIGSEGV : 0));
+    int writes = which == STORES || which == FORWARD || which == UPDATE;
+    REQUIRE(run(width, which, open_start + page + 1) == (writes ? SIGSEGV : 0));
     mprotect(open_start, 2 * page, PROT_READ | PROT_WRITE);
 }
 

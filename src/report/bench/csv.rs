@@ -33,7 +33,8 @@ pub fn csv(benchmark: &Benchmark) -> String {
         ),
         Benchmark::Types(report) => (
             format!(
-                "cpu,type,size,aligned_size,member,offset,width,misaligned,crossings,array,operation,aligned_cycles,{COMPARISON}"
+                "cpu,type,size,aligned_size,member,offset,width,misaligned,crossings,\
+                 array,operation,aligned_cycles,{COMPARISON}"
             ),
             report.types.iter().flat_map(|cost| of_type(cpu, cost)).collect(),
         ),

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::words::{self, list, number, outcome, times};
 use crate::access::{
-    AccessMap, ArrayReport, ArrayRow, Benchmark, Conditions, MemberCost, Operation, Penalty, SharingReport, SharingRow,
-    TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
+    AccessMap, ArrayReport, ArrayRow, Benchmark, Comparison, Conditions, MemberCost, Operation, Penalty, SharingReport,
+    SharingRow, TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
 };
 
 pub(super) fn title(benchmark: &Benchmark) -> String {
@@ -53,16 +53,12 @@ pub(super) fn provenance(benchmark: &Benchmark) -> Vec<String> {
             if report.types.iter().any(|cost| !cost.members.is_empty()) {
                 lines.extend([
                     format!("Layouts are those of {}, in arrays that start on a page.", report.target),
-                    "Ratios are against the same members padded into alignment. A small array stays in cache; a large one does not.".to_owned(),
+                    "Ratios are against the same members padded into alignment.".to_owned(),
+                    "A small array stays in cache; a large one does not.".to_owned(),
                     MARKS.to_owned(),
                 ]);
             }
-            lines.extend(
-                report.types.iter().flat_map(|cost| cost.notes.iter().map(|note| format!("{}: {note}", cost.name))),
-            );
-            lines.extend(
-                report.skipped.iter().map(|skipped| format!("{} was skipped: {}", skipped.name, skipped.reason)),
-            );
+            lines.extend(type_notes(report));
         }
         Benchmark::Sharing(report) if report.samples > 0 => lines.extend([
             format!(
@@ -120,13 +116,14 @@ fn of_map(map: &AccessMap) -> Vec<String> {
 
 fn two_fetches(map: &AccessMap) -> String {
     let worst = map.penalties.iter().filter(|penalty| penalty.is_for_a_word()).map(|penalty: &Penalty| penalty.ratio);
-    match worst.max_by(f64::total_cmp) {
-        None => "\"Two fetches across a word\" does not hold here: crossing an 8-byte word, by itself, costs a load nothing.".to_owned(),
+    let finding: String = match worst.max_by(f64::total_cmp) {
+        None => "does not hold here: crossing an 8-byte word, by itself, costs a load nothing".to_owned(),
         Some(ratio) if ratio < 1.8 => {
-            format!("\"Two fetches across a word\" holds only in part here: such a load costs {}, not double.", times(ratio))
+            format!("holds only in part here: such a load costs {}, not double", times(ratio))
         }
-        Some(ratio) => format!("\"Two fetches across a word\" holds here: such a load costs {}.", times(ratio)),
-    }
+        Some(ratio) => format!("holds here: such a load costs {}", times(ratio)),
+    };
+    format!("\"Two fetches across a word\" {finding}.")
 }
 
 fn of_arrays(report: &ArrayReport) -> Vec<String> {
@@ -142,20 +139,35 @@ fn of_arrays(report: &ArrayReport) -> Vec<String> {
     levels.into_iter().flatten().map(sentence).collect()
 }
 
+/// More types than this are counted, not named.
+const FEW: usize = 5;
+
 fn of_types(report: &TypeReport) -> Vec<String> {
     let (clean, costly): (Vec<&TypeCost>, Vec<&TypeCost>) =
         report.types.iter().partition(|cost| cost.members.is_empty());
-    let mut lines: Vec<String> = costly.into_iter().map(|cost| of_type(cost, &report.conditions)).collect();
-    match clean.len() {
-        0 if lines.is_empty() => lines.push("There is no type to time.".to_owned()),
-        0 => {}
-        1..=5 => lines.push(format!(
-            "No member is ever misaligned in an array of {}.",
-            list(clean.iter().map(|cost| &cost.name))
-        )),
-        count => lines.push(format!("In arrays of {count} types, no member is ever misaligned.")),
+    let is_told = |cost: &&&TypeCost| costly.len() <= FEW || cost.members.iter().any(|each| !each.timings.is_empty());
+    let mut lines: Vec<String> = costly.iter().filter(is_told).map(|cost| of_type(cost, &report.conditions)).collect();
+    if lines.len() < costly.len() {
+        lines.push(format!("In all, {} types have misaligned members.", costly.len()));
     }
+    let clean: String = match clean.len() {
+        0 if costly.is_empty() => return vec!["There is no type to time.".to_owned()],
+        0 => return lines,
+        1..=FEW => list(clean.iter().map(|cost| &cost.name)),
+        count => format!("{count} types"),
+    };
+    lines.push(format!("No member is ever misaligned in arrays of {clean}."));
     lines
+}
+
+/// The notes of every type that the verdict or the tables name, and the types that were skipped.
+fn type_notes(report: &TypeReport) -> Vec<String> {
+    let clean: usize = report.types.iter().filter(|cost| cost.members.is_empty()).count();
+    let named = report.types.iter().filter(|cost| clean <= FEW || !cost.members.is_empty());
+    let notes = named.flat_map(|cost| cost.notes.iter().map(|note| format!("{}: {note}", cost.name)));
+    let unnamed = (clean > FEW).then(|| "Bit-fields and flexible arrays are left out.".to_owned());
+    let skipped = report.skipped.iter().map(|skipped| format!("{} was skipped: {}", skipped.name, skipped.reason));
+    notes.chain(unnamed).chain(skipped).collect()
 }
 
 fn of_type(cost: &TypeCost, conditions: &Conditions) -> String {
@@ -172,14 +184,14 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> String {
     let worst = |array: &str| -> Option<String> {
         let timings = cost.members.iter().flat_map(|member: &MemberCost| &member.timings);
         let worst = timings.filter(|timing| timing.array == array).max_by(|a, b| {
-            let shown =
-                |comparison: &crate::access::Comparison| if comparison.differs() { comparison.ratio } else { 1.0 };
+            let shown = |comparison: &Comparison| if comparison.differs() { comparison.ratio } else { 1.0 };
             shown(&a.actual).total_cmp(&shown(&b.actual))
         })?;
         Some(format!("a {array} array {}", outcome(&worst.actual)))
     };
     let times: Vec<String> = ["small", "large"].into_iter().filter_map(worst).collect();
-    let times: String = if times.is_empty() { String::new() } else { format!(" At worst, {}.", list(times)) };
+    let times: String =
+        if times.is_empty() { String::new() } else { format!(" Against an aligned layout, at worst {}.", list(times)) };
     format!("{}: {often}.{times}", cost.name)
 }
 
@@ -218,10 +230,10 @@ fn of_traps(target: &TargetTraps) -> String {
     let mut found: String = if faults.is_empty() {
         "no misaligned access faults".to_owned()
     } else {
-        format!("a misaligned {} can fault", faults.join(", "))
+        format!("misalignment can fault in {}", list(faults))
     };
     if !wrong.is_empty() {
-        found.push_str(&format!("; {} can silently take the wrong bytes", list(wrong)));
+        found.push_str(&format!("; it silently takes the wrong bytes in {}", list(wrong)));
     }
     format!("{}: {found}.", super::tables::trap_heading(target))
 }
