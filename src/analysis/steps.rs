@@ -110,6 +110,7 @@ impl<'a> Record<'a> {
             shape: end,
             origin: bits(self.offset),
             record_align: bits(self.align),
+            widest: 8,
         };
         let mut steps: Vec<Step<'a>> = Vec::with_capacity(self.members.len() + 1);
         for member in self.members {
@@ -125,6 +126,7 @@ impl<'a> Record<'a> {
             if !self.is_union || behind.end > next.cursor.end {
                 next.cursor = behind;
             }
+            next.widest = next.widest.max(shape.align);
             next.previous = Some(member).filter(|_| !self.is_union);
         }
         steps.extend(self.size.map(|size| Step { start: bits(size), ..next }));
@@ -181,9 +183,16 @@ pub(super) struct Step<'a> {
     /// Where the record starts in the outermost object.
     pub origin: u64,
     pub record_align: u64,
+    /// The largest alignment of the members before it.
+    widest: u64,
 }
 
 impl Step<'_> {
+    /// The step as it would be with the alignment of `other`.
+    pub fn realigned(&self, other: &Step) -> Self {
+        Step { shape: Shape { bits: self.shape.bits, ..other.shape }, ..*self }
+    }
+
     /// The unused bits in front of it.
     pub fn gap(&self) -> u64 {
         self.start.saturating_sub(self.cursor.end)
@@ -212,26 +221,26 @@ impl Step<'_> {
                 let pointer = previous(|kind| matches!(kind, MemberKind::Vptr | MemberKind::Vbptr));
                 behind(pointer.map_or(0, |_| round_up(self.cursor.end, self.record_align)))
             }
-            Rule::VirtualPart => match self.member.map(|member| member.kind) {
-                Some(MemberKind::VirtualBase) => return self.is_aligned_to_some(0),
-                Some(MemberKind::Vtordisp) => return self.is_aligned_to_some(self.shape.bits),
-                _ => behind(0),
-            },
+            Rule::VirtualPart => {
+                let first: bool =
+                    previous(|kind| matches!(kind, MemberKind::VirtualBase | MemberKind::Vtordisp)).is_none();
+                let padded_end: u64 = round_up(self.cursor.end, if first { self.widest } else { 8 });
+                match self.member.map(|member| member.kind) {
+                    Some(MemberKind::VirtualBase) => behind(padded_end),
+                    Some(MemberKind::Vtordisp) => return self.ends_aligned_behind(padded_end),
+                    _ => behind(0),
+                }
+            }
             Rule::Packed if self.member.is_none() => behind(0),
             Rule::Packed => self.cursor.start_of(Shape { align: 8, ..self.shape }, BitRule::Tight),
         };
         place == self.start
     }
 
-    /// Whether the point `ahead` bits into it is the next multiple of an alignment that the class may have.
-    fn is_aligned_to_some(&self, ahead: u64) -> bool {
-        let mut aligns = (3..=self.record_align.ilog2()).map(|power| 1 << power);
-        let padded_end: u64 = round_up(self.cursor.end, 8);
-        aligns.any(|align: u64| {
-            [padded_end, round_up(padded_end, align)]
-                .into_iter()
-                .any(|end| round_up(end.saturating_add(ahead), align) == self.start.saturating_add(ahead))
-        })
+    /// Whether it is as close behind `end` as it can be, if what follows it has an alignment that the class allows.
+    fn ends_aligned_behind(&self, end: u64) -> bool {
+        let ends_at = |power: u32| round_up(end.saturating_add(self.shape.bits), 1 << power);
+        (3..=self.record_align.ilog2()).any(|power| ends_at(power) == self.start.saturating_add(self.shape.bits))
     }
 }
 

@@ -13,7 +13,9 @@ use super::output::Destination;
 use super::{Outcome, output, progress};
 
 #[derive(clap::Args)]
-#[command(mut_arg("files", |files| files.help("Headers, programs, or reports saved by measure --format json (*.json)")))]
+#[command(
+    after_help = "A FILE may also be a report that `measure --format json` saved, with a name that ends in .json."
+)]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,

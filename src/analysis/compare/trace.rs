@@ -11,7 +11,6 @@ use super::finding::Finding;
 use super::rules;
 use super::scalars::{self, Scalar};
 use crate::analysis::matching::keyed;
-use crate::analysis::placement::Shape;
 use crate::analysis::steps::{Record, Rule, Step, type_align, wanted_align};
 use crate::analysis::words::counted;
 use crate::model::{Layout, Member, MemberKind, TargetReport, TypeKind};
@@ -129,7 +128,7 @@ impl<'a> Trace<'a> {
             return Vec::new();
         }
         match Rule::ALL.into_iter().find(|rule| a.follows(*rule) && b.follows(*rule)) {
-            Some(rule) if realigned(a, b).follows(rule) && realigned(b, a).follows(rule) => Vec::new(),
+            Some(rule) if a.realigned(b).follows(rule) && b.realigned(a).follows(rule) => Vec::new(),
             Some(_) => align.to_vec(),
             None => vec![rules::other_rule(self.targets, steps, self.name)],
         }
@@ -199,9 +198,4 @@ impl<'a> Trace<'a> {
         }
         found
     }
-}
-
-/// A step as it would be with the other side's alignment.
-fn realigned<'a>(step: &Step<'a>, other: &Step) -> Step<'a> {
-    Step { shape: Shape { bits: step.shape.bits, ..other.shape }, ..*step }
 }
