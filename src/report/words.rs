@@ -4,15 +4,11 @@ use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::markup;
+pub(crate) use crate::analysis::words::counted as count;
 use crate::model::{AllocatorInfo, Evidence};
 
 /// A label and what it says, such as `compiler` and `gcc 12.2.0`.
 pub(crate) type Fact = (&'static str, String);
-
-/// `1 byte`, `2 bytes`.
-pub(crate) fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
 
 /// `8`, or `8-23`.
 pub(crate) fn span(first: u64, last: u64) -> String {

@@ -143,7 +143,13 @@ fn pieces(layout: &Layout, rows: &[Row]) -> Vec<Piece> {
         let shape: Shape = Shape { class, row: Some(index), tooltip, ..Shape::default() };
         Piece { bits: row.bits(), label, detail, is_gap: row.member().is_none(), shape }
     };
-    outside_arrays(rows).filter(|(_, row)| !row.is_opened() && !row.bits().is_empty()).map(piece).collect()
+    let drawn = outside_arrays(rows).filter(|(_, row)| !row.is_opened() && !row.bits().is_empty());
+    let mut pieces: Vec<Piece> = drawn.map(piece).collect();
+    // Neighbours of one colour take turns with a deeper shade of it.
+    for run in pieces.chunk_by_mut(|a, b| a.shape.class == b.shape.class) {
+        run.iter_mut().skip(1).step_by(2).for_each(|piece| piece.shape.class.push_str(" deep"));
+    }
+    pieces
 }
 
 /// A line in the margin, beside a strip.
@@ -287,7 +293,7 @@ impl Plan {
                 let bridge: Option<Area> = above[segment.piece].replace(area).and_then(|upper| bridge(upper, area));
                 shape.areas.push(area);
                 // An outline would show the seams.
-                shape.areas.extend(bridge.filter(|_| !shape.class.ends_with("misaligned")));
+                shape.areas.extend(bridge.filter(|_| !shape.class.contains("misaligned")));
                 if places[segment.piece].is_some_and(|(at, _)| at == index) {
                     shape.texts.pop_if(|text| text.class == "continued" && bridge.is_some());
                     shape.texts.extend(self.labels(piece, segment, area));

@@ -4,7 +4,7 @@ use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
 use super::picture::{self, Picture, text_room, text_width};
-use super::rows::rows;
+use super::rows::{Row, rows};
 use super::{Options, facts};
 use crate::error::{Error, Result};
 use crate::model::{Evidence, Layout, Report, TargetReport};
@@ -81,28 +81,31 @@ fn not_one_type(report: &Report, types: &[Vec<(&TargetReport, &Layout)>]) -> Err
 
 fn column(target: &TargetReport, layout: &Layout, row_bytes: u64, options: &Options) -> Column {
     let usual: Evidence = facts::usual_evidence(target);
-    let rows = rows(layout, options);
+    let rows: Vec<Row> = rows(layout, options);
     let picture: Picture = picture::draw(layout, &rows, row_bytes, options);
     let heading: String = format!("{} on {}", facts::measures(layout, usual), target.target);
     let width: usize = picture.width.max(text_width(heading.width(), 12));
 
-    let mut closing: Vec<Fact> = Vec::new();
-    for row in &rows {
-        let evidence: Option<Evidence> = row.member().and_then(|member| member.evidence);
-        closing.extend(
-            evidence.map(|evidence| ("note", format!("the evidence for {} is {}", row.name(), evidence.name()))),
-        );
-        if row.member().is_none() && !row.remarks.is_empty() {
-            closing.push(("why", format!("{} at {} {}", row.name(), row.offset(), row.remarks.join("; "))));
-        }
-    }
-    closing.extend(facts::closing(layout, usual));
-    closing.extend(facts::provenance(target).into_iter().filter(|(label, _)| *label != "heap"));
-    let lines = closing.iter().flat_map(|(label, text)| {
-        let labels = std::iter::once(*label).chain(std::iter::repeat(""));
+    let mut previous: &str = "";
+    let lines = footer(target, layout, &rows).into_iter().flat_map(|(label, text)| {
+        let first: &str = if std::mem::replace(&mut previous, label) == label { "" } else { label };
+        let labels = std::iter::once(first).chain(std::iter::repeat(""));
         labels.zip(words::wrap(text.split_whitespace(), " ", text_room(width - LABEL, 11)))
     });
     let footer: Vec<(usize, Fact)> = (3..).map(|line| picture.height + line * LINE - 6).zip(lines).collect();
     let height: usize = footer.last().map_or(picture.height, |(y, _)| *y);
     Column { x: 0, y: 0, width, height, heading, picture: page::render(&picture), footer }
+}
+
+/// What a table would say in its remarks and its heading, since a picture has neither.
+fn footer(target: &TargetReport, layout: &Layout, rows: &[Row]) -> Vec<Fact> {
+    let explained = rows.iter().filter(|row| row.member().is_none() && !row.remarks.is_empty());
+    let why = explained.map(|row| ("why", format!("{} at {}: {}", row.name(), row.offset(), row.remarks.join("; "))));
+    let mut footer: Vec<Fact> = facts::closing(layout, facts::usual_evidence(target));
+    footer.extend(why);
+    footer.extend(facts::provenance(target).into_iter().filter(|(label, _)| *label != "heap"));
+    let marked: Vec<String> =
+        rows.iter().filter_map(|row| Some(format!("{}: {}", row.name(), row.member()?.evidence?.name()))).collect();
+    footer.extend((!marked.is_empty()).then(|| ("marked", marked.join("; "))));
+    footer
 }

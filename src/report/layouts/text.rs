@@ -120,7 +120,7 @@ fn table(rows: &[Row], options: &Options) -> String {
         let guide: String = row.guide.replace('├', "│").replace('└', " ");
         for slot in row.slots() {
             let mut line: Line = Line::default();
-            line.at(name_start).put(DIM, &guide).at(type_start + 2).put(DIM, &slot.index).put(PLAIN, " ");
+            line.at(name_start).put(DIM, &format!("{guide}  {} ", slot.index));
             out += &line.put(PLAIN, &slot.function).gap().put(DIM, &slot.remark).end();
         }
     }
