@@ -1,0 +1,99 @@
+//! Which sources include a header, going by their `#include` lines. Conditions are not evaluated.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::config::read_text;
+use crate::limits;
+
+struct Include {
+    name: PathBuf,
+    is_quoted: bool,
+}
+
+/// The folders that a source's flags have the compiler search.
+#[derive(Default, Clone, PartialEq, Eq, Hash)]
+struct SearchPath {
+    /// For `#include "name"` only.
+    quoted: Vec<PathBuf>,
+    angled: Vec<PathBuf>,
+}
+
+/// What has been read from the disk, so that no file is read twice.
+#[derive(Default)]
+pub struct IncludeGraph {
+    lines: FxHashMap<PathBuf, Rc<[Include]>>,
+    real_paths: FxHashMap<PathBuf, Option<PathBuf>>,
+}
+
+/// The search for one header.
+pub struct Search<'a> {
+    graph: &'a mut IncludeGraph,
+    header: &'a Path,
+    /// The files that do not lead to the header under each search path.
+    dead_ends: FxHashMap<SearchPath, FxHashSet<PathBuf>>,
+}
+
+impl IncludeGraph {
+    /// `header` is absolute and has no links.
+    pub fn search_for<'a>(&'a mut self, header: &'a Path) -> Search<'a> {
+        Search { graph: self, header, dead_ends: FxHashMap::default() }
+    }
+
+    fn includes(&mut self, file: &Path) -> Rc<[Include]> {
+        let read = || read_text(file, limits::SOURCE_BYTES).unwrap_or_default().lines().filter_map(include).collect();
+        self.lines.entry(file.to_owned()).or_insert_with(read).clone()
+    }
+
+    fn resolve(&mut self, include: &Include, beside: &Path, search: &SearchPath) -> Option<PathBuf> {
+        let quoted = std::iter::once(beside).chain(search.quoted.iter().map(PathBuf::as_path));
+        quoted.filter(|_| include.is_quoted).chain(search.angled.iter().map(PathBuf::as_path)).find_map(|folder| {
+            let real = |path: &PathBuf| path.is_file().then(|| path.canonicalize().ok()).flatten();
+            self.real_paths.entry(folder.join(&include.name)).or_insert_with_key(real).clone()
+        })
+    }
+}
+
+impl Search<'_> {
+    /// Whether `source` includes the header, directly or not. After one yes, the search is spent.
+    pub fn reaches(&mut self, source: &Path, flags: &[String]) -> bool {
+        let values = |option: &'static str| values(flags, option);
+        let search: SearchPath = SearchPath {
+            quoted: values("-iquote").collect(),
+            angled: ["-I", "-isystem", "-idirafter"].into_iter().flat_map(values).collect(),
+        };
+        let forced = values("-include")
+            .filter_map(|name| self.graph.resolve(&Include { name, is_quoted: true }, source.parent()?, &search));
+        let mut pending: Vec<PathBuf> = forced.chain([source.to_owned()]).collect();
+        let seen: &mut FxHashSet<PathBuf> = self.dead_ends.entry(search.clone()).or_default();
+        while let Some(file) = pending.pop() {
+            if file == self.header {
+                return true;
+            }
+            if file.is_file() && seen.insert(file.clone()) {
+                let beside: &Path = file.parent().unwrap_or(&file);
+                let includes: Rc<[Include]> = self.graph.includes(&file);
+                pending.extend(includes.iter().filter_map(|include| self.graph.resolve(include, beside, &search)));
+            }
+        }
+        false
+    }
+}
+
+/// The values of an option, whether joined to it or in the next word.
+fn values<'a>(flags: &'a [String], option: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
+    flags.iter().enumerate().filter_map(move |(at, flag)| match flag.strip_prefix(option)? {
+        "" => flags[at + 1..].iter().find(|word| *word != "-Xclang").map(PathBuf::from),
+        joined => Some(PathBuf::from(joined)),
+    })
+}
+
+fn include(line: &str) -> Option<Include> {
+    let directive: &str = line.trim_start().strip_prefix('#')?.trim_start();
+    let operand: &str = ["include_next", "include", "import"].iter().find_map(|word| directive.strip_prefix(word))?;
+    let operand: &str = operand.trim_start();
+    let (name, _) = operand.strip_prefix(['"', '<'])?.split_once(['"', '>'])?;
+    Some(Include { name: PathBuf::from(name), is_quoted: operand.starts_with('"') })
+}
