@@ -1,1 +1,115 @@
-//! Rust declarations, held against measured C.
+//! Holds Rust declarations, as rustc lays them out, against measured C types.
+
+mod declarations;
+mod generated;
+mod members;
+pub(crate) mod names;
+mod pairing;
+mod result;
+mod rustc;
+
+use std::path::PathBuf;
+
+pub use result::{Mirror, Mismatch, MismatchKind, Pair, TargetMirror, Unpaired};
+
+use self::declarations::Crate;
+use self::rustc::RustLayout;
+use crate::config::{ExtraType, Request};
+use crate::error::{Error, Result};
+use crate::model::{Failure, Layout, Report, Target, TargetReport};
+use crate::process::Workspace;
+use crate::toolchain::platforms::Platform;
+
+/// The Rust side of a comparison.
+#[derive(Debug, Clone, Default)]
+pub struct Bindings {
+    /// A Rust file, which is compiled as the root of a crate. With none, bindgen generates one from the C sources.
+    pub file: Option<PathBuf>,
+    /// C and Rust names of types that belong together although they are not named alike.
+    pub pairs: Vec<(String, String)>,
+    /// More flags for rustc, such as `--cfg` and `--extern`.
+    pub rustc_flags: Vec<String>,
+    /// rustc's name for the target, where that is not a built-in one.
+    pub rust_target: Option<String>,
+}
+
+/// Measures `request`, has rustc lay out the bindings for the same targets, and compares the two.
+/// None of the Rust code runs. A target that fails while others succeed is listed in [`Mirror::errors`].
+pub fn mirror(request: &Request, bindings: &Bindings) -> Result<Mirror> {
+    let handwritten: Option<Crate> = bindings.file.as_deref().map(Crate::open).transpose()?;
+    if handwritten.is_none() {
+        generated::load_libclang()?;
+    }
+    let request: Request = Request { heap: false, expand: true, ..request.clone() };
+    let Report { targets, mut errors, .. } = crate::measure(&request)?;
+    let asked: Vec<Target> = request.targets_or_host();
+    let measured: Vec<&Target> =
+        asked.iter().filter(|target| !errors.iter().any(|error| error.target == target.to_string())).collect();
+    let mut compared: Vec<TargetMirror> = Vec::new();
+    for (target, report) in measured.into_iter().zip(targets) {
+        let name: String = report.target.clone();
+        let request: Request = Request { targets: vec![target.clone()], ..request.clone() };
+        match mirror_target(&request, report, bindings, handwritten.as_ref()) {
+            Ok(result) => compared.push(result),
+            Err(error) if asked.len() == 1 => return Err(error),
+            Err(error) => errors.push(Failure { target: name, message: error.to_string() }),
+        }
+    }
+    Ok(Mirror::new(compared, errors))
+}
+
+fn mirror_target(
+    request: &Request,
+    mut c: TargetReport,
+    bindings: &Bindings,
+    handwritten: Option<&Crate>,
+) -> Result<TargetMirror> {
+    let built_in = || Platform::named(&c.triple).map(|platform| platform.rust.to_owned());
+    let rust_target: String = bindings.rust_target.clone().or_else(built_in).ok_or_else(|| {
+        Error::Toolchain(format!("rustc's name for the target {} is not known: give it with --rust-target", c.triple))
+    })?;
+    let workspace: Workspace = Workspace::new(request)?;
+    let compiler: rustc::Rustc<'_> = rustc::Rustc::new(&workspace, &rust_target, &bindings.rustc_flags)?;
+    let wanted = pairing::Wanted::new(&c, &bindings.pairs);
+    let mut notes: Vec<String> = Vec::new();
+    let rust: Vec<RustLayout> = match handwritten {
+        Some(krate) => compiler.lay_out(krate, &wanted, &c, &mut notes)?,
+        None => generated::lay_out(request, &c, &compiler, &wanted, &mut notes)?,
+    };
+    if handwritten.is_some() && request.types.is_empty() {
+        let (_, unpaired) = pairing::pair(&c.types, &rust, &[])?;
+        let strangers = unpaired.into_iter().filter(|layout| layout.is_for_c).map(|layout| layout.name.as_str());
+        let asked = bindings.pairs.iter().map(|(name, _)| name.as_str()).filter(|name| c.layout(name).is_none());
+        let more: Vec<Layout> = by_other_names(request, strangers.chain(asked).collect(), &c);
+        c.types.extend(more);
+    }
+    let result: TargetMirror = pairing::compare(&c, &rust, bindings, compiler.version, rust_target.clone(), notes)?;
+    if result.pairs.is_empty() {
+        return Err(pairing::nothing_paired(&result));
+    }
+    Ok(result)
+}
+
+/// The C types that these names mean as typedefs or in included headers, which a measurement does not list.
+fn by_other_names(request: &Request, names: Vec<&str>, c: &TargetReport) -> Vec<Layout> {
+    let extra = |name: &str, keyword: &str| ExtraType {
+        name: name.to_owned(),
+        declarations: String::new(),
+        expression: format!("{keyword}{name}"),
+    };
+    let is_new = |name: &&str| !c.skipped.iter().any(|skipped| skipped.name == *name);
+    let extra_types: Vec<ExtraType> = names
+        .into_iter()
+        .filter(is_new)
+        .flat_map(|name| ["", "struct ", "union "].map(|keyword| extra(name, keyword)))
+        .collect();
+    if extra_types.is_empty() {
+        return Vec::new();
+    }
+    // Names that mean nothing in C are skipped, and are then listed as unpaired.
+    let report: Report = crate::measure(&Request { extra_types, ..request.clone() }).unwrap_or_default();
+    let mut found: Vec<Layout> = report.targets.into_iter().flat_map(|target| target.types).collect();
+    found.sort_by(|a, b| a.name.cmp(&b.name));
+    found.dedup_by(|a, b| a.name == b.name);
+    found
+}

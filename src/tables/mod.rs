@@ -1,1 +1,16 @@
-//! Stored tables of layouts, and the findings of a check against them.
+//! Ground-truth tables: layouts that a project commits, and the check that holds its headers to them.
+
+mod check;
+mod finding;
+mod format;
+mod lines;
+mod nesting;
+mod provenance;
+mod rules;
+mod store;
+mod table;
+
+pub use check::check;
+pub use finding::{Check, Finding, FindingKind, Place};
+pub use store::Store;
+pub use table::{TABLE_VERSION, Table};

@@ -1,0 +1,192 @@
+//! `layoutprobe table`.
+
+mod commit;
+pub mod verdict;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use layoutprobe::config::manifest::{self, Manifest};
+use layoutprobe::report::findings::{self, Overview};
+use layoutprobe::tables::{self, Check, Store, Table};
+use layoutprobe::{Error, Report, Request, Result, Source};
+
+use self::verdict::Verdict;
+use super::inputs::{Allocators, Execution, Inputs};
+use super::output::{self, Destination};
+use super::{Outcome, progress};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Write a first layoutprobe.toml, for these files or for the headers in this folder and in include/
+    Init {
+        #[command(flatten)]
+        allocators: Allocators,
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// Measure, and write the tables to commit
+    Update(Selection),
+    /// Measure, and exit 1 if a layout differs from its table or breaks a rule
+    Check {
+        #[command(flatten)]
+        selection: Selection,
+        #[command(flatten)]
+        verdict: Verdict,
+    },
+    /// Write the Markdown and CSV again from the stored tables, and measure nothing
+    Render {
+        /// The manifest [default: the nearest layoutprobe.toml]
+        #[arg(long, value_name = "PATH")]
+        manifest: Option<PathBuf>,
+    },
+}
+
+#[derive(clap::Args)]
+#[command(mut_arg("targets", |arg| arg.help("Only this one of the manifest's targets; may be repeated")))]
+struct Selection {
+    /// Take each file's compiler and flags from a compile_commands.json
+    #[arg(long, value_name = "PATH")]
+    compile_commands: Option<PathBuf>,
+    #[command(flatten)]
+    execution: Execution,
+}
+
+impl Selection {
+    fn open(&self) -> Result<(Manifest, Request)> {
+        let manifest: Manifest = Manifest::find(self.execution.manifest.as_deref())?;
+        let mut request: Request = manifest.request(self.compile_commands.as_deref())?;
+        request.targets = manifest.select(&self.execution.targets)?;
+        let Request { runner, no_run, cache, deadline, .. } = self.execution.request()?;
+        for target in &mut request.targets {
+            target.sysroot = self.execution.sysroot.clone().or(target.sysroot.take());
+        }
+        let no_run: bool = no_run || (request.no_run && runner.is_none());
+        Ok((manifest, Request { runner, no_run, cache, deadline, ..request }))
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<Outcome> {
+    match arguments.action {
+        Action::Init { inputs, allocators } => init(&inputs, allocators),
+        Action::Update(selection) => update(&selection),
+        Action::Check { selection, verdict } => {
+            let (manifest, request) = selection.open()?;
+            let check: Check =
+                progress::watch(request, &selection.execution, |request| tables::check(&manifest, request))?;
+            verdict.show(&check, findings::check_text, !check.findings.is_empty(), &check.errors)
+        }
+        Action::Render { manifest } => save(&Store::of(&Manifest::find(manifest.as_deref())?)?, Vec::new()),
+    }
+}
+
+fn init(inputs: &Inputs, allocators: Allocators) -> Result<Outcome> {
+    let execution: &Execution = &inputs.execution;
+    if execution.sysroot.is_some() || execution.runner.is_some() {
+        let advice: &str =
+            "leave out --sysroot and --runner, and put them in a [target.NAME] section of the new manifest";
+        return Err(Error::Input(advice.to_owned()));
+    }
+    let path: PathBuf = execution.manifest.clone().unwrap_or_else(|| manifest::FILE_NAME.into());
+    let mut request: Request = Request {
+        allocators: allocators.names,
+        targets: execution.targets.iter().map(|name| name.parse()).collect::<Result<_>>()?,
+        no_run: execution.no_run,
+        ..manifest_part(inputs)?
+    };
+    if request.sources.is_empty() && request.types.is_empty() && !request.builtin {
+        request.sources = headers_here();
+        request.builtin = request.sources.is_empty();
+    }
+    let text: String = manifest::starter(&request, inputs.compile_commands.as_deref(), &path)?;
+    Manifest::parse(&text, &path)?;
+    match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
+            return Err(Error::Input(format!("{} already exists, and stays as it is", path.display())));
+        }
+        result => result.map_err(Error::io("write", path.display()))?,
+    }
+    Destination::default().write(&format!("Wrote {}. Next: `layoutprobe table update`.\n", path.display()))?;
+    Ok(Outcome::Done)
+}
+
+/// The options as they were typed: the manifest that `Inputs::request` would read does not exist yet.
+fn manifest_part(inputs: &Inputs) -> Result<Request> {
+    Ok(Request {
+        sources: inputs.files.iter().map(|path| Source::from_argument(path)).collect::<Result<_>>()?,
+        types: inputs.types.clone(),
+        all: inputs.all,
+        builtin: inputs.builtin,
+        includes: inputs.includes.clone(),
+        language: inputs.lang,
+        encoding: inputs.encoding.clone(),
+        flags: inputs.flags.clone(),
+        ..Request::default()
+    })
+}
+
+fn headers_here() -> Vec<Source> {
+    let entries = [".", "include"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    paths
+        .retain(|path| path.extension().is_some_and(|end| ["h", "hh", "hpp", "hxx"].iter().any(|known| end == *known)));
+    paths.sort();
+    paths.into_iter().map(Source::file).collect()
+}
+
+fn update(selection: &Selection) -> Result<Outcome> {
+    let (manifest, request) = selection.open()?;
+    let store: Store = Store::of(&manifest)?;
+    let report: Report = progress::watch(request, &selection.execution, layoutprobe::measure)?;
+    if output::failures(&report.errors) == Outcome::Failed {
+        let advice: &str = "no table was written; --target updates only the targets that it names";
+        return Err(Error::Input(advice.to_owned()));
+    }
+    let fresh: Vec<Table> = report.targets.into_iter().map(|target| Table::new(target, &manifest.root)).collect();
+    for table in &fresh {
+        if let Some((name, reason)) = table.skipped.first_key_value() {
+            let more: usize = table.skipped.len() - 1;
+            let more: String = if more > 0 { format!(", and {more} more") } else { String::new() };
+            output::say(&format!("note: {}: not measured, so not guarded: {name} ({reason}){more}", table.target));
+        }
+    }
+    save(&store, fresh)
+}
+
+/// Writes the fresh tables, and the overviews of those and the stored ones.
+fn save(store: &Store, fresh: Vec<Table>) -> Result<Outcome> {
+    let _turn: Option<std::fs::File> = commit::take_turn(&store.folder, !fresh.is_empty())?;
+    let mut files: Vec<commit::Replacement> = Vec::new();
+    for table in &fresh {
+        let old: Option<String> = store.may_replace_table(&table.target)?;
+        files.push(commit::Replacement { path: store.path(&table.target), old, new: table.to_json() });
+    }
+    let tables: Vec<Table> = store.complete(fresh)?;
+    if tables.is_empty() {
+        let folder = store.folder.display();
+        return Err(Error::Input(format!("{folder} holds no tables: `layoutprobe table update` writes them")));
+    }
+    for overview in Overview::ALL {
+        let path: PathBuf = store.folder.join(overview.file_name);
+        let old: Option<String> = Store::may_replace(&path, overview.is_ours)?;
+        files.push(commit::Replacement { path, old, new: (overview.render)(&tables) });
+    }
+    files.retain(|file| file.old.as_ref() != Some(&file.new));
+    commit::replace_all(&files)?;
+    for stray in store.strays() {
+        output::say(&format!(
+            "note: {} belongs to none of the manifest's targets, and is not checked",
+            stray.display()
+        ));
+    }
+    let written: String = files.iter().map(|file| format!("Wrote {}\n", file.path.display())).collect();
+    let unchanged: String = format!("The tables in {} are up to date.\n", store.folder.display());
+    Destination::default().write(if files.is_empty() { &unchanged } else { &written })?;
+    Ok(Outcome::Done)
+}

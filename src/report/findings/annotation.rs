@@ -1,0 +1,71 @@
+//! Findings as messages at source lines, which every format but JSON is made from.
+
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::config::compile_commands::paths;
+use crate::model::Failure;
+use crate::report::markup::terminal;
+use crate::tables::Place;
+
+/// A result that can be shown at source lines.
+pub trait Annotated {
+    /// Its messages.
+    fn annotations(&self) -> Annotations<'_>;
+}
+
+/// The messages of one result.
+pub struct Annotations<'a> {
+    pub(super) list: Vec<Annotation>,
+    pub(super) notes: Vec<String>,
+    pub(super) errors: &'a [Failure],
+    /// The verdict, in one line.
+    pub(super) summary: String,
+}
+
+/// All that was found about one type, on the targets that agree on it.
+pub(super) struct Annotation {
+    pub rule: &'static Category,
+    pub place: Place,
+    pub title: String,
+    pub lines: Vec<String>,
+}
+
+/// What SARIF calls a rule.
+#[derive(PartialEq)]
+pub(super) struct Category {
+    pub id: &'static str,
+    pub description: &'static str,
+}
+
+/// `on all 3 targets`, `on avr, host`.
+pub(super) fn on_targets(some: &[&str], all: usize) -> String {
+    if some.len() == all && all > 1 { format!("on all {all} targets") } else { format!("on {}", some.join(", ")) }
+}
+
+impl Annotation {
+    /// Its file as a code host names it: from the top of the checkout, with `/`.
+    pub fn file_in(&self, checkout: &Path) -> String {
+        paths::relative(&std::path::absolute(&self.place.file).unwrap_or_default(), checkout)
+    }
+}
+
+impl Annotations<'_> {
+    pub(super) fn text(&self) -> String {
+        let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
+        let mut out: String = String::new();
+        for Annotation { place, title, lines, .. } in &self.list {
+            let file = place.file.to_string_lossy();
+            let place: String =
+                if file.is_empty() { String::new() } else { format!("{}:{}: ", terminal(&file), place.line) };
+            out.push_str(&format!("{place}{bold}{}{bold:#}\n", terminal(title)));
+            out.extend(lines.iter().map(|line| format!("  {}\n", terminal(line))));
+            out.push('\n');
+        }
+        out.extend(self.notes.iter().map(|note| format!("{dim}note: {}{dim:#}\n", terminal(note))));
+        let passed: bool = self.list.is_empty() && self.errors.is_empty();
+        let verdict: Style = if passed { AnsiColor::Green } else { AnsiColor::Red }.on_default();
+        format!("{out}{verdict}{}{verdict:#}\n", terminal(&self.summary))
+    }
+}

@@ -1,0 +1,164 @@
+//! Holds fresh tables against stored ones.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::finding::Subject;
+use super::{Check, Finding, FindingKind, Place, Store, Table, rules};
+use crate::config::Request;
+use crate::config::manifest::Manifest;
+use crate::error::{Error, Result};
+use crate::model::{Change, ChangeKind, HeapBlock, Layout, Member, Report, diff};
+
+/// Measures `request`, which comes from `manifest`, and holds the result against the stored tables and the rules.
+pub fn check(manifest: &Manifest, request: &Request) -> Result<Check> {
+    let store: Store = Store::of(manifest)?;
+    let names: Vec<String> = request.targets.iter().map(ToString::to_string).collect();
+    let missing = |name: &str| {
+        Error::Input(format!("{} does not exist: `layoutprobe table update` writes it", store.path(name).display()))
+    };
+    if let Some(name) = names.iter().find(|name| !store.path(name).exists()) {
+        return Err(missing(name));
+    }
+    let request: Request = Request { allow_missing: true, ..request.clone() };
+    // The tables are read while the compilers work.
+    let (report, stored) = std::thread::scope(|scope| {
+        let reader = scope.spawn(|| names.iter().map(|name| store.read(name)?.ok_or_else(|| missing(name))).collect());
+        (crate::measure(&request), reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let stored: Result<Vec<Table>> = stored;
+    let (stored, report): (Vec<Table>, Report) = (stored?, report?);
+    let fresh: Vec<Table> = report.targets.into_par_iter().map(|target| Table::new(target, &manifest.root)).collect();
+    let mut check: Check = Check {
+        targets: fresh.iter().map(|table| table.target.clone()).collect(),
+        types: fresh.iter().flat_map(Table::names).collect::<FxHashSet<&str>>().len(),
+        errors: report.errors,
+        ..Check::default()
+    };
+    for new in &fresh {
+        let old: &Table = stored.iter().find(|old| old.target == new.target).ok_or_else(|| missing(&new.target))?;
+        check.findings.extend(old.changes(new, &Place { file: store.path(&new.target), line: 1 }));
+        check.notes.extend(notes(old, new));
+    }
+    rules::enforce(manifest, &store, fresh, &mut check)?;
+    Ok(check)
+}
+
+fn notes(old: &Table, new: &Table) -> Vec<String> {
+    let target: &str = &new.target;
+    let moved = (old.triple != new.triple)
+        .then(|| format!("the table of {target} was made for {}, and here that is {}", old.triple, new.triple));
+    let skipped = (new.skipped.iter())
+        .filter(|(name, _)| !old.skipped.contains_key(*name) && old.named(name).is_empty())
+        .map(|(name, reason)| format!("{name} is new on {target}, and cannot be measured: {reason}"));
+    moved.into_iter().chain(skipped).collect()
+}
+
+impl Table {
+    /// How `new` differs from this table. Findings about types that have no declaration point to `fallback`.
+    pub fn changes(&self, new: &Table, fallback: &Place) -> Vec<Finding> {
+        let names: BTreeSet<&str> = self.names().chain(new.names()).collect();
+        names.into_par_iter().flat_map_iter(|name| self.changes_of(name, new, fallback)).collect()
+    }
+
+    fn changes_of(&self, name: &str, new: &Table, fallback: &Place) -> Vec<Finding> {
+        let subject = |layout: Option<&Layout>| -> Subject<'_> {
+            Subject { target: &new.target, name, place: layout.and_then(Place::of).unwrap_or_else(|| fallback.clone()) }
+        };
+        let mut before: Vec<&Layout> = self.named(name).iter().collect();
+        let mut after: Vec<&Layout> = new.named(name).iter().collect();
+        // Among namesakes, those that are as they were pair off first.
+        after.retain(|layout| {
+            let same = before.iter().position(|old| compare(old, layout, &subject(None)).is_empty());
+            same.map(|at| before.remove(at)).is_none()
+        });
+        let pair = |at: usize| -> Vec<Finding> {
+            let subject: Subject<'_> = subject(after.get(at).copied());
+            let (kind, message) = match (before.get(at), after.get(at), new.skipped.get(name)) {
+                (Some(old), Some(layout), _) => return compare(old, layout, &subject),
+                (_, Some(layout), _) => (FindingKind::Added, format!("type added, with size {}", layout.size)),
+                (_, None, Some(reason)) => (FindingKind::Unmeasured, format!("can no longer be measured: {reason}")),
+                (_, None, None) => (FindingKind::Gone, "type gone".to_owned()),
+            };
+            vec![subject.finding(kind, message)]
+        };
+        (0..before.len().max(after.len())).flat_map(pair).collect()
+    }
+}
+
+fn compare(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = Vec::new();
+    let mut lost = |what: &str| {
+        findings.push(subject.finding(FindingKind::Unmeasured, format!("{what} can no longer be measured")))
+    };
+    let mut changes: Vec<Change> = own_changes(old, new);
+    if old.align.is_some() && new.align.is_none() {
+        lost("the alignment");
+    }
+    let now: FxHashMap<String, &Member> = new.member_paths().into_iter().collect();
+    for (path, was) in old.member_paths() {
+        let Some(is) = now.get(&path) else { continue };
+        if !was.slots.is_empty() && is.slots.is_empty() {
+            lost(&format!("{path}: the vtable slots"));
+        }
+        // A typedef can come to mean another type while the member reads the same.
+        if let (Some(before), Some(after)) = (&was.resolved_type, &is.resolved_type)
+            && before != after
+            && was.type_name == is.type_name
+        {
+            let behind = |resolved: &str| format!("{} ({resolved})", was.type_name.as_deref().unwrap_or_default());
+            changes.push(Change {
+                kind: ChangeKind::Type,
+                member: Some(path),
+                before: behind(before),
+                after: behind(after),
+            });
+        }
+    }
+    findings.extend(changes.into_iter().map(|change| subject.changed(change)));
+    findings.extend(heap_changes(old, new, subject));
+    findings
+}
+
+/// The diff of two layouts of a table, less what lies inside a member that only one of them has open.
+pub(super) fn own_changes(old: &Layout, new: &Layout) -> Vec<Change> {
+    let mut changes: Vec<Change> = diff(old, new);
+    if changes.iter().any(|change| change.kind == ChangeKind::Presence) {
+        let open = |layout: &Layout| -> FxHashSet<String> {
+            layout
+                .member_paths()
+                .into_iter()
+                .filter(|(_, member)| !member.members.is_empty())
+                .map(|(path, _)| path)
+                .collect()
+        };
+        let (before, after) = (open(old), open(new));
+        changes.retain(|change| {
+            let outer = change.member.as_deref().and_then(|path| path.rsplit_once('.'));
+            outer.is_none_or(|(outer, _)| before.contains(outer) == after.contains(outer))
+        });
+    }
+    changes
+}
+
+fn heap_changes(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
+    let figures = |block: &HeapBlock| match block.footprint {
+        Some(footprint) => format!("{} usable in {footprint}", block.usable),
+        None => format!("{} usable", block.usable),
+    };
+    let change = |was: &HeapBlock| -> Option<Finding> {
+        let allocator: &str = &was.allocator;
+        let Some(is) = new.heap.iter().find(|block| block.allocator == allocator) else {
+            return Some(subject.finding(FindingKind::Unmeasured, format!("its {allocator} block was not measured")));
+        };
+        let (before, after) = (figures(was), figures(is));
+        // Another size explains another block.
+        (before != after && old.size == new.size).then(|| {
+            let finding: Finding = subject.finding(FindingKind::Heap, format!("{allocator} block {before} -> {after}"));
+            Finding { before: Some(before), after: Some(after), ..finding }
+        })
+    };
+    old.heap.iter().filter_map(change).collect()
+}

@@ -1,0 +1,115 @@
+//! The folder of tables, and which files in it are ours to replace.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::{Table, format};
+use crate::config::manifest::Manifest;
+use crate::config::read_text;
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// The stored tables of a manifest.
+#[derive(Debug)]
+pub struct Store {
+    /// The folder that holds them.
+    pub folder: PathBuf,
+    targets: Vec<String>,
+}
+
+impl Store {
+    /// The tables of `manifest`, whether they exist yet or not.
+    pub fn of(manifest: &Manifest) -> Result<Store> {
+        let targets: Vec<String> = manifest.targets.iter().map(ToString::to_string).collect();
+        for (at, target) in targets.iter().enumerate() {
+            // Some file systems ignore case.
+            let same_file = |other: &&String| file_name(other).to_lowercase() == file_name(target).to_lowercase();
+            if let Some(other) = targets[..at].iter().find(same_file) {
+                return Err(Error::Input(format!(
+                    "the targets `{other}` and `{target}` would share the table {}: define one under another name",
+                    file_name(target)
+                )));
+            }
+        }
+        Ok(Store { folder: manifest.table_folder(), targets })
+    }
+
+    /// Where the table of a target lies.
+    pub fn path(&self, target: &str) -> PathBuf {
+        self.folder.join(file_name(target))
+    }
+
+    /// The stored table of a target, if it has one.
+    pub fn read(&self, target: &str) -> Result<Option<Table>> {
+        let path: PathBuf = self.path(target);
+        let Some(json) = read_if_present(&path)? else { return Ok(None) };
+        let table: Table = Table::from_json(&json, &path.display().to_string())?;
+        if table.target != target {
+            return Err(Error::Input(format!(
+                "{} is the table of `{}`, not of `{target}`",
+                path.display(),
+                table.target
+            )));
+        }
+        Ok(Some(table))
+    }
+
+    /// The tables of the manifest's targets, in its order: those in `fresh`, and else the stored ones.
+    pub fn complete(&self, mut fresh: Vec<Table>) -> Result<Vec<Table>> {
+        let table = |target: &String| match fresh.iter().position(|table| table.target == *target) {
+            Some(at) => Some(Ok(fresh.swap_remove(at))),
+            None => self.read(target).transpose(),
+        };
+        self.targets.iter().filter_map(table).collect()
+    }
+
+    /// The text of a target's table, or an error if another file or a table in a newer format is in its place.
+    pub fn may_replace_table(&self, target: &str) -> Result<Option<String>> {
+        let path: PathBuf = self.path(target);
+        // A table with a merge conflict no longer parses, and replacing it is the cure.
+        let text: Option<String> = Store::may_replace(&path, is_table)?;
+        text.map(|json| format::refuse_newer(&json, &path.display().to_string()).map(|()| json)).transpose()
+    }
+
+    /// What `path` holds, or an error if `is_ours` does not know that for something that we wrote.
+    pub fn may_replace(path: &Path, is_ours: impl Fn(&str) -> bool) -> Result<Option<String>> {
+        let is_other_kind: bool = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
+        let text: Option<String> = if is_other_kind { None } else { read_if_present(path)? };
+        if is_other_kind || text.as_deref().is_some_and(|text| !is_ours(text)) {
+            return Err(Error::Input(format!(
+                "{} was not written by layoutprobe, and stays as it is: move it, or set `directory` in the manifest",
+                path.display()
+            )));
+        }
+        Ok(text)
+    }
+
+    /// Tables in the folder that belong to none of the manifest's targets.
+    pub fn strays(&self) -> Vec<PathBuf> {
+        let entries = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut strays: Vec<PathBuf> = entries
+            .filter(|path| path.is_file() && path.extension().is_some_and(|extension| extension == "json"))
+            .filter(|path| !self.targets.iter().any(|target| self.path(target) == *path))
+            .filter(|path| read_text(path, limits::OUTPUT_BYTES).is_ok_and(|text| is_table(&text)))
+            .collect();
+        strays.sort();
+        strays
+    }
+}
+
+fn is_table(text: &str) -> bool {
+    text.split_once(&format!("\"{}\"", format::MARKER))
+        .is_some_and(|(before, _)| before.trim_end_matches([' ', ':']).ends_with("\"format\""))
+}
+
+fn read_if_present(path: &Path) -> Result<Option<String>> {
+    match read_text(path, limits::OUTPUT_BYTES) {
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn file_name(target: &str) -> String {
+    let safe: String = target.replace(|c: char| !c.is_alphanumeric() && !"-_.+@".contains(c), "_");
+    format!("{}.json", safe.trim_start_matches('.'))
+}
