@@ -39,11 +39,9 @@ const CXX_MACROS: &str = r#"
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 #endif
 // An explicit instantiation may name private types and members.
-namespace {
 template <int Line, unsigned long long Actual, unsigned long long Measured> struct SCOPE {
     static_assert(Actual == Measured, "the layout differs from the one that was measured");
 };
-}
 #undef LAYOUTPROBE_EQUAL
 #define LAYOUTPROBE_EQUAL(actual, measured) template struct SCOPE<__LINE__, actual, measured>
 #endif
