@@ -74,7 +74,9 @@ fn a_difference_inside_the_noise_is_not_shown_as_one() {
     };
     let arrays = Benchmark::Arrays(ArrayReport { conditions: conditions(), rows: vec![row] });
     let shown = plain(&arrays);
-    assert!(shown.contains("reading the packed array takes 40% less time; misalignment alone shows no difference."));
+    assert!(
+        shown.contains("reading the packed array takes 40% less time; misalignment alone shows no difference through")
+    );
     assert!(shown.contains("0.60x") && shown.contains("~same") && !shown.contains("1.20x"), "{shown}");
     assert!(csv(&arrays).contains("DRAM,134217728,read,1,packed,0.6,0.6,0.59,0.61,precise\n"));
 }

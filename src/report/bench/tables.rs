@@ -45,11 +45,11 @@ fn of_map(map: &AccessMap) -> Section {
     for test in Test::ALL {
         for width in map.widths() {
             let Some(aligned) = map.row(test, width).next() else { continue };
-            let costs = boundaries.iter().map(|boundary| {
-                let found = map.penalties.iter().find(|p| (p.test, p.width, p.boundary) == (test, width, *boundary));
-                found
-                    .map(|penalty| format!("{} ({})", number(penalty.cycles), times(penalty.ratio)))
-                    .unwrap_or_default()
+            let of_row = || map.penalties.iter().filter(|penalty| (penalty.test, penalty.width) == (test, width));
+            let costs = boundaries.iter().map(|boundary| match of_row().rfind(|each| each.boundary <= *boundary) {
+                Some(each) if each.boundary == *boundary => format!("{} ({})", number(each.cycles), times(each.ratio)),
+                Some(_) => "no more".to_owned(),
+                None => String::new(),
             });
             grid.push(
                 [test.title().to_owned(), width.to_string(), number(aligned.cycles)].into_iter().chain(costs).collect(),

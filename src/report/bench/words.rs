@@ -26,7 +26,8 @@ pub fn ratio(comparison: &Comparison) -> String {
 /// How a comparison turned out, as the end of a sentence.
 pub fn outcome(comparison: &Comparison) -> String {
     match comparison.ratio {
-        _ if !comparison.differs() => "shows no difference".to_owned(),
+        _ if !comparison.differs() && comparison.quality == Quality::Precise => "shows no difference".to_owned(),
+        _ if !comparison.differs() => "shows no difference through the noise".to_owned(),
         ratio if ratio < 1.0 => format!("takes {:.0}% less time", 100.0 * (1.0 - ratio)),
         ratio if ratio < 2.0 => format!("takes {:.0}% more time", 100.0 * (ratio - 1.0)),
         ratio => format!("takes {} times as long", number(ratio)),
