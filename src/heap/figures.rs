@@ -8,9 +8,9 @@ use super::Allocator;
 use super::apple::AppleAllocator;
 use crate::error::{Error, Result};
 use crate::model::{AllocatorInfo, Evidence, HeapBlock, Layout};
-use crate::probe::{Line, Printed};
+use crate::probe::{Line, Printed, Program, RUNTIME, heap_table};
 use crate::process::{Output, Workspace};
-use crate::toolchain::{Runner, System, Toolchain};
+use crate::toolchain::{Execution, Linking, Runner, System, Toolchain};
 
 /// The figures of every allocator that was asked.
 #[derive(Default)]
@@ -35,6 +35,24 @@ impl Heaps {
         let is_apple: bool = toolchain.system() == System::Apple && toolchain.pointer_size() == 8;
         let both: [AppleAllocator; 2] = AppleAllocator::both(toolchain.identity.defines("__aarch64__"));
         Heaps { modelled: both.into_iter().filter(|_| is_apple).collect(), ..Heaps::default() }
+    }
+
+    /// Asks about plain requests of these sizes, with a probe that does nothing else.
+    pub fn for_sizes(
+        sizes: &[u64],
+        allocators: &[Allocator],
+        toolchain: &Toolchain,
+        execution: &Execution,
+        workspace: &Workspace,
+    ) -> Result<Heaps> {
+        let Some(runner) = execution.runner().filter(|_| !sizes.is_empty()) else {
+            return Ok(Heaps::without_running(toolchain));
+        };
+        let linking: Linking = runner.linking(toolchain);
+        let (source, flags) =
+            (format!("{RUNTIME}{}", heap_table(sizes)), Program::runtime_flags(toolchain, &linking, "probe"));
+        let program: PathBuf = toolchain.build_program(workspace, "heap", &source, &flags, &linking)?;
+        Ok(Heaps::run(allocators, runner, workspace, &program)?.0)
     }
 
     /// Runs `program` once for each allocator, and gives what it printed under each.

@@ -1,7 +1,5 @@
 //! Sweeps request sizes, to show each allocator's size classes.
 
-use std::path::PathBuf;
-
 use super::{Allocator, Heaps};
 use crate::config::Request;
 use crate::error::{Error, Result};
@@ -9,9 +7,9 @@ use crate::model::{
     AllocatorInfo, AllocatorSweep, Evidence, HeapBlock, HeapReport, Language, SCHEMA_VERSION, SizeClass, Target,
     TargetSweep,
 };
-use crate::probe::{Program, RUNTIME, heap_table};
+
 use crate::process::Workspace;
-use crate::toolchain::{Execution, Linking, Toolchain};
+use crate::toolchain::{Execution, Toolchain};
 use crate::{jobs, limits};
 
 /// Asks the allocators of `request`, on each of its targets, for a block of each of `sizes`, which must ascend.
@@ -42,18 +40,10 @@ fn sweep_target(request: &Request, target: &Target, sizes: &[u64]) -> Result<Tar
         Toolchain::find(target, Language::C, &[&target.flags[..], &request.flags].concat(), &workspace)?;
     let execution: Execution = Execution::choose(&toolchain, target, request)?;
     let allocators: Vec<Allocator> = Allocator::list(&request.allocators, &toolchain, &execution, &workspace)?;
-    let heaps: Heaps = match &execution {
-        Execution::Run(runner) => {
-            let linking: Linking = runner.linking(&toolchain);
-            let (source, flags) =
-                (format!("{RUNTIME}{}", heap_table(sizes)), Program::runtime_flags(&toolchain, &linking, "probe"));
-            let program: PathBuf = toolchain.build_program(&workspace, "heap", &source, &flags, &linking)?;
-            Heaps::run(&allocators, runner, &workspace, &program)?.0
-        }
-        Execution::Read(reason) => Some(Heaps::without_running(&toolchain))
-            .filter(|heaps| !heaps.allocators().is_empty())
-            .ok_or_else(|| Error::Toolchain(format!("the heap of {} cannot be measured: {reason}", toolchain.label)))?,
-    };
+    let heaps: Heaps = Heaps::for_sizes(sizes, &allocators, &toolchain, &execution, &workspace)?;
+    if let (Execution::Read(reason), true) = (&execution, heaps.allocators().is_empty()) {
+        return Err(Error::Toolchain(format!("the heap of {} cannot be measured: {reason}", toolchain.label)));
+    }
     let blocks: Vec<Vec<Option<HeapBlock>>> = sizes.iter().map(|size| heaps.blocks(*size, 1)).collect::<Result<_>>()?;
     let evidence: Evidence = if execution.runner().is_some() { Evidence::Run } else { Evidence::Model };
     let of_allocator = |(index, info): (usize, AllocatorInfo)| AllocatorSweep {

@@ -82,6 +82,9 @@ pub(super) fn compile_error(setup: &Setup<'_>, diagnostics: String) -> Error {
 
 fn hint(setup: &Setup<'_>, diagnostics: &str) -> Option<String> {
     let (unit, toolchain) = (setup.job.unit, &setup.toolchain);
+    if let Some(advice) = crate::objc::hint(toolchain, diagnostics) {
+        return Some(advice);
+    }
     if let Some(header) = missing_header(diagnostics) {
         let system: &str = if toolchain.system() == System::Apple { "the SDK" } else { "its headers" };
         return Some(if toolchain.is_host {
@@ -94,9 +97,6 @@ fn hint(setup: &Setup<'_>, diagnostics: &str) -> Option<String> {
                 toolchain.triple
             )
         });
-    }
-    if let Some(advice) = crate::objc::hint(toolchain, diagnostics) {
-        return Some(advice.to_owned());
     }
     let text = String::from_utf8_lossy(&unit.text);
     let blamed_lines = diagnostics.lines().filter_map(|line| {

@@ -9,6 +9,7 @@ use super::{diagnostics, supplement, unit};
 use crate::discover::{self, Declarations};
 use crate::error::{Error, Result};
 use crate::model::{Layout, Skipped};
+use crate::objc::Classes;
 use crate::probe::{self, Addition, Wanted};
 use crate::process::Output;
 use crate::toolchain::Family;
@@ -25,13 +26,10 @@ pub(super) struct Discovery {
     pub wanted: Vec<Wanted>,
     pub skipped: Vec<Skipped>,
     pub unmatched: std::collections::BTreeMap<String, String>,
-    /// For each file of the declarations, whether the user named it, and its name in reports.
-    pub own_files: Vec<bool>,
-    pub file_names: Vec<Option<String>>,
 }
 
-/// The declarations of the source followed by `suffix`, or the diagnostics of a source that does not compile.
-pub(super) fn discover(setup: &Setup<'_>, suffix: &str) -> Result<Result<Discovery, String>> {
+/// The declarations of the source, or the diagnostics of a source that does not compile.
+pub(super) fn discover(setup: &Setup<'_>, classes: &Classes) -> Result<Result<Discovery, String>> {
     let (request, is_cxx) = (setup.job.request, setup.toolchain.language.is_cxx());
     let mut additions: Additions = Additions::default();
     let mut wishes: Vec<Addition> = select::first_wishes(request, &setup.toolchain);
@@ -39,9 +37,9 @@ pub(super) fn discover(setup: &Setup<'_>, suffix: &str) -> Result<Result<Discove
         let mut seen: rustc_hash::FxHashSet<Addition> = additions.accepted.iter().cloned().collect();
         additions.accepted.extend(wishes.drain(..).filter(|wish| seen.insert(wish.clone())));
         let source: String = [
-            &probe::opening(&setup.toolchain, &setup.preamble),
-            suffix,
-            &probe::additions(&additions.accepted, is_cxx),
+            probe::opening(&setup.toolchain, &setup.preamble),
+            classes.completion(),
+            probe::additions(&additions.accepted, is_cxx),
         ]
         .concat();
         let output: Output = compile(setup, &source)?;
@@ -65,7 +63,7 @@ pub(super) fn discover(setup: &Setup<'_>, suffix: &str) -> Result<Result<Discove
         let own_files: Vec<bool> =
             declarations.files.iter().map(|file| is_same_file(file, setup.path.as_deref())).collect();
         let selector: Selector<'_> =
-            Selector { request, declarations: &declarations, additions: &additions, own_files: &own_files };
+            Selector { request, declarations: &declarations, additions: &additions, own_files: &own_files, classes };
         let mut selection: Selection = selector.select(&setup.toolchain);
         wishes = std::mem::take(&mut selection.wishes);
         if wishes.is_empty() {
@@ -95,10 +93,22 @@ fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
     workspace.run(setup.add_files(&mut command, "discover", source)?)
 }
 
-fn is_same_file(file: &Path, own: Option<&Path>) -> bool {
+pub(super) fn is_same_file(file: &Path, own: Option<&Path>) -> bool {
     own.is_some_and(|own| {
         file == own || (file.file_name() == own.file_name() && file.canonicalize().ok() == own.canonicalize().ok())
     })
+}
+
+/// A file's name in reports. Our own files have none.
+pub(super) fn file_name(setup: &Setup<'_>, file: &Path, is_own: bool) -> Option<String> {
+    if is_own {
+        return Some(setup.job.unit.name.clone());
+    }
+    let is_ours: bool = file.starts_with(setup.workspace.folder()) || file.to_string_lossy().contains(probe::MARKER);
+    let tidy: Option<PathBuf> = file.iter().any(|part| part == "..").then(|| file.canonicalize().ok()).flatten();
+    let (file, here): (&Path, PathBuf) = (tidy.as_deref().unwrap_or(file), std::env::current_dir().unwrap_or_default());
+    let short: &Path = file.strip_prefix(&here).ok().filter(|_| here.parent().is_some()).unwrap_or(file);
+    (!is_ours).then(|| short.display().to_string())
 }
 
 fn conclude(
@@ -117,17 +127,8 @@ fn conclude(
             limits::TYPES
         )));
     }
-    let here: PathBuf = std::env::current_dir().unwrap_or_default();
-    let name_of = |(file, is_own): (&PathBuf, &bool)| -> Option<String> {
-        let is_ours: bool =
-            file.starts_with(setup.workspace.folder()) || file.to_string_lossy().contains(probe::MARKER);
-        let tidy: Option<PathBuf> =
-            file.components().any(|part| part.as_os_str() == "..").then(|| file.canonicalize().ok()).flatten();
-        let file: &Path = tidy.as_deref().unwrap_or(file);
-        let short: &Path = file.strip_prefix(&here).ok().filter(|_| here.parent().is_some()).unwrap_or(file);
-        if *is_own { Some(unit.name.clone()) } else { (!is_ours).then(|| short.display().to_string()) }
-    };
-    let file_names: Vec<Option<String>> = declarations.files.iter().zip(&own_files).map(name_of).collect();
+    let file_names: Vec<Option<String>> =
+        declarations.files.iter().zip(&own_files).map(|(file, is_own)| file_name(setup, file, *is_own)).collect();
     for (file, _) in
         declarations.files.iter().zip(&own_files).filter(|(file, is_own)| !**is_own && !file.starts_with("/usr"))
     {
@@ -158,5 +159,5 @@ fn conclude(
         };
         wanted.push(Wanted { heading, id: entry.id, spelling: code, expands });
     }
-    Ok(Discovery { declarations, additions, wanted, skipped, unmatched, own_files, file_names })
+    Ok(Discovery { declarations, additions, wanted, skipped, unmatched })
 }

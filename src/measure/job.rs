@@ -11,11 +11,12 @@ use super::discovery::{self, Discovery};
 use super::probing::{self, Built, Liberties};
 use super::setup::Setup;
 use super::unit::Unit;
-use super::{diagnostics, live};
+use super::{diagnostics, live, objc_classes};
 use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::heap::Allocator;
 use crate::model::{Language, Layout, Target, TargetReport};
+use crate::objc::Classes;
 use crate::probe::{Problem, Program, Wanted};
 use crate::process::Running;
 use crate::toolchain::Execution;
@@ -132,7 +133,11 @@ fn measure_afresh(
     let head_start: Option<Running> = setup.head_start();
     let start_program = |runner| Program::start(&setup.toolchain, &setup.workspace, runner, "probe");
     let mut program: Option<Program<'_>> = setup.execution.runner().map(start_program).transpose()?;
-    let found: Discovery = match discovery::discover(setup, "")? {
+    let classes: Classes = match objc_classes::select(setup)? {
+        Ok(classes) => classes,
+        Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),
+    };
+    let found: Discovery = match discovery::discover(setup, &classes)? {
         Ok(found) => found,
         Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),
     };
@@ -146,7 +151,7 @@ fn measure_afresh(
         }
         let (mut types, skipped) = probing::sort_out(&built.plan, outcomes);
         live::capture(setup, &found, built.liberties, &mut types)?;
-        let report: TargetReport = TargetReport {
+        let mut report: TargetReport = TargetReport {
             byte_order: answers.byte_order,
             char_signed: answers.is_char_signed(),
             pointer_size: answers.pointer_size(),
@@ -155,6 +160,9 @@ fn measure_afresh(
             skipped: [&found.skipped[..], &skipped].concat(),
             ..setup.empty_report(&found.declarations.files)
         };
+        if setup.toolchain.language.is_objc() {
+            objc_classes::add(setup, &classes, &found, allocators, &mut report)?;
+        }
         let measured: Measured = Measured { report, unmatched: found.unmatched.clone() };
         if let Some((entry, Ok(Some(inputs)))) = entry.zip(inputs.map(|thread| thread.join())) {
             entry.store(inputs, &heaps.libraries, &measured);

@@ -5,6 +5,7 @@ mod diagnostics;
 mod discovery;
 mod job;
 mod live;
+mod objc_classes;
 mod portable;
 mod probing;
 mod select;

@@ -57,9 +57,11 @@ pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
     if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !is_ours("build.sh") {
         return Err(Error::Input(format!("{} holds other files: name a new or empty folder", folder.display())));
     }
-    Job::new(&request, unit, target, 0).in_first_language(|setup| match discovery::discover(setup, "")? {
-        Ok(found) => export(setup, &found, folder).map(Attempt::Done),
-        Err(diagnostics) => Ok(Attempt::Rejected(diagnostics)),
+    Job::new(&request, unit, target, 0).in_first_language(|setup| {
+        match discovery::discover(setup, &Default::default())? {
+            Ok(found) => export(setup, &found, folder).map(Attempt::Done),
+            Err(diagnostics) => Ok(Attempt::Rejected(diagnostics)),
+        }
     })
 }
 

@@ -9,6 +9,7 @@ use crate::config::Request;
 use crate::discover::{Catalogue, Declarations, Entry, Shape, Spelling, TypeId};
 use crate::error::did_you_mean;
 use crate::model::{Skipped, TypeKind};
+use crate::objc::Classes;
 use crate::probe::{Addition, identifiers};
 use crate::toolchain::Toolchain;
 
@@ -126,6 +127,8 @@ pub(super) struct Selector<'a> {
     pub additions: &'a Additions,
     /// For each file, whether the user named it.
     pub own_files: &'a [bool],
+    /// Objective-C classes are selected apart.
+    pub classes: &'a Classes,
 }
 
 impl Selector<'_> {
@@ -134,7 +137,8 @@ impl Selector<'_> {
     }
 
     pub fn select(&self, toolchain: &Toolchain) -> Selection {
-        let catalogue: Catalogue = Catalogue::new(self.declarations, |file| self.is_own(file));
+        let mut catalogue: Catalogue = Catalogue::new(self.declarations, |file| self.is_own(file));
+        catalogue.entries.retain(|entry| !self.classes.contains(&entry.name));
         let declared: FxHashMap<&Addition, (usize, TypeId)> = self.declared_additions();
         let mut selection: Selection = Selection::default();
         for (name, addition) in named_additions(self.request, toolchain) {
@@ -143,7 +147,7 @@ impl Selector<'_> {
                 None => selection.skipped.push(Skipped { name, reason: self.refusal(&addition).to_owned() }),
             }
         }
-        for text in &self.request.types {
+        for text in self.request.types.iter().filter(|text| !self.classes.contains(text)) {
             if let Some(advice) = self.select_asked(text.trim(), &catalogue, &declared, &mut selection) {
                 selection.unmatched.insert(text.clone(), advice);
             }
@@ -244,7 +248,7 @@ impl Selector<'_> {
                     && (matches.is_empty() || points_to_type)
                 {
                     selection.wishes.push(addition);
-                } else if matches.is_empty() {
+                } else if matches.is_empty() && !self.classes.answers(text) {
                     return Some(self.advice(text, catalogue, &addition));
                 } else {
                     matches.into_iter().for_each(|entry| self.choose(entry, true, selection));
@@ -269,7 +273,8 @@ impl Selector<'_> {
             .iter()
             .find_map(|keyword| text.strip_prefix(keyword))
             .unwrap_or(text);
-        let near: String = did_you_mean(bare, catalogue.entries.iter().map(|entry| entry.name.as_str()));
+        let near: String =
+            did_you_mean(bare, catalogue.entries.iter().map(|entry| entry.name.as_str()).chain(self.classes.names()));
         let is_compound: bool = text.contains(['[', '<', '(']);
         let complaint: Option<&String> = self.additions.refused.get(addition).filter(|_| is_compound);
         let complaint: String = complaint.map(|message| format!("; as an expression: {message}")).unwrap_or_default();

@@ -43,7 +43,7 @@ impl<'a> Setup<'a> {
         let Placed { path, mut preamble, flags } = job.unit.place(&workspace)?;
         toolchain.add_flags(flags);
         if language.is_objc() {
-            preamble = objc::prepare(&mut toolchain, &workspace, &job.unit.text, preamble)?;
+            preamble.splice(0..0, objc::prepare(&mut toolchain, &workspace, &job.unit.text)?);
         }
         Ok(Setup { job, workspace, toolchain, execution, path, preamble, supplements: Supplements::default() })
     }

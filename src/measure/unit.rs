@@ -98,6 +98,11 @@ impl<'a> Unit<'a> {
         Ok(Placed { path, preamble: self.includes.iter().cloned().chain(own).collect(), flags })
     }
 
+    /// How many lines of a preamble are the user's.
+    pub fn include_count(&self) -> usize {
+        self.includes.len() + usize::from(self.source.is_some())
+    }
+
     fn mentions(&self, words: &[&str]) -> bool {
         words.iter().any(|word| memchr::memmem::find(&self.text, word.as_bytes()).is_some())
     }

@@ -1,8 +1,14 @@
-//! Objective-C.
-use crate::{error::Result, process::Workspace, toolchain::Toolchain};
-pub(crate) fn hint(_: &Toolchain, _: &str) -> Option<&'static str> {
-    None
-}
-pub(crate) fn prepare(_: &mut Toolchain, _: &Workspace, _: &[u8], preamble: Vec<String>) -> Result<Vec<String>> {
-    Ok(preamble)
-}
+//! Objective-C classes, on GNUstep's runtime and on Apple's.
+
+mod apple;
+mod classes;
+mod environment;
+mod layouts;
+mod running;
+mod scan;
+
+pub(crate) use apple::read_object;
+pub(crate) use classes::{Classes, Described};
+pub(crate) use environment::{hint, prepare};
+pub(crate) use layouts::{Facts, layouts};
+pub(crate) use running::{RENAMES, START_UP, libraries, questions, read_output};

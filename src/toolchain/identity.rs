@@ -47,6 +47,8 @@ pub(crate) struct Identity {
     pub include_path: Vec<PathBuf>,
     /// The folders in which gcc has its linker look.
     pub library_path: Vec<PathBuf>,
+    /// The gcc whose libraries a clang uses.
+    pub gcc_folder: Option<PathBuf>,
     /// The triple that it calls its target.
     pub machine: String,
     /// The program behind the driver, such as `cc1`.
@@ -73,6 +75,7 @@ impl Identity {
                 .filter_map(|line| line.strip_prefix("LIBRARY_PATH="))
                 .flat_map(std::env::split_paths)
                 .collect(),
+            gcc_folder: lines().find_map(|line| line.strip_prefix("Selected GCC installation: ")).map(PathBuf::from),
             machine: lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().to_owned(),
             front_end: front_end.and_then(|line| shlex::Shlex::new(line).next()).map(PathBuf::from),
         }

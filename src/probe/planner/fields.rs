@@ -1,12 +1,13 @@
 //! Questions about data members.
 
 use super::{Current, Planner};
-use crate::discover::{Field, Record, Shape, Spelling, TypeId};
+use crate::discover::{Field, Record, Spelling, TypeId};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::model::{Member, MemberKind, TypeClass};
+use crate::model::{Member, TypeClass};
 use crate::probe::bits::WINDOW_BYTES;
 use crate::probe::code::{Fold, Owner, Topic};
+use crate::probe::expected::{of_type, placed};
 use crate::probe::plan::FieldPlan;
 
 /// The bytes of bit-field images that one type may put in the object file.
@@ -38,41 +39,17 @@ impl Planner<'_> {
     }
 
     fn expect(&mut self, field: &Field, origin: u64) -> FieldPlan {
-        let declarations = self.declarations;
-        let (element, dimensions) = declarations.element(field.of);
-        let resolved: TypeId = declarations.resolve(element);
-        let (type_name, resolved_type) = self.type_names.entry(field.of).or_insert_with(|| {
-            let (declared, plain) = (declarations.describe(field.of), declarations.describe(resolved));
-            let plain: String = if declarations.is_atomic(element) { format!("_Atomic {plain}") } else { plain };
-            let differs: bool = plain != declared;
-            (declared, differs.then_some(plain))
-        });
-        let size: Option<u64> = declarations.size(field.of, self.style.pointer_size);
-        let layers = declarations.layers(field.of).chain(declarations.layers(element));
-        let mut expected: Member = Member {
-            kind: if field.bits.is_some() { MemberKind::BitField } else { MemberKind::Field },
-            name: field.name.clone(),
-            type_name: Some(type_name.clone()),
-            resolved_type: resolved_type.clone(),
-            class: Some(declarations.class(element)),
-            count: (!dimensions.is_empty())
-                .then(|| dimensions.iter().fold(1, |all, n| n.unwrap_or(0).saturating_mul(all))),
-            flexible: dimensions.first() == Some(&None),
-            offset: field.offset,
-            size: size.unwrap_or(0),
-            declared_align: field
-                .declared_align
-                .or_else(|| layers.filter_map(|id| declarations[id].declared_align).next()),
-            bit_offset: field.bits.map(|(first, _)| first),
-            bit_size: field.bits.map(|(_, width)| width),
-            byte_order: if let Shape::Basic(_, order) = declarations[resolved].shape { order } else { None },
-            ..Member::default()
-        };
-        if self.style.is_cxx && field.name.is_some() && dimensions.is_empty() {
-            expected.data_size = self.data_size(resolved, 0).filter(|used| Some(*used) < size);
+        let (declarations, pointer_size) = (self.declarations, self.style.pointer_size);
+        // Describing a type is the slow part, and most fields share theirs.
+        let of_type: &Member =
+            self.of_types.entry(field.of).or_insert_with(|| of_type(declarations, field.of, pointer_size));
+        let mut expected: Member = placed(of_type.clone(), field);
+        if self.style.is_cxx && field.name.is_some() && expected.count.is_none() {
+            expected.data_size = self.data_size(declarations.resolve(field.of), 0).filter(|used| *used < expected.size);
         }
         expected.shift(origin);
-        FieldPlan { expected, has_size: size.is_some() || field.bits.is_some(), ..FieldPlan::default() }
+        let has_size: bool = field.bits.is_some() || declarations.size(field.of, pointer_size).is_some();
+        FieldPlan { expected, has_size, ..FieldPlan::default() }
     }
 
     /// Where a record's last member ends, which is all of it that `[[no_unique_address]]` keeps from others.

@@ -8,7 +8,7 @@ use super::code::{Code, Owner, Style, Topic};
 use super::plan::{Plan, Root, Subject};
 use super::source::{identifiers, typedef};
 use crate::discover::{Declarations, Hierarchy, Spelling, TypeId};
-use crate::model::Layout;
+use crate::model::{Layout, Member};
 
 mod classes;
 mod fields;
@@ -50,8 +50,7 @@ pub(crate) struct Planner<'a> {
     subjects: FxHashMap<TypeId, usize>,
     /// The answers for the size and alignment of each member type, which are asked once.
     type_facts: FxHashMap<TypeId, usize>,
-    /// Each member type as it is shown, and behind its typedefs.
-    type_names: FxHashMap<TypeId, (String, Option<String>)>,
+    of_types: FxHashMap<TypeId, Member>,
     /// For each record, whether it is an aggregate, and where its data ends.
     is_plain: FxHashMap<TypeId, bool>,
     data_sizes: FxHashMap<TypeId, Option<u64>>,
@@ -74,7 +73,7 @@ impl<'a> Planner<'a> {
             ids: Vec::new(),
             subjects: FxHashMap::default(),
             type_facts: FxHashMap::default(),
-            type_names: FxHashMap::default(),
+            of_types: FxHashMap::default(),
             is_plain: FxHashMap::default(),
             data_sizes: FxHashMap::default(),
         };
