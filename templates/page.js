@@ -19,6 +19,7 @@ const watcher = new IntersectionObserver(
   { rootMargin: "1500px" },
 );
 cards.slice(0, 12).forEach(fill);
+document.getElementById("cards")?.classList.add("ready");
 cards.forEach((card) => watcher.observe(card));
 addEventListener("beforeprint", () => cards.forEach(fill));
 

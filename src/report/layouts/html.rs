@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::picture::{self, tone};
 use super::rows::{Row, rows};
 use super::{Options, bytes, facts, summary};
+use crate::analysis::words::some_of;
 use crate::model::{Evidence, Layout, Report, TargetReport};
 use crate::report::{page, words};
 
@@ -83,12 +84,9 @@ pub(crate) fn pictures(layouts: &[&Layout]) -> Vec<String> {
 }
 
 fn title(report: &Report) -> String {
-    let types = report.targets.iter().flat_map(|target| &target.types);
-    let files: BTreeSet<&str> = types.filter_map(|layout| layout.file.as_deref()).collect();
-    match files.len() {
-        0 => "Layouts".to_owned(),
-        1..=3 => format!("Layouts in {}", Vec::from_iter(files).join(", ")),
-        count => format!("Layouts in {count} files"),
+    match report.targets.first().map_or(&[][..], |target| &target.sources) {
+        [] => "Layouts".to_owned(),
+        sources => format!("Layouts of {}", some_of(sources, 2)),
     }
 }
 

@@ -21,7 +21,6 @@ mod json;
 mod markdown;
 mod picture;
 mod rows;
-mod strips;
 mod summary;
 mod svg;
 mod text;

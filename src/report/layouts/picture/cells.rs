@@ -1,106 +1,17 @@
-//! Draws a layout as a grid of bytes.
+//! The cells of the grid: a shape for each member and gap, with its label inside or in the margin.
 
 use std::ops::Range;
 
-use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
-use super::rows::{Item, Row, SlotLine, outside_arrays};
 use super::strips::{Segment, Strip, strips};
-use super::{Options, facts};
-use crate::model::{Layout, MemberKind, TypeClass};
+use super::{Area, GRID, INSET, ROW, Shape, Text, text_room, tone};
+use crate::model::{Layout, TypeClass};
+use crate::report::layouts::rows::{Item, Row, outside_arrays};
 use crate::report::words;
-
-// In pixels. The grid's width gives each bit a whole number of them.
-const GRID: usize = 512;
-const RULER: usize = 18;
-const ROW: usize = 42;
-const FOLD: usize = 26;
-const LANE: usize = 22;
-const NOTE_LINE: usize = 14;
-const BRACKET_STEP: usize = 7;
-/// The space around each shape.
-const INSET: usize = 1;
 
 const NOTE_CHARS: usize = 34;
 const MOST_NOTES: usize = 5;
-const MOST_BRACKETS: usize = 8;
-const MOST_VTABLES: usize = 8;
-const MOST_SLOTS: usize = 24;
-
-#[derive(Template, Default)]
-#[template(path = "picture.svg")]
-pub(super) struct Picture {
-    pub width: usize,
-    pub height: usize,
-    description: String,
-    shapes: Vec<Shape>,
-    lines: Vec<(&'static str, String)>,
-    texts: Vec<Text>,
-}
-
-#[derive(Default)]
-struct Shape {
-    class: String,
-    /// The row of the table that it belongs to.
-    row: Option<usize>,
-    tooltip: String,
-    areas: Vec<Area>,
-    texts: Vec<Text>,
-}
-
-#[derive(Clone, Copy)]
-struct Area {
-    x: usize,
-    y: usize,
-    width: usize,
-    height: usize,
-}
-
-struct Text {
-    x: usize,
-    y: usize,
-    class: &'static str,
-    text: String,
-}
-
-/// The width of `columns` characters of a monospaced font of this size, which are at most 0.61 em wide.
-pub(super) fn text_width(columns: usize, font_size: usize) -> usize {
-    (columns * font_size * 61).div_ceil(100)
-}
-
-/// How many such characters fit in `width`.
-pub(super) fn text_room(width: usize, font_size: usize) -> usize {
-    width * 100 / (font_size * 61)
-}
-
-/// The bytes in a row of the grid: the same for layouts that stand side by side.
-pub(super) fn row_bytes<'a>(layouts: impl IntoIterator<Item = &'a Layout>) -> u64 {
-    let bytes = |layout: &Layout| -> u64 {
-        let has_bits: bool = layout.leaves().iter().any(|member| member.kind == MemberKind::BitField);
-        match layout.size {
-            0..=4 => 4,
-            5..=32 if has_bits => 4,
-            5..=160 => 8,
-            _ => 16,
-        }
-    };
-    layouts.into_iter().map(bytes).max().unwrap_or(8)
-}
-
-/// The class that gives a row its colour.
-pub(super) fn tone(row: &Row) -> &'static str {
-    let Some(member) = row.member() else { return "gap" };
-    match (member.kind, member.class) {
-        (MemberKind::Vptr | MemberKind::Vbptr | MemberKind::Vtordisp, _) => "hidden",
-        (MemberKind::BitField, _) => "bits",
-        _ if member.count.is_some() => "array",
-        (_, Some(TypeClass::Signed | TypeClass::Unsigned | TypeClass::Bool | TypeClass::Enum)) => "integer",
-        (_, Some(TypeClass::Float | TypeClass::Vector)) => "float",
-        (_, Some(TypeClass::Pointer | TypeClass::Reference | TypeClass::MemberPointer)) => "pointer",
-        _ => "record",
-    }
-}
 
 /// Something that takes room in the grid.
 struct Piece {
@@ -153,57 +64,39 @@ fn pieces(layout: &Layout, rows: &[Row]) -> Vec<Piece> {
 }
 
 /// A line in the margin, beside a strip.
-struct Note {
-    text: String,
+pub(super) struct Note {
+    pub text: String,
     /// For the name of a base or an expanded member, the strips that its bracket spans.
-    bracket: Option<Range<usize>>,
+    pub bracket: Option<Range<usize>>,
 }
 
 /// The grid of one layout, before it has coordinates.
-struct Plan {
+pub(super) struct Plan {
     pieces: Vec<Piece>,
-    strips: Vec<Strip>,
-    row_bits: u64,
-}
-
-pub(super) fn draw(layout: &Layout, rows: &[Row], row_bytes: u64, options: &Options) -> Picture {
-    let pieces: Vec<Piece> = pieces(layout, rows);
-    let bits: Vec<Range<u64>> = pieces.iter().map(|piece| piece.bits.clone()).collect();
-    let plan: Plan = Plan { strips: strips(&bits, row_bytes * 8), pieces, row_bits: row_bytes * 8 };
-    let notes: Vec<Vec<Note>> = plan.notes(rows);
-    let mut tops: Vec<usize> = vec![RULER];
-    for (strip, notes) in plan.strips.iter().zip(&notes) {
-        let least: usize = if strip.is_folded() { FOLD } else { ROW };
-        tops.push(tops[tops.len() - 1] + least.max(strip.lanes() * LANE).max(notes.len() * NOTE_LINE + 14));
-    }
-    let left: usize = text_width(layout.size.to_string().len().max(3), 11) + 8;
-
-    let description: String = format!("{}{}: {} bytes", facts::keyword(layout), layout.name, layout.size);
-    let mut picture: Picture =
-        Picture { description, width: left + GRID, height: tops[tops.len() - 1], ..Picture::default() };
-    let margin: usize = picture.margin(notes, &tops, left + GRID);
-    picture.scales(&plan, &tops, left, layout.size);
-    picture.cache_lines(&plan, &tops, margin, options.cache_line.get());
-    let drawn: u64 = plan.strips.last().map_or(0, |strip| strip.rows.end.saturating_mul(row_bytes));
-    picture.shapes = plan.shapes(&tops, left);
-    if drawn < layout.size {
-        picture.caption(left, "note", &format!("The picture stops at offset {drawn} of {}.", layout.size));
-    }
-    for row in rows.iter().filter(|row| row.member().is_some_and(|vptr| !vptr.slots.is_empty())).take(MOST_VTABLES) {
-        picture.vtable(row, left);
-    }
-    picture.height += 2;
-    picture
+    pub strips: Vec<Strip>,
+    pub row_bits: u64,
 }
 
 impl Plan {
-    fn pixels(&self, bits: u64) -> usize {
+    pub fn new(layout: &Layout, rows: &[Row], row_bytes: u64) -> Plan {
+        let pieces: Vec<Piece> = pieces(layout, rows);
+        let bits: Vec<Range<u64>> = pieces.iter().map(|piece| piece.bits.clone()).collect();
+        Plan { strips: strips(&bits, row_bytes * 8), pieces, row_bits: row_bytes * 8 }
+    }
+
+    pub fn pixels(&self, bits: u64) -> usize {
         (bits * GRID as u64 / self.row_bits) as usize
     }
 
     /// How many characters of a label a segment can hold.
     fn room(&self, segment: &Segment, font_size: usize) -> usize {
         text_room(self.pixels(segment.bits.end - segment.bits.start).saturating_sub(2 * INSET + 2), font_size)
+    }
+
+    /// Whether a label can run upwards in a segment, as the flags of a protocol header do.
+    fn fits_turned(&self, segment: &Segment) -> bool {
+        let is_short: bool = self.pieces[segment.piece].label.width() <= text_room(ROW - 2 * INSET - 2, 10);
+        is_short && segment.lanes == 1 && self.pixels(segment.bits.end - segment.bits.start) >= 16
     }
 
     /// For each piece, the strip and segment with the most room for its label.
@@ -224,7 +117,7 @@ impl Plan {
     }
 
     /// For each strip: the parts that start in it, then the names that its cells have no room for.
-    fn notes(&self, rows: &[Row]) -> Vec<Vec<Note>> {
+    pub fn notes(&self, rows: &[Row]) -> Vec<Vec<Note>> {
         let mut notes: Vec<Vec<Note>> = self.strips.iter().map(|_| Vec::new()).collect();
         let strip_of = |bit: u64| self.strips.partition_point(|strip| strip.rows.end <= bit / self.row_bits);
         for (_, row) in outside_arrays(rows) {
@@ -258,7 +151,7 @@ impl Plan {
             let is_cramped = |segment: &&Segment| -> bool {
                 let piece: &Piece = &self.pieces[segment.piece];
                 let is_here: bool = places[segment.piece].is_some_and(|(at, _)| at == index);
-                is_here && !piece.is_gap && piece.label.width() > self.room(segment, 10)
+                is_here && !piece.is_gap && piece.label.width() > self.room(segment, 10) && !self.fits_turned(segment)
             };
             let cramped: Vec<String> =
                 strip.segments.iter().filter(is_cramped).map(|segment| self.pieces[segment.piece].note()).collect();
@@ -275,7 +168,7 @@ impl Plan {
         notes
     }
 
-    fn shapes(mut self, tops: &[usize], left: usize) -> Vec<Shape> {
+    pub fn shapes(mut self, tops: &[usize], left: usize) -> Vec<Shape> {
         let mut shapes: Vec<Shape> = self.pieces.iter_mut().map(|piece| std::mem::take(&mut piece.shape)).collect();
         let places: Vec<Option<(usize, &Segment)>> = self.label_places();
         // Each piece's area in the strip before.
@@ -325,6 +218,9 @@ impl Plan {
             _ if piece.is_gap && piece.detail.len() <= small => {
                 return vec![centred(area, 4, "detail", piece.detail.clone())];
             }
+            width if width > small && !piece.is_gap && self.fits_turned(segment) => {
+                return vec![centred(area, 0, "label small turned", piece.label.clone())];
+            }
             width if width <= small || (small > 2 && !piece.is_gap) => {
                 ("label small", words::shorten(&piece.label, small))
             }
@@ -348,108 +244,4 @@ fn bridge(upper: Area, lower: Area) -> Option<Area> {
     let width: usize = (upper.x + upper.width).min(lower.x + lower.width).checked_sub(x)?;
     let touches: bool = upper.y + upper.height + 2 * INSET == lower.y;
     touches.then(|| Area { x, y: lower.y - INSET - REACH, width, height: 2 * REACH })
-}
-
-impl Picture {
-    fn text(&mut self, x: usize, y: usize, class: &'static str, text: String) {
-        self.texts.push(Text { x, y, class, text });
-    }
-
-    /// The ruler above the grid, the offsets to its left, and a tick between each two bytes.
-    fn scales(&mut self, plan: &Plan, tops: &[usize], left: usize, size: u64) {
-        let (row_bytes, step): (u64, usize) = (plan.row_bits / 8, plan.pixels(8));
-        for byte in 0..row_bytes.min(size) as usize {
-            self.text(left + byte * step + step / 2, RULER - 6, "ruler", format!("+{byte}"));
-        }
-        let mut ticks: String = String::new();
-        for (strip, edges) in plan.strips.iter().zip(tops.windows(2)) {
-            let offset: String =
-                if strip.is_folded() { "⋮".to_owned() } else { (strip.rows.start * row_bytes).to_string() };
-            self.text(left - 7, edges[0].midpoint(edges[1]) + 4, "offset", offset);
-            if !strip.is_folded() {
-                ticks += &format!("M{left} {}", edges[1] - INSET);
-                ticks += &format!("m{step}-4v4").repeat(row_bytes as usize - 1);
-            }
-        }
-        self.lines.push(("ticks", ticks));
-    }
-
-    /// Draws the brackets and notes to the right of the grid, and says where the notes start.
-    fn margin(&mut self, notes: Vec<Vec<Note>>, tops: &[usize], right: usize) -> usize {
-        // The strip at which each column of brackets is free again.
-        let mut free_from: Vec<usize> = Vec::new();
-        let mut place = |spanned: &Range<usize>| -> Option<usize> {
-            let column: usize = free_from.iter().position(|free| *free <= spanned.start).unwrap_or(free_from.len());
-            free_from.resize(free_from.len().max(column + 1).min(MOST_BRACKETS), 0);
-            *free_from.get_mut(column)? = spanned.end;
-            Some(column)
-        };
-        let columns: Vec<Option<usize>> =
-            notes.iter().flatten().map(|note| note.bracket.as_ref().and_then(&mut place)).collect();
-        let (mut columns, count) = (columns.into_iter(), free_from.len());
-        let x: usize = right + 10 + count * BRACKET_STEP + if count > 0 { 6 } else { 0 };
-        let mut brackets: String = String::new();
-        for (notes, edges) in notes.into_iter().zip(tops.windows(2)) {
-            let first: usize = edges[0].midpoint(edges[1]) + 4 + NOTE_LINE / 2 - notes.len() * NOTE_LINE / 2;
-            for (line, note) in notes.into_iter().enumerate() {
-                let y: usize = first + line * NOTE_LINE;
-                if let Some((column, spanned)) = columns.next().flatten().zip(note.bracket.as_ref()) {
-                    // Outer parts stand further out, as nested brackets do.
-                    let spine: usize = right + 2 + (count - column) * BRACKET_STEP;
-                    let (top, bottom) = (tops[spanned.start] + 3, tops[spanned.end] - 3);
-                    brackets += &format!("M{} {top}h4V{bottom}h-4M{spine} {}H{}", spine - 4, y - 4, x - 4);
-                }
-                self.width = self.width.max(x + text_width(note.text.width(), 11) + 2);
-                self.text(x, y, if note.bracket.is_some() { "part" } else { "note" }, note.text);
-            }
-        }
-        self.lines.extend((!brackets.is_empty()).then_some(("brackets", brackets)));
-        x
-    }
-
-    fn cache_lines(&mut self, plan: &Plan, tops: &[usize], margin: usize, cache_line: u64) {
-        for (strip, top) in plan.strips.iter().zip(tops) {
-            let offset: u64 = strip.rows.start * (plan.row_bits / 8);
-            if offset > 0 && offset.is_multiple_of(cache_line) {
-                let name: String = format!("cache line {}", offset / cache_line);
-                self.lines.push(("boundary", format!("M0 {top}H{}", margin - 4)));
-                self.width = self.width.max(margin + text_width(name.len(), 10) + 2);
-                self.text(margin, top + 3, "boundary-name", name);
-            }
-        }
-    }
-
-    /// A line of text below all that is drawn so far.
-    fn caption(&mut self, left: usize, class: &'static str, text: &str) {
-        self.text(left + INSET, self.height + 24, class, words::shorten(text, text_room(self.width - left, 11)));
-        self.height += 30;
-    }
-
-    fn vtable(&mut self, vptr: &Row, left: usize) {
-        self.caption(left, "part", &format!("vptr at {} {}", vptr.offset(), vptr.type_name()));
-        let slots: Vec<SlotLine> = vptr.slots();
-        for slot in slots.iter().take(MOST_SLOTS) {
-            let area: Area =
-                Area { x: left + INSET, y: self.height + INSET, width: GRID - 2 * INSET, height: LANE - 2 * INSET };
-            let room: usize = text_room(area.width - 16, 10);
-            let function: String = format!("{:5} {}", slot.index, slot.function).replace("  ", "\u{a0}\u{a0}");
-            let remark: String = words::shorten(&slot.remark, room.saturating_sub(function.width() + 2).max(room / 3));
-            let (x, y): (usize, usize) = (area.x + 8, area.y + 14);
-            let texts: Vec<Text> = vec![
-                Text {
-                    x,
-                    y,
-                    class: "function",
-                    text: words::shorten(&function, room.saturating_sub(remark.width() + 2)),
-                },
-                Text { x: x + area.width - 16, y, class: "aside", text: remark },
-            ];
-            let tooltip: String = format!("{}\n{}", slot.function, slot.remark);
-            self.shapes.push(Shape { class: "slot".to_owned(), row: None, tooltip, areas: vec![area], texts });
-            self.height += LANE;
-        }
-        if slots.len() > MOST_SLOTS {
-            self.caption(left, "note", &format!("and {} more", slots.len() - MOST_SLOTS));
-        }
-    }
 }
