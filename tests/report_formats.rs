@@ -115,6 +115,11 @@ fn allocators_stand_side_by_side() {
     {
         assert!(rows.contains(&row.to_owned()), "no `{row}` in:\n{text}");
     }
+    let stepped =
+        ["heap", "--allocator", "jemalloc", "--from", "16", "--to", "160", "--step", "16", "--format", "markdown"];
+    let stepped = project.run(&stepped).ok();
+    assert!(stepped.contains("| 144 | 152 | 160 | 16 | 160 | 160 | 16 |\n| 160 | 168 |"), "{stepped}");
+    assert!(stepped.contains("| jemalloc | 9 | 1.6 | 16 | 144 |"), "{stepped}");
     assert!(heap("markdown").contains("| 17-24 | 24 | 32 | 8-15 | 32 | 32 | 8-15 |"));
     assert!(heap("csv").contains(",jemalloc,129,160,160,160,0,31,run"));
     assert!(heap("html").contains("request 129-160: usable 160, footprint 160, waste 0-31"));

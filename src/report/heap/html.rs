@@ -45,6 +45,7 @@ struct ClassBar {
 
 /// The axes that all of a target's charts share, so that they can be held against each other.
 struct Axes {
+    step: u64,
     before_first: u64,
     last: u64,
     most_waste: u64,
@@ -54,8 +55,10 @@ impl Axes {
     fn of(target: &TargetSweep) -> Axes {
         let classes = target.allocators.iter().flat_map(|sweep| &sweep.classes);
         let most_waste: u64 = classes.clone().filter_map(SizeClass::most_waste).max().unwrap_or(0).max(2);
+        let step: u64 = tables::step(target);
         Axes {
-            before_first: classes.clone().map(|class| class.from.saturating_sub(1)).min().unwrap_or(0),
+            step,
+            before_first: classes.clone().map(|class| class.from.saturating_sub(step)).min().unwrap_or(0),
             last: classes.map(|class| class.to).max().unwrap_or(0),
             most_waste: most_waste.checked_next_power_of_two().unwrap_or(most_waste),
         }
@@ -103,7 +106,7 @@ fn chart(sweep: &AllocatorSweep, axes: &Axes) -> Chart {
     let mut chart: Chart = Chart { title: tables::title(sweep), teeth: String::new(), classes: Vec::new() };
     let mut labelled_to: f64 = 0.0;
     for class in &sweep.classes {
-        let (left, right): (f64, f64) = (axes.x(class.from.saturating_sub(1)), axes.x(class.to));
+        let (left, right): (f64, f64) = (axes.x(class.from.saturating_sub(axes.step)), axes.x(class.to));
         if let Some((most, least)) = class.most_waste().zip(tables::waste(class, class.to)) {
             chart.teeth += &format!("M{left:.1} {FLOOR}V{:.1}L{right:.1} {:.1}V{FLOOR}", axes.y(most), axes.y(least));
         }

@@ -85,6 +85,12 @@ pub(super) fn waste(class: &SizeClass, request: u64) -> Option<u64> {
     SizeClass { from: request, ..*class }.most_waste()
 }
 
+/// The distance between the requests that were tried, which shows where one class ends and the next starts.
+pub(super) fn step(target: &TargetSweep) -> u64 {
+    let neighbours = target.allocators.iter().flat_map(|sweep| sweep.classes.windows(2));
+    neighbours.map(|pair| pair[1].from.saturating_sub(pair[0].to)).min().unwrap_or(1).max(1)
+}
+
 /// A line for each run of requests that no allocator tells apart. `ditto` stands for a class that goes on.
 pub(super) fn side_by_side(target: &TargetSweep, ditto: Option<&str>) -> Grid {
     let mut grid: Grid = Grid::new(["request"]).numeric([0]);
@@ -92,8 +98,10 @@ pub(super) fn side_by_side(target: &TargetSweep, ditto: Option<&str>) -> Grid {
         grid = grid.group(&title(sweep), &["usable", "footprint", "waste"]);
     }
     let classes = target.allocators.iter().flat_map(|sweep| &sweep.classes);
-    let edges: BTreeSet<u64> = classes.flat_map(|class| [class.from, class.to.saturating_add(1)]).collect();
-    for (&from, to) in edges.iter().zip(edges.iter().skip(1).map(|next| next - 1)) {
+    let step: u64 = step(target);
+    let edges: BTreeSet<u64> = classes.flat_map(|class| [class.from, class.to.saturating_add(step)]).collect();
+    for (&from, next) in edges.iter().zip(edges.iter().skip(1)) {
+        let to: u64 = next.saturating_sub(step).max(from);
         let mut cells: Vec<String> = vec![words::span(from, to)];
         for sweep in &target.allocators {
             let class = sweep.classes.get(sweep.classes.partition_point(|class| class.to < from));
@@ -119,14 +127,15 @@ pub(super) fn class_cells(class: &SizeClass, from: u64, to: u64, ditto: Option<&
     }
 }
 
-/// A line for each allocator. The mean counts every request size once.
+/// A line for each allocator. The mean counts each request that was tried once.
 pub(super) fn overview(target: &TargetSweep) -> Grid {
     let mut grid: Grid = Grid::new(["allocator", "classes", "mean waste", "most waste", "at request"]).numeric(1..5);
+    let step: u64 = step(target);
     for sweep in &target.allocators {
         let (mut requests, mut lost): (f64, f64) = (0.0, 0.0);
         for class in &sweep.classes {
             if let Some((least, most)) = waste(class, class.to).zip(class.most_waste()) {
-                let sizes: f64 = class.to.saturating_sub(class.from) as f64 + 1.0;
+                let sizes: f64 = (class.to.saturating_sub(class.from) / step) as f64 + 1.0;
                 requests += sizes;
                 lost += sizes * (least as f64 + most as f64) / 2.0;
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Options;
 use crate::analysis::explain::explain;
-use crate::model::{Gap, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
+use crate::model::{Evidence, Gap, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
 use crate::report::words;
 
 #[derive(Clone, Copy)]
@@ -175,6 +175,7 @@ pub(super) fn rows<'a>(layout: &'a Layout, options: &Options) -> Vec<Row<'a>> {
         false => unexplained(layout.gaps()),
     };
     let mut walk: Walk = Walk {
+        layout,
         rows: Vec::with_capacity(layout.members.len() + gaps.len()),
         cache_line: options.cache_line.get(),
         line_reached: 0,
@@ -199,6 +200,7 @@ struct Scope {
 }
 
 struct Walk<'a> {
+    layout: &'a Layout,
     rows: Vec<Row<'a>>,
     cache_line: u64,
     /// The last cache line that a row has named.
@@ -240,7 +242,8 @@ impl<'a> Walk<'a> {
             let mut remarks: Vec<String> = own_remarks(member);
             remarks.extend(furthest.and_then(|earlier| self.overlap(earlier, member, scope)));
             remarks.extend(self.crossing(member));
-            remarks.extend(member.evidence.map(|evidence| format!("evidence: {}", evidence.name())));
+            remarks
+                .extend(marked_evidence(member, self.layout).map(|evidence| format!("evidence: {}", evidence.name())));
             self.push(Item::Member(member), scope, opens_line, remarks);
             if !bits.is_empty() && furthest.is_none_or(|earlier| self.extent(member) > self.extent(earlier)) {
                 furthest = Some(member);
@@ -293,6 +296,16 @@ impl<'a> Walk<'a> {
             self.line_reached = self.line_reached.max(last);
         }
         Some(format!("spans cache lines {first}-{last}"))
+    }
+}
+
+/// The evidence that a member's row must state. A modelled size says nothing of the members, which are read from the
+/// object file as the target's heading says, so there it is the modelled ones that stand out.
+pub(super) fn marked_evidence(member: &Member, layout: &Layout) -> Option<Evidence> {
+    match (layout.evidence, member.evidence) {
+        (Evidence::Model, Some(Evidence::Object)) => None,
+        (Evidence::Model, None) => Some(Evidence::Model),
+        (_, own) => own,
     }
 }
 

@@ -4,7 +4,7 @@ use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
 use super::picture::{self, Picture, text_room, text_width};
-use super::rows::{Row, rows};
+use super::rows::{Row, marked_evidence, rows};
 use super::{Options, facts};
 use crate::error::{Error, Result};
 use crate::model::{Evidence, Layout, Report, TargetReport};
@@ -104,8 +104,10 @@ fn footer(target: &TargetReport, layout: &Layout, rows: &[Row]) -> Vec<Fact> {
     let mut footer: Vec<Fact> = facts::closing(layout, facts::usual_evidence(target));
     footer.extend(why);
     footer.extend(facts::provenance(target).into_iter().filter(|(label, _)| *label != "heap"));
-    let marked: Vec<String> =
-        rows.iter().filter_map(|row| Some(format!("{}: {}", row.name(), row.member()?.evidence?.name()))).collect();
+    let marked: Vec<String> = rows
+        .iter()
+        .filter_map(|row| Some(format!("{}: {}", row.name(), marked_evidence(row.member()?, layout)?.name())))
+        .collect();
     footer.extend((!marked.is_empty()).then(|| ("marked", marked.join("; "))));
     footer
 }

@@ -124,8 +124,14 @@ pub(super) fn draw(layout: &Layout, rows: &[Row], row_bytes: u64, options: &Opti
     if drawn < layout.size {
         picture.caption(left, "note", &format!("The picture stops at offset {drawn} of {}.", layout.size));
     }
-    for row in rows.iter().filter(|row| row.member().is_some_and(|vptr| !vptr.slots.is_empty())).take(MOST_VTABLES) {
-        picture.vtable(row, left);
+    let vptrs: Vec<&Row> = rows.iter().filter(|row| row.member().is_some_and(|vptr| !vptr.slots.is_empty())).collect();
+    vptrs.iter().take(MOST_VTABLES).for_each(|vptr| picture.vtable(vptr, left));
+    if vptrs.len() > MOST_VTABLES {
+        picture.caption(
+            left,
+            "note",
+            &format!("and {}", words::count((vptrs.len() - MOST_VTABLES) as u64, "more vtable")),
+        );
     }
     picture.height += 2;
     picture
