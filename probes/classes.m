@@ -98,7 +98,15 @@ static void layoutprobe_ask_{{ loop.index0 }}(void) {
 @end
 {% endfor -%}
 #line 1 "layoutprobe-support"
+#if defined(__cplusplus) && !defined(__clang__)
+/* g++ registers the classes in the function that also runs the user's initialisers, so that is done here instead. */
+extern char layoutprobe_module __asm__("_ZL12_OBJC_Module");
+extern "C" void layoutprobe_register(void *) __asm__("__objc_exec_class");
+#endif
 void layoutprobe_main(void) {
+#if defined(__cplusplus) && !defined(__clang__)
+    layoutprobe_register(&layoutprobe_module);
+#endif
 {%- for class in classes %}
     layoutprobe_ask_{{ loop.index0 }}();
 {%- endfor %}

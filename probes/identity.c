@@ -11,7 +11,7 @@
 #endif
 
 /* Only its headers tell glibc from musl. */
-#if defined(__linux__) && defined(__has_include)
+#if defined(__linux__) && defined(__has_include) && !defined(LAYOUTPROBE_BROKEN_LIBC)
 #if __has_include(<features.h>)
 #include <features.h>
 #define LAYOUTPROBE_HAS_LIBC

@@ -114,6 +114,11 @@ template <class Tag, class T> struct __declspec(dllexport) layoutprobe_helper : 
     ~layoutprobe_helper() noexcept;
     static void operator delete(void *);
 };
+/* What is in an anonymous namespace cannot be exported. A destructor with a body needs the tables too. */
+void layoutprobe_opaque();
+#define layoutprobe_internal_vtables(n) struct layoutprobe_helper_##n : layoutprobe_type_##n { \
+        __attribute__((used)) ~layoutprobe_helper_##n() noexcept { layoutprobe_opaque(); } \
+    };
 #define layoutprobe_vtables(n) struct layoutprobe_helper_##n; \
     template struct layoutprobe_helper<layoutprobe_helper_##n, layoutprobe_type_##n>;
 {% else -%}

@@ -160,7 +160,9 @@ impl Declarations {
         }
         let keyword: String = keyword.map(|keyword| format!("{keyword} ")).unwrap_or_default();
         let path: String = namespaces.iter().flatten().map(|name| format!("{name}::")).collect();
-        let text: String = format!("{keyword}{path}{inner}");
+        // A global name is ambiguous beside one in an anonymous namespace, unless it is qualified.
+        let root: &str = if self.is_cxx && !namespaces.contains(&None) { "::" } else { "" };
+        let text: String = format!("{keyword}{root}{path}{inner}");
         let reopened = namespaces.contains(&None).then(|| (namespaces, format!("{keyword}{inner}")));
         Some(Spelling { text, reopened })
     }

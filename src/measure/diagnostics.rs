@@ -1,24 +1,13 @@
 //! Turns a compiler's complaints into an error that names the cause.
 
 use super::setup::Setup;
+use super::traps;
 use crate::error::Error;
 use crate::probe::MARKER;
 use crate::process::Output;
 use crate::toolchain::System;
 
 const MOST_LINES: usize = 40;
-
-/// Characters that web pages and word processors put in place of ASCII ones.
-const LOOKALIKES: [(char, &str); 8] = [
-    ('\u{a0}', "a no-break space"),
-    ('\u{202f}', "a no-break space"),
-    ('\u{3000}', "an ideographic space"),
-    ('\u{200b}', "a zero-width space"),
-    ('\u{201c}', "a curly quote"),
-    ('\u{2018}', "a curly quote"),
-    ('\u{ff1b}', "a full-width semicolon"),
-    ('\u{feff}', "a byte-order mark"),
-];
 
 const UNDECLARED: [&str; 7] = [
     "unknown type name",
@@ -104,14 +93,10 @@ fn hint(setup: &Setup<'_>, diagnostics: &str) -> Option<String> {
         Some((number, text.trim_start_matches('\u{feff}').lines().nth(number.checked_sub(1)?)?))
     });
     for (number, line) in blamed_lines.take(MOST_LINES) {
-        let code: &str = line.split("//").next().unwrap_or(line);
-        if let Some((character, name)) = LOOKALIKES.iter().find(|(character, _)| code.contains(*character)) {
-            return Some(format!(
-                "line {number} has {name} (U+{:04X}), as text from a web page often does: retype it",
-                *character as u32
-            ));
+        if let Some(advice) = traps::lookalike(number, line) {
+            return Some(advice);
         }
-        if code.contains(char::REPLACEMENT_CHARACTER) {
+        if traps::code(line).contains(char::REPLACEMENT_CHARACTER) {
             return Some(format!("line {number} is not UTF-8: pass --encoding, such as --encoding gbk"));
         }
     }

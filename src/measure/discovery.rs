@@ -5,7 +5,7 @@ use std::process::Command;
 
 use super::select::{self, Additions, Selection, Selector};
 use super::setup::Setup;
-use super::{diagnostics, supplement, unit};
+use super::{diagnostics, supplement, traps};
 use crate::discover::{self, Declarations};
 use crate::error::{Error, Result};
 use crate::model::{Layout, Skipped};
@@ -132,11 +132,7 @@ fn conclude(
     for (file, _) in
         declarations.files.iter().zip(&own_files).filter(|(file, is_own)| !**is_own && !file.starts_with("/usr"))
     {
-        unit::check_line_ends(
-            &file.display().to_string(),
-            &std::fs::read(file).unwrap_or_default(),
-            "save it as UTF-8",
-        )?;
+        traps::check(&file.display().to_string(), &std::fs::read(file).unwrap_or_default(), "save it as UTF-8")?;
     }
     let mut trust: supplement::Trust<'_> = supplement::Trust::new(&declarations, &setup.supplements, &setup.toolchain);
     let mut wanted: Vec<Wanted> = Vec::with_capacity(chosen.len());

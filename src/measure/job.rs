@@ -143,6 +143,11 @@ fn measure_afresh(
     };
     std::thread::scope(|scope| {
         let inputs = entry.map(|entry| scope.spawn(|| entry.inputs(setup)));
+        let of_classes = setup
+            .toolchain
+            .language
+            .is_objc()
+            .then(|| scope.spawn(|| objc_classes::ask(setup, &classes, &found, allocators)));
         let built: Built = setup.build(&found, &found.wanted, Liberties::ALL, head_start)?;
         let Some((answers, heaps)) = setup.answer(&built, program.as_mut(), allocators)? else { return Ok(None) };
         let mut outcomes: Vec<Result<Layout, Problem>> = probing::layouts(&built.plan, &answers, &heaps)?;
@@ -160,8 +165,9 @@ fn measure_afresh(
             skipped: [&found.skipped[..], &skipped].concat(),
             ..setup.empty_report(&found.declarations.files)
         };
-        if setup.toolchain.language.is_objc() {
-            objc_classes::add(setup, &classes, &found, allocators, &mut report)?;
+        if let Some(thread) = of_classes {
+            let answered = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            objc_classes::add(setup, &classes, answered, &mut report)?;
         }
         let measured: Measured = Measured { report, unmatched: found.unmatched.clone() };
         if let Some((entry, Ok(Some(inputs)))) = entry.zip(inputs.map(|thread| thread.join())) {

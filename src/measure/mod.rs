@@ -11,6 +11,7 @@ mod probing;
 mod select;
 mod setup;
 mod supplement;
+mod traps;
 mod unit;
 
 use rustc_hash::FxHashMap;

@@ -40,15 +40,41 @@ fn is_own(setup: &Setup<'_>, file: &Path) -> bool {
         .is_some_and(|own| discovery::is_same_file(file, Some(own)) || file == Path::new(&escaped(own)))
 }
 
+/// What the runtime or the object file says of the classes.
+pub(super) struct Answered<'a> {
+    described: Vec<Described<'a>>,
+    facts: Facts,
+    heaps: Heaps,
+}
+
+pub(super) fn ask<'a>(
+    setup: &Setup<'_>,
+    classes: &'a Classes,
+    found: &Discovery,
+    allocators: &[Allocator],
+) -> Result<Answered<'a>> {
+    let pointer_size: u64 = setup.toolchain.pointer_size();
+    let described: Vec<Described<'_>> = classes.describe(&found.declarations, pointer_size)?;
+    let facts: Facts = match setup.execution.runner() {
+        _ if described.is_empty() => Facts::default(),
+        Some(runner) => ask_runtime(setup, classes, &described, runner)?,
+        None => objc::read_object(&described, &objfile::read(&setup.workspace.path("discover.o"))?, pointer_size)?,
+    };
+    let mut requests: Vec<u64> =
+        facts.classes.values().filter_map(|class| class.request).map(|(bytes, _)| bytes).collect();
+    requests.retain(|_| setup.job.request.heap);
+    let heaps: Heaps = Heaps::for_sizes(&requests, allocators, &setup.toolchain, &setup.execution, &setup.workspace)?;
+    Ok(Answered { described, facts, heaps })
+}
+
 /// Adds the classes to a report that has the source's other types.
 pub(super) fn add(
     setup: &Setup<'_>,
     classes: &Classes,
-    found: &Discovery,
-    allocators: &[Allocator],
+    answered: Answered<'_>,
     report: &mut TargetReport,
 ) -> Result<()> {
-    let described: Vec<Described<'_>> = classes.describe(&found.declarations, setup.toolchain.pointer_size())?;
+    let Answered { described, facts, heaps } = answered;
     report.skipped.extend(classes.refused.iter().cloned());
     if described.is_empty() {
         return match classes.refused.first().filter(|_| report.types.is_empty()) {
@@ -56,18 +82,6 @@ pub(super) fn add(
             None => Ok(()),
         };
     }
-    let facts: Facts = match setup.execution.runner() {
-        Some(runner) => ask_runtime(setup, classes, &described, runner)?,
-        None => objc::read_object(
-            &described,
-            &objfile::read(&setup.workspace.path("discover.o"))?,
-            setup.toolchain.pointer_size(),
-        )?,
-    };
-    let mut requests: Vec<u64> =
-        facts.classes.values().filter_map(|class| class.request).map(|(bytes, _)| bytes).collect();
-    requests.retain(|_| setup.job.request.heap);
-    let heaps: Heaps = Heaps::for_sizes(&requests, allocators, &setup.toolchain, &setup.execution, &setup.workspace)?;
     if report.allocators.is_empty() && setup.job.request.heap {
         report.allocators = heaps.allocators();
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
+use super::traps;
 use crate::config::{self, Request, Source};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -73,7 +74,7 @@ impl<'a> Unit<'a> {
                 "{name} holds NUL bytes: it is no source file, or it needs --encoding utf-16le"
             )));
         }
-        check_line_ends(&name, &text, "pass --encoding, such as --encoding gbk")?;
+        traps::check(&name, &text, "pass --encoding, such as --encoding gbk")?;
         let path: PathBuf = std::path::absolute(&source.path).map_err(Error::io("find", &name))?;
         let is_usable: bool =
             source.contents.is_none() && !is_decoded && path.is_file() && include_file(&path).is_some();
@@ -148,27 +149,4 @@ fn include_header(header: &str) -> Result<String> {
         _ => (!name.is_empty() && !name.contains(['>', '\n', '\r'])).then(|| format!("#include <{name}>")),
     };
     line.ok_or_else(|| Error::Input(format!("{header:?} is not a header's name")))
-}
-
-/// In GBK, Big5 and Shift JIS a character can end in the byte of a backslash. At the end of a `//` comment it joins
-/// the next line to the comment, and the compiler drops that line's member without a word.
-pub(super) fn check_line_ends(name: &str, text: &[u8], advice: &str) -> Result<()> {
-    if std::str::from_utf8(text).is_ok() {
-        return Ok(());
-    }
-    let is_trap = |line: &[u8]| {
-        let before: Option<&[u8]> = line.trim_ascii_end().strip_suffix(b"\\");
-        // The tail of a line in such an encoding can be valid UTF-8 by chance.
-        before.is_some_and(|before| {
-            before.last().is_some_and(|last| !last.is_ascii()) && std::str::from_utf8(before).is_err()
-        })
-    };
-    match text.split(|byte| *byte == b'\n').position(is_trap) {
-        None => Ok(()),
-        Some(line) => Err(Error::Input(format!(
-            "{name}:{}: the line is not UTF-8, and its last character ends in a backslash byte (0x5C), so a compiler would \
-             join the next line to it: {advice}",
-            line + 1
-        ))),
-    }
 }

@@ -80,8 +80,8 @@ impl<'a> Program<'a> {
             };
             let (data, functions) = self.undefined.iter().partition(is_data);
             let source: String = StandIns { data, functions }.to_string();
-            output = toolchain.start_support(workspace, "stand-ins", &source, &[])?.finish()?;
-            objects.push(workspace.path("stand-ins.o"));
+            output = toolchain.start_support(workspace, &format!("{name}-stand-ins"), &source, &[])?.finish()?;
+            objects.push(workspace.path(&format!("{name}-stand-ins.o")));
             if output.succeeded() {
                 output = toolchain.link(workspace, &objects, &program, &self.linking)?;
             }

@@ -16,7 +16,7 @@ pub(crate) const MARKER: &str = "layoutprobe-question-";
 /// The words of our own templates that a source could have defined as macros.
 const KEYWORDS: &str = "aligned alignof bool case char class const constructor delete dllexport enum extern false for \
                         full if inline int long namespace new noinline no_instrument_function no_sanitize noexcept operator return sizeof \
-                        static struct switch T Tag template throw typedef union unroll unsigned virtual void";
+                        static struct switch T Tag template throw typedef union unroll unsigned used virtual void";
 
 /// A type that is declared after the user's source.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

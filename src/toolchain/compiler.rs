@@ -85,13 +85,19 @@ impl Toolchain {
                 self.command.push(flag.clone());
                 self.link_command.push(flag);
             }
-            let output: Output = self.identify(workspace)?;
+            let output: Output = self.identify(workspace, None)?;
             is_clang = output.stderr.contains("clang version");
             if is_clang && may_aim {
                 continue;
             }
             if !(is_clang && !target.triple.is_empty() && self.borrows_host_headers()) {
-                break output;
+                // Headers for another machine, as under -m32 without multilib, must not hide which target this is.
+                let has_broken_libc: bool = !output.succeeded() && output.stderr.contains("features");
+                break if has_broken_libc {
+                    self.identify(workspace, Some("-DLAYOUTPROBE_BROKEN_LIBC"))?
+                } else {
+                    output
+                };
             }
             self.flags.push("-nostdlibinc".to_owned());
         };
@@ -99,7 +105,7 @@ impl Toolchain {
             return Ok(());
         }
         let command: String = self.command.join(" ");
-        let is_complaint = |line: &&str| line.contains("error") || line.contains("not found");
+        let is_complaint = |line: &&str| line.contains("error:") || line.contains("not found");
         let complaint: String = output.stderr.lines().filter(is_complaint).take(5).collect::<Vec<&str>>().join("\n");
         Err(if complaint.contains("unknown target triple") || complaint.contains("in target triple") {
             unknown_target(target)
@@ -117,11 +123,11 @@ impl Toolchain {
         })
     }
 
-    fn identify(&mut self, workspace: &Workspace) -> Result<Output> {
+    fn identify(&mut self, workspace: &Workspace, flag: Option<&str>) -> Result<Output> {
         let source: PathBuf = workspace.write("identity.c", Question::new(&self.condition).to_string())?;
         let mut command: Command = base_command(&self.command, &flags::without_includes(&self.flags), workspace);
-        let output: Output =
-            workspace.run(command.args(["-w", "-E", "-dM", "-v", "-x", self.language.name()]).arg(source))?;
+        let output: Output = workspace
+            .run(command.args(flag).args(["-w", "-E", "-dM", "-v", "-x", self.language.name()]).arg(source))?;
         self.identity = Identity::read(&output);
         Ok(output)
     }

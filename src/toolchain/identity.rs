@@ -140,7 +140,7 @@ pub(super) fn clang_condition(triple: &str) -> Option<String> {
     let says_nothing = |part: &str| ["unknown", "none", "elf", "macho", "coff", "w64", "mingw32"].contains(&part);
     let mut tests: Vec<String> = vec!["defined(__clang__)".to_owned()];
     for (position, part) in parts.iter().enumerate().skip(1).filter(|(_, part)| !says_nothing(part)) {
-        let mut readings: Vec<String> = ["vendor", "os", "environment"].map(|what| is(what, part)).into();
+        let mut readings: Vec<String> = ["os", "environment"].map(|what| is(what, part)).into();
         // Any word may be a vendor, if a system follows it.
         if let (1, Some(next)) = (position, parts.get(2)) {
             readings.push(if says_nothing(next) { "1".to_owned() } else { is("os", next) });

@@ -83,7 +83,15 @@ impl Planner<'_> {
         }
         if ancestry.has_virtual_functions {
             match self.may_ask(current, Topic::Vtable).filter(|_| self.style.asks_vtables) {
-                Some((owner, _)) => self.code.helpers.push(owner, format!("layoutprobe_vtables({})", current.index)),
+                Some((owner, _)) => {
+                    let spelling = self
+                        .declarations
+                        .spelling(self.declarations.resolve(current.id))
+                        .filter(|_| self.style.is_msvc);
+                    let linkage: &str =
+                        if spelling.is_some_and(|spelling| spelling.reopened.is_some()) { "internal_" } else { "" };
+                    self.code.helpers.push(owner, format!("layoutprobe_{linkage}vtables({})", current.index));
+                }
                 None => {
                     let reason: &str = match self.refusals.get(&(current.id, Topic::Vtable)) {
                         Some(refusal) => refusal,
