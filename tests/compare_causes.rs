@@ -61,12 +61,16 @@ fn what_the_source_does_for_each_target() {
         struct length { char bytes[sizeof(long)]; };
         struct packed { char a; int b; } WIDE(__attribute__((packed)));
         struct aligned { char a; char b WIDE(__attribute__((aligned(4)))); };
+        struct grouped { WIDE(union {) int a; WIDE(char b; };) };
+        struct item { long long n; }; struct list { int count; struct item items[]; };
         struct reserved { int a; WIDE(int : 32;) int b; };";
     let found = Found::new("a.h", code, &X86);
     found.because("extra", &["has `pad` only on x86_64-linux-gnu"]);
     found.because("length", &["`bytes` in `length` has 8 elements"]);
     found.because("packed", &["is packed to 1 (on x86_64-linux-gnu)"]);
     found.because("aligned", &["`b` in `aligned` is declared to align to 4"]);
+    found.because("grouped", &["groups its members in other ways", "has `b` only on x86_64-linux-gnu"]);
+    found.because("list", &["inherited from `struct item`: `long long` aligns"]);
     found.because("reserved", &["do not settle why the gap before `b`"]);
     assert_eq!(found.get("reserved").unwrap()["settled"], false);
 }
@@ -100,12 +104,14 @@ fn the_two_cxx_abis() {
     let code = "struct Shape { virtual void area(); short sides; }; struct Tile : Shape { short hue; };
         struct A {}; struct B {}; struct Handle : A, B { int fd; };
         struct Root { int id; }; struct Mid : virtual Root { int m; };
+        struct Face { virtual void f(); }; struct Shares : virtual Face { long long n; };
         struct Dies { virtual ~Dies(); };";
     let found = Found::new("a.hpp", code, &ABIS);
     assert!(found.get("Shape").is_none());
     found.because("Tile", &["base's tail padding reused (on aarch64-linux-gnu)"]);
     found.because("Handle", &["an empty base"]);
     found.because("Mid", &["vbptr", "before its virtual bases"]);
+    found.because("Shares", &["a virtual base with no data shares the vptr", "vbptr"]);
     found.because("Dies", &["one slot for the destructor"]);
 }
 

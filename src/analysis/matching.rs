@@ -1,23 +1,30 @@
 //! Finds the same type, and the same member, on several targets.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::steps::identity;
-use crate::model::{Layout, Member, MemberKind, TargetReport};
+use crate::model::{Layout, Member, MemberKind, TargetReport, TypeClass};
 
 /// One type's layout on each target that has it.
 pub(super) type Everywhere<'a> = Vec<Option<&'a Layout>>;
 
-/// Matches types by name. Where sources share a name, the first is matched with the first, and so on.
+/// Matches types by name. Where several sources use one name, the name of the declaring file counts too.
 pub(super) fn match_types(reports: &[TargetReport]) -> Vec<Everywhere<'_>> {
+    let mut shared: FxHashSet<&str> = FxHashSet::default();
+    for report in reports {
+        let mut seen: FxHashSet<&str> = FxHashSet::default();
+        shared.extend(report.types.iter().map(|layout| layout.name.as_str()).filter(|name| !seen.insert(name)));
+    }
     let mut types: Vec<Everywhere> = Vec::new();
-    let mut places: FxHashMap<(&str, usize), usize> = FxHashMap::default();
+    let mut places: FxHashMap<([&str; 2], usize), usize> = FxHashMap::default();
     for (target, report) in reports.iter().enumerate() {
-        let mut seen: FxHashMap<&str, usize> = FxHashMap::default();
+        let mut seen: FxHashMap<[&str; 2], usize> = FxHashMap::default();
         for layout in &report.types {
-            let count: &mut usize = seen.entry(&layout.name).or_default();
+            let path: Option<&str> = layout.file.as_deref().filter(|_| shared.contains(layout.name.as_str()));
+            let key: [&str; 2] = [&layout.name, path.and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or("")];
+            let count: &mut usize = seen.entry(key).or_default();
             *count += 1;
-            let place: usize = *places.entry((&layout.name, *count)).or_insert_with(|| {
+            let place: usize = *places.entry((key, *count)).or_insert_with(|| {
                 types.push(vec![None; reports.len()]);
                 types.len() - 1
             });
@@ -37,7 +44,9 @@ pub(super) fn keyed<'a>(members: impl IntoIterator<Item = &'a Member>) -> Vec<(K
         let role: u8 = match member.kind {
             MemberKind::Base => 2,
             MemberKind::VirtualBase => 3,
-            _ => u8::from(member.name.is_none()),
+            _ if member.name.is_some() => 0,
+            _ if member.class == Some(TypeClass::Union) => 4,
+            _ => 1,
         };
         let count: &mut usize = seen.entry((identity(member), role)).or_default();
         *count += 1;

@@ -98,6 +98,12 @@ impl Cursor {
         Cursor { end, unit: shape.unit, spare: room.saturating_sub(shape.bits) }
     }
 
+    /// The cursor behind two members of a union.
+    pub fn beside(self, other: Cursor) -> Cursor {
+        let (end, unit_end) = (self.end.max(other.end), |cursor: Cursor| cursor.end.saturating_add(cursor.spare));
+        Cursor { end, unit: self.unit.max(other.unit), spare: unit_end(self).max(unit_end(other)) - end }
+    }
+
     /// The cursor behind the next member.
     pub fn place(self, shape: Shape, rule: BitRule) -> Cursor {
         self.after(shape, self.start_of(shape, rule), rule)

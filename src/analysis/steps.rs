@@ -70,6 +70,11 @@ pub(super) fn identity(member: &Member) -> &str {
     }
 }
 
+/// The names that a member brings into its record: its own, or those inside an anonymous struct or union.
+pub(super) fn declared_names(member: &Member) -> Vec<&str> {
+    member.name.as_deref().map_or_else(|| member.members.iter().flat_map(declared_names).collect(), |name| vec![name])
+}
+
 impl<'a> Record<'a> {
     pub fn of(layout: &'a Layout) -> Record<'a> {
         let inferred = || widest_align(&layout.members).min(widest_divisor(layout.size));
@@ -120,12 +125,12 @@ impl<'a> Record<'a> {
             }
             let shape: Shape = shape_of(member, self.align_of(member));
             let start: u64 = member.bits().start.saturating_sub(next.origin);
-            let cursor: Cursor = if self.is_union { Cursor::default() } else { next.cursor };
+            // The room in front of a base's first member can hold a virtual base, which is listed elsewhere.
+            let opens_a_base: bool = self.size.is_none() && steps.is_empty() && next.empty.is_none();
+            let cursor: Cursor = if self.is_union || opens_a_base { Cursor::at(start) } else { next.cursor };
             steps.push(Step { member: Some(member), cursor, start, shape, ..next });
             let behind: Cursor = cursor.after(shape, start, BitRule::Microsoft);
-            if !self.is_union || behind.end > next.cursor.end {
-                next.cursor = behind;
-            }
+            next.cursor = if self.is_union { next.cursor.beside(behind) } else { behind };
             next.widest = next.widest.max(shape.align);
             next.previous = Some(member).filter(|_| !self.is_union);
         }

@@ -14,6 +14,14 @@ pub(crate) fn length(bits: u64) -> String {
     if bits.is_multiple_of(8) { counted(bits / 8, "byte") } else { counted(bits, "bit") }
 }
 
+/// `a`, `a and b`, `a, b and c`.
+pub(crate) fn listed(names: &[&str]) -> String {
+    match names.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}
+
 /// The first `most` names, and how many more there are.
 pub(crate) fn some_of(names: &[String], most: usize) -> String {
     if names.len() <= most + 1 {

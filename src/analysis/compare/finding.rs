@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::CauseKind;
-use crate::analysis::words::grouped;
+use crate::analysis::words::{grouped, listed};
 
 /// A fact that differs between two sides, in words: `lead`, then each side's value.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -68,7 +68,7 @@ impl Statement {
     /// each kind, since a list with a line for each would be no shorter than the types.
     pub fn root(&self) -> Statement {
         let shared: &str = match self.kind {
-            CauseKind::EnumSize => "enums differ in size",
+            CauseKind::EnumSize => "an enum has another size or alignment",
             CauseKind::Declaration => "the source declares other members, or other types or widths for them",
             CauseKind::ArrayLength => "an array has another length",
             CauseKind::Attribute => "packing or a declared alignment is not the same",
@@ -80,17 +80,24 @@ impl Statement {
 
     /// The statement in words. `names` has every target's name.
     pub fn text(&self, names: &[String]) -> String {
-        let groups: Vec<(&Value, Vec<&str>)> =
+        let mut groups: Vec<(&Value, Vec<&str>)> =
             grouped(self.values.iter().map(|(target, value)| (value, names[*target].as_str())));
-        let clauses: Vec<String> = groups
-            .iter()
-            .map(|(value, targets)| match value {
-                Value::Words(words) => format!(" {words} on {}", targets.join(", ")),
-                _ => format!(" (on {})", targets.join(", ")),
-            })
-            .collect();
-        let is_plain: bool = groups.len() == 2 && self.values.len() == 2;
-        format!("{}{}", self.lead, clauses.join(if is_plain { " and" } else { ";" }))
+        // Where every target has a value, the longest list need not be spelled out.
+        let longest = (0..groups.len()).max_by_key(|index| groups[*index].1.len());
+        if let Some(index) = longest.filter(|index| groups[*index].1.len() > 2 && self.values.len() == names.len()) {
+            let (value, _) = groups.remove(index);
+            groups.push((value, vec![if groups.is_empty() { "every target" } else { "the others" }]));
+        }
+        let clauses = groups.iter().map(|(value, targets)| match value {
+            Value::Words(words) => format!(" {words} on {}", listed(targets)),
+            _ => format!(" (on {})", listed(targets)),
+        });
+        let clauses: Vec<String> = clauses.collect();
+        match clauses.split_last() {
+            Some((last, [first])) if groups[0].1.len() == 1 => format!("{}{first} and{last}", self.lead),
+            Some((last, rest @ [_, ..])) => format!("{}{}, and{last}", self.lead, rest.join(",")),
+            _ => format!("{}{}", self.lead, clauses.concat()),
+        }
     }
 }
 

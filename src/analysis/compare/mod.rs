@@ -1,5 +1,6 @@
 //! Targets side by side: what differs, and the root cause of each difference.
 
+mod examine;
 mod finding;
 mod result;
 mod rows;
@@ -12,9 +13,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::matching::{Everywhere, match_types};
-use super::placement::{has_microsoft_bit_fields, has_microsoft_classes};
-use crate::model::{Failure, Layout, SCHEMA_VERSION, TargetReport};
-use finding::{Finding, Statement, Statements, Value};
+use crate::model::{Failure, SCHEMA_VERSION, TargetReport};
+use examine::{Differing, classes, examine, named};
+use finding::{Statement, Statements, Value};
 pub use result::{Cause, CauseKind, Column, ComparedTarget, Comparison, Difference, Missing, Reason, Row};
 pub use sides::Input;
 
@@ -58,96 +59,6 @@ pub fn compare(mut inputs: Vec<Input>, expand: bool) -> Comparison {
         missing,
         errors,
     }
-}
-
-/// Sorts targets into classes, each of those that are the `same` as its first.
-fn classes(targets: impl Iterator<Item = usize>, same: impl Fn(&usize, &usize) -> bool) -> Vec<Vec<usize>> {
-    let mut classes: Vec<Vec<usize>> = Vec::new();
-    for target in targets {
-        match classes.iter_mut().find(|class| same(&class[0], &target)) {
-            Some(class) => class.push(target),
-            None => classes.push(vec![target]),
-        }
-    }
-    classes
-}
-
-fn named(targets: &[usize], names: &[String]) -> Vec<String> {
-    targets.iter().map(|target| names[*target].clone()).collect()
-}
-
-/// A type that differs, before its causes are grouped with those of other types.
-struct Differing {
-    difference: Difference,
-    columns: Vec<Vec<usize>>,
-    /// Each reason, with the types that it is inherited from.
-    reasons: Vec<(Statement, Vec<String>)>,
-}
-
-fn examine(everywhere: &Everywhere, reports: &[TargetReport], names: &[String], expand: bool) -> Option<Differing> {
-    let absent: Layout = Layout::default();
-    let layout = |target: &usize| everywhere[*target].unwrap_or(&absent);
-    let is_twin = |a: &usize, b: &usize| {
-        let [a, b] = [a, b].map(layout);
-        (a.size, a.align, a.kind) == (b.size, b.align, b.kind) && a.members == b.members
-    };
-    let present = (0..reports.len()).filter(|target| everywhere[*target].is_some());
-    let columns: Vec<Vec<usize>> =
-        classes(present, |a, b| is_twin(a, b) || rows::layout_changes(layout(a), layout(b)).is_empty());
-    if columns.len() < 2 {
-        return None;
-    }
-    // Targets of one column can still differ in what a cause says of them, such as the type behind a typedef.
-    let abi = |target: &usize| {
-        let report: &TargetReport = &reports[*target];
-        (
-            report.byte_order,
-            has_microsoft_bit_fields(report),
-            has_microsoft_classes(report),
-            &report.compiler.cxx_library,
-        )
-    };
-    let variants: Vec<Vec<Vec<usize>>> = columns
-        .iter()
-        .map(|column| classes(column.iter().copied(), |a, b| abi(a) == abi(b) && is_twin(a, b)))
-        .collect();
-    let mut statements: Statements = Statements::default();
-    let mut sources: Vec<Vec<Option<String>>> = Vec::new();
-    for (index, column) in variants.iter().enumerate() {
-        for (a, b) in column.iter().flat_map(|a| variants[index + 1..].iter().flatten().map(move |b| (a, b))) {
-            let mut findings: Vec<Finding> = trace::trace([&reports[a[0]], &reports[b[0]]], [&a[0], &b[0]].map(layout));
-            if findings.is_empty() {
-                findings.push(Finding::unsettled("why it differs"));
-            }
-            for finding in findings {
-                let place: usize = statements.add(Statement::of(&finding, [a, b]));
-                sources.resize(statements.all.len(), Vec::new());
-                sources[place].push(finding.via);
-            }
-        }
-    }
-    let mut shown: Vec<Column> = columns
-        .iter()
-        .map(|column| Column {
-            targets: named(column, names),
-            evidence: column.iter().map(|target| layout(target).evidence.name()).collect(),
-            layout: layout(&column[0]).clone(),
-        })
-        .collect();
-    let rows: Vec<Row> = rows::rows_to_show(&mut shown, expand);
-    let Layout { name, kind, .. } = layout(&columns[0][0]);
-    let difference: Difference =
-        Difference { name: name.clone(), kind: *kind, columns: shown, rows, ..Difference::default() };
-    let reasons = statements.all.into_iter().zip(sources.into_iter().map(inherited_from));
-    Some(Differing { difference, columns, reasons: reasons.collect() })
-}
-
-/// The distinct types that bring a cause in, or none if the type's own members have it too.
-fn inherited_from(sources: Vec<Option<String>>) -> Vec<String> {
-    let mut types: Vec<String> = sources.into_iter().collect::<Option<_>>().unwrap_or_default();
-    types.sort_unstable();
-    types.dedup();
-    types
 }
 
 fn group_by_cause(differing: Vec<Differing>, names: &[String]) -> (Vec<Cause>, Vec<Difference>) {

@@ -3,7 +3,7 @@
 use super::CauseKind::{Attribute, BitFields, CxxAbi, Declaration, Library};
 use super::finding::{Finding, Value};
 use crate::analysis::placement::{has_microsoft_bit_fields, has_microsoft_classes};
-use crate::analysis::steps::{Record, Rule, Step, identity};
+use crate::analysis::steps::{Record, Rule, Step, declared_names, identity};
 use crate::analysis::words::{counted, length, some_of};
 use crate::model::{ByteOrder, Member, MemberKind, TargetReport};
 
@@ -74,6 +74,26 @@ pub(super) fn empty_object(records: &[Record; 2], pair: [&Member; 2]) -> Option<
     (a != b && pair[0].data_size == pair[1].data_size).then(|| empty_takes_room(usize::from(b)))
 }
 
+/// The cause for a virtual base that lies inside the rest of the class on one side only. The Itanium ABI does that
+/// with one that holds nothing but a vptr.
+pub(super) fn shared_virtual_base(records: &[Record; 2], pair: [&Member; 2]) -> Option<Finding> {
+    let is_shared = |side: usize| {
+        let base: &Member = pair[side];
+        let lies_behind = |other: &Member| {
+            other.kind != MemberKind::VirtualBase
+                && other.kind != MemberKind::Vtordisp
+                && other.bits().end > base.bits().start
+        };
+        base.kind == MemberKind::VirtualBase
+            && base.size > 0
+            && (base.offset == records[side].offset || records[side].members.iter().any(lies_behind))
+    };
+    let [a, b] = [0, 1].map(is_shared);
+    (a != b).then(|| {
+        Finding::rule(CxxAbi, "a virtual base with no data shares the vptr of a derived class", usize::from(b))
+    })
+}
+
 /// The cause for a member that has another place among its neighbours.
 pub(super) fn other_order(targets: Targets, member: &Member, record: &str) -> Finding {
     match microsoft_side(targets) {
@@ -84,8 +104,13 @@ pub(super) fn other_order(targets: Targets, member: &Member, record: &str) -> Fi
     }
 }
 
-/// The causes for members that only one side has.
-pub(super) fn presence(targets: Targets, alone: &[Vec<&Member>; 2], record: &str) -> Vec<Finding> {
+/// The causes for members that only one side has in this place. `has_name` tells whether a side has a name anywhere.
+pub(super) fn presence(
+    targets: Targets,
+    alone: &[Vec<&Member>; 2],
+    record: &str,
+    has_name: impl Fn(usize, &str) -> bool,
+) -> Vec<Finding> {
     let has = |side: usize, kind: MemberKind| alone[side].iter().any(|member| member.kind == kind);
     let mut found: Vec<Finding> = Vec::new();
     for (side, members) in alone.iter().enumerate() {
@@ -105,8 +130,12 @@ pub(super) fn presence(targets: Targets, alone: &[Vec<&Member>; 2], record: &str
                 None => Finding::rule(Declaration, format!("{record} has a vptr of its own"), side),
             });
         }
-        let declared = members.iter().filter(|member| member.name.is_some() || member.is_transparent());
-        let names: Vec<String> = declared.map(|member| format!("`{}`", identity(member))).collect();
+        let (elsewhere, names): (Vec<&str>, Vec<&str>) =
+            members.iter().flat_map(|member| declared_names(member)).partition(|name| has_name(1 - side, name));
+        if !elsewhere.is_empty() {
+            found.push(Finding::remark(Declaration, format!("{record} groups its members in other ways")));
+        }
+        let names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
         if !names.is_empty() {
             let values: [Value; 2] =
                 [0, 1].map(|index| if index == side { Value::Words("only".to_owned()) } else { Value::Nothing });
@@ -147,11 +176,13 @@ pub(super) fn own_facts(targets: Targets, pair: [&Member; 2], subject: impl Fn()
         let side: usize = usize::from(b.data_size.is_some());
         found.push(Finding::rule(CxxAbi, "a `[[no_unique_address]]` member shares its room", side));
     }
-    let functions = |member: &Member| member.slots.iter().map(|slot| slot.function.clone()).collect::<Vec<String>>();
-    if !a.slots.is_empty() && !b.slots.is_empty() && functions(a) != functions(b) {
+    if !a.slots.is_empty() && !b.slots.is_empty() && !functions(a, true).eq(functions(b, true)) {
         found.push(match microsoft_side(targets) {
+            Some(side) if functions(a, false).eq(functions(b, false)) => {
+                Finding::rule(CxxAbi, "MSVC's vtables have one slot for the destructor, and not two", side)
+            }
             Some(side) => {
-                Finding::rule(CxxAbi, "MSVC fills vtables by other rules, with one slot for the destructor", side)
+                Finding::rule(CxxAbi, "MSVC spreads and orders virtual functions in vtables by other rules", side)
             }
             None => Finding::fact(
                 Declaration,
@@ -161,6 +192,10 @@ pub(super) fn own_facts(targets: Targets, pair: [&Member; 2], subject: impl Fn()
         });
     }
     found
+}
+
+fn functions(vptr: &Member, with_destructors: bool) -> impl Iterator<Item = &String> {
+    vptr.slots.iter().filter(move |slot| with_destructors || slot.destructor.is_none()).map(|slot| &slot.function)
 }
 
 /// Whether a mask has a byte that reads differently from its other end.

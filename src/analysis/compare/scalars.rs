@@ -6,7 +6,11 @@ use crate::analysis::steps::{element_size, type_align};
 use crate::analysis::words::counted;
 use crate::model::{Layout, Member, MemberKind, TypeClass, TypeKind};
 
+/// The lead for a typedef such as `uint64_t`, which stands for either.
+const WIDE_INTEGER: &str = "a 64-bit integer (`long` or `long long`) aligns to";
+
 /// The type of a member or of its elements, on one target.
+#[derive(Clone, Copy)]
 pub(super) struct Scalar<'a> {
     /// As the source names it.
     pub declared: &'a str,
@@ -39,6 +43,21 @@ impl<'a> Scalar<'a> {
         }
     }
 
+    /// One member's type on two targets. Some compilers' debug info drops `_Atomic`, so one side's word is enough.
+    pub fn pair(members: [&'a Member; 2]) -> [Scalar<'a>; 2] {
+        let [a, b] = members.map(Scalar::of);
+        let adds_atomic = |one: &Scalar, other: &Scalar| one.declared.strip_prefix("_Atomic ") == Some(other.declared);
+        match (adds_atomic(&a, &b), adds_atomic(&b, &a)) {
+            (true, _) => [a, Scalar { declared: a.declared, resolved: a.resolved, ..b }],
+            (_, true) => [Scalar { declared: b.declared, resolved: b.resolved, ..a }, b],
+            _ => [a, b],
+        }
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        self.declared.starts_with("_Atomic")
+    }
+
     /// An enum, a number or a pointer that was measured by itself.
     pub fn whole(layout: &'a Layout) -> Scalar<'a> {
         let class: Option<TypeClass> = match layout.kind {
@@ -62,6 +81,11 @@ impl<'a> Scalar<'a> {
     fn subject(&self) -> (String, bool) {
         match self.class {
             Some(TypeClass::Pointer | TypeClass::Reference) => ("pointers".to_owned(), true),
+            Some(TypeClass::MemberPointer) if self.resolved.contains("::*)(") => {
+                ("a pointer to a member function".to_owned(), false)
+            }
+            Some(TypeClass::MemberPointer) => ("a pointer to a data member".to_owned(), false),
+            _ if self.is_atomic() => (format!("`{}`", self.declared), false),
             _ => (format!("`{}`", without_sign(self.resolved)), false),
         }
     }
@@ -116,10 +140,16 @@ pub(super) fn align_cause(sides: &[Scalar; 2], member: &str) -> Finding {
     names.sort_unstable();
     let lead: String = match (is_same_type, a.size) {
         (true, _) => format!("{subject} {} to", if is_plural { "align" } else { "aligns" }),
-        (false, Some(size)) if names == ["long", "long long"] => {
-            format!("a {}-bit integer (`long` or `long long`) aligns to", size.saturating_mul(8))
-        }
+        (false, Some(8)) if names == ["long", "long long"] => WIDE_INTEGER.to_owned(),
         (false, _) => return other_type(sides, member),
     };
     Finding::fact(kind_for(sides, CauseKind::ScalarAlign), lead, [a.align, b.align])
+}
+
+/// Where one type has findings on both `long long` and 64-bit integers at large, makes them one.
+pub(super) fn unite_wide_integers<T>(findings: &mut [(Finding, T)]) {
+    if findings.iter().any(|(finding, _)| finding.lead == WIDE_INTEGER) {
+        let narrower = findings.iter_mut().filter(|(finding, _)| finding.lead == "`long long` aligns to");
+        narrower.for_each(|(finding, _)| WIDE_INTEGER.clone_into(&mut finding.lead));
+    }
 }

@@ -1,13 +1,16 @@
 //! Turns reports into the sides of a comparison.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ComparedTarget;
-use crate::limits;
+use super::scalars::Scalar;
+use crate::analysis::steps::element_size;
 use crate::model::{Layout, Member, Report, TargetReport, TypeClass};
 
 /// The members that opening one target's fields may add. Past it, fields stay closed.
-const OPENED_MEMBERS: usize = 1_000_000;
+const OPENED_MEMBERS: usize = 250_000;
+/// How deep they are opened.
+const OPENED_DEPTH: usize = 32;
 
 /// A report to compare.
 #[derive(Debug, Clone)]
@@ -39,9 +42,7 @@ pub(super) fn sides(inputs: Vec<Input>) -> (Vec<ComparedTarget>, Vec<TargetRepor
                 byte_order: target.byte_order,
                 notes: target.notes.clone(),
             });
-            if origin.is_some() {
-                open_fields(&mut target.types);
-            }
+            open_fields(&mut target.types);
             reports.push(target);
         }
     }
@@ -60,11 +61,20 @@ pub(super) fn sides(inputs: Vec<Input>) -> (Vec<ComparedTarget>, Vec<TargetRepor
     (described, reports)
 }
 
-/// Gives each closed field the inside of its type, where the report has that type.
+/// The size and members of a type, by name. A name that two sources use for their own types tells nothing.
+type Insides = FxHashMap<String, Option<(u64, Vec<Member>)>>;
+
+/// Gives each closed field the inside of its type, where the report has that type. Even an expanded
+/// measurement leaves flexible arrays closed.
 fn open_fields(types: &mut [Layout]) {
-    let mut known: FxHashMap<String, Option<(u64, Vec<Member>)>> = FxHashMap::default();
-    for layout in types.iter() {
-        // A name that two sources use for their own types tells nothing.
+    let mut wanted: FxHashSet<&str> = FxHashSet::default();
+    let mut pending: Vec<&Member> = types.iter().flat_map(|layout| &layout.members).collect();
+    while let Some(member) = pending.pop() {
+        wanted.extend(closed_type_names(member));
+        pending.extend(&member.members);
+    }
+    let mut known: Insides = Insides::default();
+    for layout in types.iter().filter(|layout| wanted.contains(layout.name.as_str())) {
         let inside = || Some((layout.size, layout.members.clone()));
         known.entry(layout.name.clone()).and_modify(|clash| *clash = None).or_insert_with(inside);
     }
@@ -72,28 +82,31 @@ fn open_fields(types: &mut [Layout]) {
     types.iter_mut().for_each(|layout| open(&mut layout.members, &known, 0, &mut budget));
 }
 
-fn open(
-    members: &mut [Member],
-    known: &FxHashMap<String, Option<(u64, Vec<Member>)>>,
-    depth: usize,
-    budget: &mut usize,
-) {
+/// The names under which a report may list the type of a closed field that is a record.
+fn closed_type_names(member: &Member) -> Vec<&str> {
+    if !member.members.is_empty() || !matches!(member.class, Some(TypeClass::Struct | TypeClass::Union)) {
+        return Vec::new();
+    }
+    let Scalar { declared, resolved, .. } = Scalar::of(member);
+    let untagged = ["struct ", "union ", "class "].iter().filter_map(|keyword| resolved.strip_prefix(keyword));
+    [resolved].into_iter().chain(untagged).chain([declared]).collect()
+}
+
+fn open(members: &mut [Member], known: &Insides, depth: usize, budget: &mut usize) {
     for member in members {
-        *budget = budget.saturating_sub(usize::from(depth > 0));
-        let is_record: bool = matches!(member.class, Some(TypeClass::Struct | TypeClass::Union));
-        if is_record && member.members.is_empty() && depth < limits::NESTING / 4 && *budget > 0 {
-            let scalar = super::scalars::Scalar::of(member);
-            let bare = |name: &str| {
-                known.get(["struct ", "union ", "class "].iter().find_map(|word| name.strip_prefix(word))?)
-            };
-            let found = [scalar.resolved, scalar.declared].into_iter().find_map(|name| known.get(name).or(bare(name)));
-            if let Some(Some((size, inside))) = found
-                && scalar.size.is_none_or(|own| own == *size)
-            {
-                member.members.clone_from(inside);
-                member.members.iter_mut().for_each(|inner| inner.shift(member.offset));
-            }
+        if let Some(Some((size, inside))) = closed_type_names(member).into_iter().find_map(|name| known.get(name))
+            && element_size(member).is_none_or(|own| own == *size)
+            && depth < OPENED_DEPTH
+            && let Some(left) = budget.checked_sub(count(inside))
+        {
+            *budget = left;
+            member.members.clone_from(inside);
+            member.members.iter_mut().for_each(|inner| inner.shift(member.offset));
         }
         open(&mut member.members, known, depth + 1, budget);
     }
+}
+
+fn count(members: &[Member]) -> usize {
+    members.iter().map(|member| 1 + count(&member.members)).sum()
 }

@@ -4,6 +4,8 @@
 //! one rule gives both places, and would with the other side's alignment too, the gap only follows from an earlier
 //! difference. Otherwise the alignment or the rule is a cause, and where no rule fits the trace says so.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CauseKind;
@@ -11,7 +13,7 @@ use super::finding::Finding;
 use super::rules;
 use super::scalars::{self, Scalar};
 use crate::analysis::matching::keyed;
-use crate::analysis::steps::{Record, Rule, Step, type_align, wanted_align};
+use crate::analysis::steps::{Record, Rule, Step, declared_names, type_align, wanted_align};
 use crate::analysis::words::counted;
 use crate::model::{Layout, Member, MemberKind, TargetReport, TypeKind};
 
@@ -24,7 +26,8 @@ pub(super) fn trace(targets: [&TargetReport; 2], layouts: [&Layout; 2]) -> Vec<F
         let kinds: [String; 2] = layouts.map(|layout| format!("`{}`", layout.kind.name()));
         found.shape.push(Finding::fact(CauseKind::Declaration, format!("{name} is of kind"), kinds));
     } else if a.kind.is_record() {
-        found = Trace { targets, records: layouts.map(Record::of), name: &name }.run();
+        let records: [Record; 2] = layouts.map(Record::of);
+        found = Trace { targets, records, name: &name, scope: &Scope::new(records) }.run();
     } else {
         let sides: [Scalar; 2] = layouts.map(Scalar::whole);
         found.shape.extend((a.size != b.size).then(|| scalars::size_cause(&sides, &name)));
@@ -50,14 +53,32 @@ struct Found {
 }
 
 /// One record on two targets.
-struct Trace<'a> {
+struct Trace<'a, 'b> {
     targets: [&'a TargetReport; 2],
     records: [Record<'a>; 2],
     /// The record as sentences name it.
-    name: &'a str,
+    name: &'b str,
+    scope: &'b Scope<'a>,
 }
 
-impl<'a> Trace<'a> {
+/// The named record around any anonymous ones.
+struct Scope<'a> {
+    records: [Record<'a>; 2],
+    names: OnceCell<[FxHashSet<&'a str>; 2]>,
+}
+
+impl<'a> Scope<'a> {
+    fn new(records: [Record<'a>; 2]) -> Scope<'a> {
+        Scope { records, names: OnceCell::new() }
+    }
+
+    fn has(&self, side: usize, name: &str) -> bool {
+        let names = || self.records.map(|record| record.members.iter().flat_map(declared_names).collect());
+        self.names.get_or_init(names)[side].contains(name)
+    }
+}
+
+impl<'a> Trace<'a, '_> {
     fn run(&self) -> Found {
         let [a, b] = &self.records;
         let steps: [Vec<Step>; 2] = self.records.each_ref().map(Record::steps);
@@ -80,7 +101,9 @@ impl<'a> Trace<'a> {
             let pair: [&Member; 2] = [member, theirs[index].1];
             let inner: Found = self.member(pair);
             found.shape.extend(inner.shape);
-            if let Some(steps) = both_steps(pair.map(std::ptr::from_ref)) {
+            if let Some(cause) = rules::shared_virtual_base(&self.records, pair) {
+                found.shape.push(cause);
+            } else if let Some(steps) = both_steps(pair.map(std::ptr::from_ref)) {
                 if !a.is_union && furthest > Some(index) {
                     found.shape.push(rules::other_order(self.targets, member, self.name));
                 }
@@ -94,7 +117,8 @@ impl<'a> Trace<'a> {
             }
         }
         alone[1] = theirs.iter().filter(|(key, _)| unmatched.contains_key(key)).map(|(_, member)| *member).collect();
-        let presence: Vec<Finding> = rules::presence(self.targets, &alone, self.name);
+        let presence: Vec<Finding> =
+            rules::presence(self.targets, &alone, self.name, |side, name| self.scope.has(side, name));
         if let Some(side) = self.wider_side() {
             if alone[side].iter().any(|member| self.sets_alignment(side, member)) {
                 found.align.extend(presence.iter().cloned());
@@ -110,6 +134,10 @@ impl<'a> Trace<'a> {
             found.shape.extend(self.gap(steps, &found.align));
         }
         Found { shape: distinct(found.shape), align: found.align }
+    }
+
+    fn subject(&self, member: &Member) -> String {
+        format!("`{}` in {}", member.label(), self.name)
     }
 
     fn wider_side(&self) -> Option<usize> {
@@ -129,7 +157,11 @@ impl<'a> Trace<'a> {
         }
         match Rule::ALL.into_iter().find(|rule| a.follows(*rule) && b.follows(*rule)) {
             Some(rule) if a.realigned(b).follows(rule) && b.realigned(a).follows(rule) => Vec::new(),
-            Some(_) => align.to_vec(),
+            Some(_) => {
+                let resized = a.member.zip(b.member).filter(|_| a.shape.unit != b.shape.unit && a.shape.unit != 0);
+                let unit = resized.map(|(a, b)| scalars::size_cause(&Scalar::pair([a, b]), &self.subject(a)));
+                align.iter().cloned().chain(unit).collect()
+            }
             None => vec![rules::other_rule(self.targets, steps, self.name)],
         }
     }
@@ -137,9 +169,9 @@ impl<'a> Trace<'a> {
     /// What differs in one member by itself. Its `align` has the causes for its alignment in this record.
     fn member(&self, pair: [&'a Member; 2]) -> Found {
         let [a, b] = pair;
-        let sides: [Scalar; 2] = pair.map(Scalar::of);
-        let subject = || format!("`{}` in {}", a.label(), self.name);
-        let mut found: Found = if a.members.is_empty() || b.members.is_empty() {
+        let sides: [Scalar; 2] = Scalar::pair(pair);
+        let subject = || self.subject(a);
+        let mut found: Found = if a.members.is_empty() || b.members.is_empty() || sides[0].is_atomic() {
             let is_resized: bool = sides[0].size.zip(sides[1].size).is_some_and(|(a, b)| a != b);
             // A base's size and a bit-field's come from what they hold, not from their type.
             let is_cause: bool = is_resized && a.kind != MemberKind::BitField && !a.kind.is_base();
@@ -167,16 +199,13 @@ impl<'a> Trace<'a> {
             found.align =
                 vec![Finding::fact(CauseKind::Attribute, format!("{} is declared to align to", subject()), aligns)];
         }
-        if a.kind == MemberKind::BitField && sides[0].size != sides[1].size {
-            found.align.push(scalars::size_cause(&sides, &subject()));
-        }
         found
     }
 
     /// What differs inside a base, an anonymous member or an expanded field.
     fn inside(&self, pair: [&'a Member; 2], sides: &[Scalar; 2]) -> Found {
         let declared: &str = sides[0].declared;
-        let subject: String = format!("`{}` in {}", pair[0].label(), self.name);
+        let subject: String = self.subject(pair[0]);
         let has_type_name: bool = pair[0].name.is_some() && !sides[0].is_unnamed();
         let name: String = match pair[0].name {
             None => self.name.to_owned(),
@@ -184,7 +213,9 @@ impl<'a> Trace<'a> {
             Some(_) => subject.clone(),
         };
         let records: [Record; 2] = [self.records[0].inside(pair[0]), self.records[1].inside(pair[1])];
-        let mut found: Found = Trace { targets: self.targets, records, name: &name }.run();
+        let own: Scope = Scope::new(records);
+        let scope: &Scope = if pair[0].name.is_none() { self.scope } else { &own };
+        let mut found: Found = Trace { targets: self.targets, records, name: &name, scope }.run();
         if has_type_name {
             // Two different types differ inside in ways that are beside the point.
             let outer_cause: Option<Finding> = rules::other_library(self.targets, sides[0].resolved)

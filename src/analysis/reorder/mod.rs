@@ -23,6 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::matching::{Everywhere, match_types};
 use crate::config::{ExtraType, Request, Source};
 use crate::error::Result;
+use crate::jobs;
 use crate::measure::measure;
 use crate::model::{Failure, Layout, Report, SCHEMA_VERSION, Target, TargetReport, TypeKind};
 use plan::{Plan, Version};
@@ -44,7 +45,7 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
     let survey: Request = Request { expand: true, heap: false, allocators: Vec::new(), ..request.clone() };
     let Report { targets: reports, mut errors, .. } = measure(&survey)?;
     let mut targets: Vec<Target> = request.targets_or_host();
-    targets.retain(|target| errors.iter().all(|failure| failure.target != target.to_string()));
+    targets.retain(|target| has_not_failed(target, &errors));
     let types: Vec<Everywhere> = match_types(&reports);
     let mut plans: Vec<Plan> = types.par_iter().filter_map(|layouts| plan::plan(layouts, &reports)).collect();
     let mut declined: Vec<Declined> = unmeasured(&reports);
@@ -53,19 +54,20 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
 
     let outcomes: Vec<Result<Compiled>> =
         targets.par_iter().enumerate().map(|(index, target)| compile(request, target, index, &plans)).collect();
-    let mut compiled: FxHashMap<usize, Compiled> = FxHashMap::default();
-    for (index, outcome) in outcomes.into_iter().enumerate() {
-        match outcome {
-            Ok(layouts) => drop(compiled.insert(index, layouts)),
-            Err(error) if targets.len() == 1 && errors.is_empty() => return Err(error),
-            Err(error) => errors.push(Failure { target: targets[index].to_string(), message: error.to_string() }),
-        }
+    let (compiled, failures): (Vec<Compiled>, Vec<Failure>) = jobs::sort_out(&targets, outcomes)?;
+    if !failures.is_empty() {
+        // The orders were chosen to suit targets that turn out not to count.
+        targets.retain(|target| has_not_failed(target, &failures));
+        let rest: Reordering =
+            if targets.is_empty() { Reordering::default() } else { reorder(&Request { targets, ..request.clone() })? };
+        errors.extend(failures.into_iter().chain(rest.errors));
+        return Ok(Reordering { errors, ..rest });
     }
     let mut found: Vec<Vec<Suggestion>> = Vec::new();
     for (number, plan) in plans.iter().enumerate() {
         let layout_of = |version: &Version, order: usize| {
             spelling(version.recipe.layout).map_err(str::to_owned)?;
-            match compiled.get(&version.target).and_then(|layouts| layouts.get(&candidate_name(number, order))) {
+            match compiled[version.target].get(&candidate_name(number, order)) {
                 Some(Ok(layout)) => Ok(layout),
                 Some(Err(reason)) => Err(format!("a copy of it does not compile: {reason}")),
                 None => Err("its copy could not be measured".to_owned()),
@@ -92,6 +94,10 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
         declined,
         errors,
     })
+}
+
+fn has_not_failed(target: &Target, failures: &[Failure]) -> bool {
+    failures.iter().all(|failure| failure.target != target.to_string())
 }
 
 /// The types that some target skipped, each once.
@@ -153,8 +159,7 @@ fn compile(request: &Request, target: &Target, index: usize, plans: &[Plan]) -> 
             expand: false,
             ..request.clone()
         };
-        let Report { targets, mut errors, .. } = measure(&only_candidates)?;
-        errors.pop().map_or(Ok(targets), |failure| Err(crate::Error::Probe(failure.message)))
+        Ok(measure(&only_candidates)?.targets)
     };
     let reports: Vec<Vec<TargetReport>> =
         (0..request.sources.len().max(1)).into_par_iter().map(measure_with).collect::<Result<_>>()?;
