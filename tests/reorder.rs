@@ -79,6 +79,17 @@ fn a_layout_that_cannot_be_rebuilt_gets_no_suggestion() {
 }
 
 #[test]
+#[ignore = "needs avr-gcc 5, whose debug info has no alignments"]
+fn an_alignment_that_debug_info_omits_is_not_lost() {
+    // In this order `b` would lie at 8 with or without its attribute.
+    let code = "typedef char word __attribute__((aligned(4)));
+        struct s { char a; word i; char p[3]; char b __attribute__((aligned(4))); word d; char c; };";
+    let found = reorder("a.h", code, &["--target", "avr"]);
+    assert_eq!(found["suggestions"], json!([]));
+    assert!(found["declined"][0]["reason"].as_str().unwrap().contains("b has an alignment that the debug info omits"));
+}
+
+#[test]
 fn the_declaration_compiles_to_the_size_that_is_claimed() {
     let prelude = "enum mode { OFF, ON }; typedef unsigned long long stamp;\n";
     let code = "typedef struct { char a; void (*call[2])(int); enum mode m : 2; const stamp at; unsigned char b : 3;

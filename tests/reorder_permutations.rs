@@ -91,7 +91,7 @@ fn check(seed: u64, targets: &[(&str, &[&str])]) {
     let output =
         project.run(&[&["reorder", "records.h", "--format", "json"], &target_arguments(&names)[..]].concat()).ok();
     let found: Value = serde_json::from_str(&output).unwrap();
-    assert_eq!(found["declined"], serde_json::json!([]), "seed {seed}: {}", project.read("records.h"));
+    assert_eq!(found["declined"], serde_json::json!([]), "seed {seed}");
     let mut sizes: Vec<_> =
         targets.iter().map(|(_, compiler)| compiled_sizes(&project, compiler, &records).into_iter()).collect();
     let mut shrunk = 0;

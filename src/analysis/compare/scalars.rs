@@ -95,6 +95,14 @@ impl<'a> Scalar<'a> {
     }
 }
 
+/// A type's name, without its template arguments if they would fill the line.
+pub(super) fn abridged(name: &str) -> String {
+    match name.split_once('<').zip(name.rsplit_once('>')) {
+        Some(((template, _), (_, rest))) if name.len() > 80 => format!("{template}<...>{rest}"),
+        _ => name.to_owned(),
+    }
+}
+
 fn without_sign(name: &str) -> &str {
     name.strip_prefix("unsigned ").or(name.strip_prefix("signed ")).unwrap_or(name)
 }
@@ -112,7 +120,7 @@ pub(super) fn other_type(sides: &[Scalar; 2], member: &str) -> Finding {
     let with_size = |name: &str, side: &Scalar| format!("`{name}` ({})", side.bytes());
     if sides[0].declared == sides[1].declared {
         let values: [String; 2] = sides.each_ref().map(|side| with_size(side.resolved, side));
-        return Finding::fact(CauseKind::Typedef, format!("`{}` is", sides[0].declared), values);
+        return Finding::fact(CauseKind::Typedef, format!("`{}` is", abridged(sides[0].declared)), values);
     }
     let values: [String; 2] = sides.each_ref().map(|side| with_size(side.declared, side));
     Finding::fact(CauseKind::Declaration, format!("{member} is declared as"), values)

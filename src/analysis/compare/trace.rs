@@ -209,7 +209,7 @@ impl<'a> Trace<'a, '_> {
         let has_type_name: bool = pair[0].name.is_some() && !sides[0].is_unnamed();
         let name: String = match pair[0].name {
             None => self.name.to_owned(),
-            Some(_) if has_type_name => format!("`{declared}`"),
+            Some(_) if has_type_name => format!("`{}`", scalars::abridged(declared)),
             Some(_) => subject.clone(),
         };
         let records: [Record; 2] = [self.records[0].inside(pair[0]), self.records[1].inside(pair[1])];
@@ -223,7 +223,7 @@ impl<'a> Trace<'a, '_> {
             for findings in [&mut found.shape, &mut found.align] {
                 match &outer_cause {
                     Some(cause) if !findings.is_empty() => *findings = vec![cause.clone()],
-                    _ => findings.iter_mut().for_each(|finding| finding.via = Some(declared.to_owned())),
+                    _ => findings.iter_mut().for_each(|finding| finding.via = Some(scalars::abridged(declared))),
                 }
             }
         }

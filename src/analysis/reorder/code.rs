@@ -73,6 +73,22 @@ pub(super) fn rebuilt(recipe: &Recipe, spelling: &str, name: &str, members: &[(u
     ExtraType { name: name.to_owned(), declarations: code, expression: format!("struct {name}") }
 }
 
+/// Assertions that no member of the original aligns to more than its copy in `name`, which has the declared order.
+/// A member can happen to lie where an alignment that the debug info lacks would put it.
+pub(super) fn alignment_checks(recipe: &Recipe, name: &str, members: &[(usize, &Member)]) -> String {
+    let keyword: &str = if recipe.layout.language.is_cxx() { "static_assert" } else { "__extension__ _Static_assert" };
+    let check = |(number, member): &(usize, &Member)| {
+        let own: &String = member.name.as_ref().filter(|_| member.kind == MemberKind::Field)?;
+        let copy: String = format!("__alignof__(((struct {name} *)0)->{})", field_name(*number));
+        let original: String = format!("__alignof__((({name}_original *)0)->{own})");
+        Some(format!("{keyword}({copy} >= {original}, \"{own} has an alignment that the debug info omits\");\n"))
+    };
+    format!(
+        "#if !defined __cplusplus || __cplusplus >= 201103L\n{}#endif\n",
+        members.iter().filter_map(check).collect::<String>()
+    )
+}
+
 /// C has no `typeof` for a bit-field, so its type goes by name, or where it has none by size.
 fn bit_field_type<'a>(member: &'a Member, recipe: &Recipe) -> &'a str {
     let is_name = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_$ ".contains(c));

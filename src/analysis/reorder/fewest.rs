@@ -8,8 +8,10 @@ use rustc_hash::FxHashSet;
 use super::problem::{Lane, Problem};
 use super::smallest::fill;
 
-/// The states after which the exact search gives up.
-const BUDGET: usize = 40_000;
+/// The steps that the exact search tries before it gives up, besides a few for each member.
+const BUDGET: usize = 30_000;
+/// The members up to which moves are taken back one by one. Each try places them all.
+const MOST_TO_RESTORE: usize = 1_000;
 /// The ways to keep members that the approximate search follows at once, and those that it completes.
 const BEAM: (usize, usize) = (32, 8);
 
@@ -17,10 +19,27 @@ const BEAM: (usize, usize) = (32, 8);
 pub(super) fn fewest_moves(problem: &Problem, smallest: Vec<usize>) -> Vec<usize> {
     let limits: Vec<u64> = problem.sizes(&smallest);
     exactly(problem, &limits).unwrap_or_else(|| {
-        let fits = |order: &Vec<usize>| problem.sizes(order).iter().zip(&limits).all(|(size, limit)| size <= limit);
-        let others = keeping_most(problem).into_iter().filter(fits);
-        others.chain([smallest]).min_by_key(|order| moved(order).len()).unwrap_or_default()
+        let fits = |order: &[usize]| problem.sizes(order).iter().zip(&limits).all(|(size, limit)| size <= limit);
+        let others = keeping_most(problem).into_iter().filter(|order| fits(order));
+        let best: Vec<usize> = others.chain([smallest]).min_by_key(|order| moved(order).len()).unwrap_or_default();
+        if best.len() <= MOST_TO_RESTORE { restored(best, fits) } else { best }
     })
+}
+
+/// Puts each moved member back among those that stay, where the order still `fits`.
+fn restored(mut order: Vec<usize>, fits: impl Fn(&[usize]) -> bool) -> Vec<usize> {
+    let strays: Vec<usize> = moved(&order);
+    let mut away: FxHashSet<usize> = strays.iter().copied().collect();
+    for member in strays {
+        let mut trial: Vec<usize> = order.iter().copied().filter(|other| *other != member).collect();
+        let behind = trial.iter().rposition(|other| *other < member && !away.contains(other));
+        trial.insert(behind.map_or(0, |place| place + 1), member);
+        if fits(&trial) {
+            order = trial;
+            away.remove(&member);
+        }
+    }
+    order
 }
 
 /// The members that have to move: all but a longest run that is still in the declared order.
@@ -80,13 +99,15 @@ fn exactly(problem: &Problem, limits: &[u64]) -> Option<Vec<usize>> {
     let mut seen: FxHashSet<State> = FxHashSet::default();
     let mut queue: VecDeque<(State, Option<usize>)> = VecDeque::new();
     queue.push_back((State { passed: 0, lanes: problem.start(), held: Vec::new() }, None));
-    while let Some((state, last)) = queue.pop_front().filter(|_| trail.len() < BUDGET) {
+    let mut budget: usize = BUDGET + 32 * members;
+    while let Some((state, last)) = queue.pop_front() {
         if state.passed == members && state.held.is_empty() {
             return Some(replay(problem, &trail, last));
         }
         if seen.contains(&state) {
             continue;
         }
+        budget = budget.checked_sub(problem.classes + 2)?;
         let mut push = |action: Action, is_free: bool, next: State| {
             if problem.can_meet(&next.lanes, limits) && !seen.contains(&next) {
                 trail.push((action, last));

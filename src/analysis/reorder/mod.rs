@@ -138,7 +138,12 @@ fn compile(request: &Request, target: &Target, index: usize, plans: &[Plan]) -> 
         let file: Option<&Path> = version.recipe.layout.file.as_deref().map(Path::new);
         let home: Option<usize> = request.sources.iter().position(|source| Some(source.path.as_path()) == file);
         for (order, members) in plan.orders.iter().map(|order| version.arranged(&order.members)).enumerate() {
-            candidates.push((home, code::rebuilt(&version.recipe, spelling, &candidate_name(number, order), &members)));
+            let mut candidate: ExtraType =
+                code::rebuilt(&version.recipe, spelling, &candidate_name(number, order), &members);
+            if order == 0 {
+                candidate.declarations += &code::alignment_checks(&version.recipe, &candidate.name, &members);
+            }
+            candidates.push((home, candidate));
         }
     }
     // A type from an included header is tried with each source, since any of them may be the one that includes it.

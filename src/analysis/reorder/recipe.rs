@@ -62,8 +62,11 @@ impl<'a> Recipe<'a> {
             pinned,
         };
         let whole = [false, true].map(|realigned| Packing::Whole { realigned });
-        let pragmas = [16, 8, 4, 2, 1].map(Packing::Pragma);
-        for packing in [Packing::None].into_iter().chain(whole).chain(pragmas).chain([Packing::Members]) {
+        // The loosest first: where two fit, the one that promises less cannot promise too much.
+        let pragmas = [16, 8, 4, 2].map(Packing::Pragma);
+        for packing in
+            [Packing::None].into_iter().chain(pragmas).chain(whole).chain([Packing::Pragma(1), Packing::Members])
+        {
             recipe.packing = packing;
             if recipe.gives_the_measured_layout() {
                 return recipe;

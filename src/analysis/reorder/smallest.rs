@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::problem::{Lane, Problem};
 
 /// The work after which the exhaustive search gives up, counted in classes tried.
-const BUDGET: usize = 1_000_000;
+const BUDGET: usize = 200_000;
 /// The members up to which it is tried. It recurses once for each.
 const MOST_MEMBERS: usize = 400;
 

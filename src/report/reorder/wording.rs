@@ -1,7 +1,7 @@
 //! The lines and tables that text and Markdown share.
 
 use crate::analysis::reorder::{HeapSaving, Reordering, Suggestion};
-use crate::analysis::words::{counted, grouped, some_of};
+use crate::analysis::words::{counted, grouped, listed, some_of};
 use crate::report::grid::Grid;
 use crate::report::words::evidence_mark;
 
@@ -43,11 +43,14 @@ pub(super) fn savings(same_type: &[Suggestion]) -> Grid {
 
 /// The declaration, once for each way that it reads: targets may differ in members, types or packing.
 pub(super) fn declarations(same_type: &[Suggestion]) -> Vec<String> {
-    let versions: Vec<(&str, Vec<&str>)> =
-        grouped(same_type.iter().map(|on| (on.declaration.as_str(), on.target.as_str())));
-    let label =
-        |targets: &[&str]| if versions.len() > 1 { format!("// on {}\n", targets.join(", ")) } else { String::new() };
-    versions.iter().map(|(code, targets)| label(targets) + code).collect()
+    // Compilers space type names differently.
+    let keys: Vec<String> = same_type.iter().map(|on| on.declaration.replace(' ', "")).collect();
+    let versions: Vec<(&String, Vec<&Suggestion>)> = grouped(keys.iter().zip(same_type));
+    let label = |alike: &[&Suggestion]| {
+        let targets: Vec<&str> = alike.iter().map(|on| on.target.as_str()).collect();
+        if versions.len() > 1 { format!("// on {}\n", listed(&targets)) } else { String::new() }
+    };
+    versions.iter().map(|(_, alike)| label(alike) + &alike[0].declaration).collect()
 }
 
 /// What to check for one type.
