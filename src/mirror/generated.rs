@@ -6,6 +6,7 @@ use quote::ToTokens;
 use rustc_hash::FxHashSet;
 
 use super::declarations::{Crate, Declaration};
+use super::names::without_keyword;
 use super::pairing::Wanted;
 use super::rustc::{RustLayout, Rustc};
 use crate::config::{Request, Source};
@@ -16,6 +17,8 @@ use crate::model::{Language, Target, TargetReport};
 const FILE_NAME: &str = "bindgen-output.rs";
 /// How often to compile again without the types that rustc refused, each time reaching those that hold them.
 const ROUNDS: usize = 8;
+/// With more types than this, translating everything is quicker than matching a list of their names.
+const LISTED_TYPES: usize = 1000;
 
 /// bindgen panics where this gives an error.
 pub fn load_libclang() -> Result<()> {
@@ -113,14 +116,9 @@ fn generate(request: &Request, source: &Source, c: &TargetReport, rust_target: &
         .clang_args(request.includes.iter().flat_map(|header| ["-include", header]))
         .clang_args(source.flags.iter().chain(&target.flags).chain(&request.flags));
     // Only what the measured types need: all of the C++ library is more than bindgen can translate.
-    for layout in &c.types {
-        let pattern = |c: char| if c.is_alphanumeric() { c.to_string() } else { "[^[:alnum:]]*".to_owned() };
-        let name: &str = layout
-            .name
-            .split_once(' ')
-            .filter(|(word, _)| ["struct", "union", "enum"].contains(word))
-            .map_or(&layout.name, |(_, tag)| tag);
-        builder = builder.allowlist_type(name.replace("::", "_").chars().map(pattern).collect::<String>());
+    if c.types.len() <= LISTED_TYPES {
+        builder = builder
+            .allowlist_type(c.types.iter().map(|layout| pattern(&layout.name)).collect::<Vec<String>>().join("|"));
     }
     builder = match &source.contents {
         Some(bytes) => builder.header_contents("source.h", &String::from_utf8_lossy(bytes)),
@@ -132,4 +130,12 @@ fn generate(request: &Request, source: &Source, c: &TargetReport, rust_target: &
             .map_err(|_| failed("it panicked".to_owned()))?
             .map_err(|cause| failed(cause.to_string()))?;
     syn::parse_file(&bindings).map_err(|cause| failed(cause.to_string()))
+}
+
+/// A regular expression for a type's name. bindgen writes `::` after a namespace, and `_` after a class.
+fn pattern(name: &str) -> String {
+    let literal =
+        |c: char| if c.is_ascii_alphanumeric() { c.to_string() } else { format!("\\u{{{:x}}}", u32::from(c)) };
+    let parts = without_keyword(name).split("::").map(|part| part.chars().map(literal).collect::<String>());
+    parts.collect::<Vec<String>>().join("(?:::|_)")
 }

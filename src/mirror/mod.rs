@@ -55,7 +55,7 @@ pub fn mirror(request: &Request, bindings: &Bindings) -> Result<Mirror> {
             Err(error) => errors.push(Failure { target: name, message: error.to_string() }),
         }
     }
-    Ok(Mirror::new(compared, errors))
+    Ok(Mirror { targets: compared, errors })
 }
 
 fn mirror_target(
@@ -80,7 +80,7 @@ fn mirror_target(
         let (_, unpaired) = pairing::pair(&c.types, &rust, &[])?;
         let strangers = unpaired.into_iter().filter(|layout| layout.is_for_c).map(|layout| layout.name.as_str());
         let asked = bindings.pairs.iter().map(|(name, _)| name.as_str()).filter(|name| c.layout(name).is_none());
-        let more: Vec<Layout> = by_other_names(request, strangers.chain(asked).collect(), &c);
+        let more: Vec<Layout> = by_other_names(request, strangers.chain(asked).collect(), &c)?;
         c.types.extend(more);
     }
     let result: TargetMirror = pairing::compare(&c, &rust, bindings, compiler.version, rust_target.clone(), notes)?;
@@ -91,7 +91,7 @@ fn mirror_target(
 }
 
 /// The C types that these names mean as typedefs or in included headers, which a measurement does not list.
-fn by_other_names(request: &Request, names: Vec<&str>, c: &TargetReport) -> Vec<Layout> {
+fn by_other_names(request: &Request, names: Vec<&str>, c: &TargetReport) -> Result<Vec<Layout>> {
     let extra = |name: &str, keyword: &str| ExtraType {
         name: name.to_owned(),
         declarations: String::new(),
@@ -104,12 +104,12 @@ fn by_other_names(request: &Request, names: Vec<&str>, c: &TargetReport) -> Vec<
         .flat_map(|name| ["", "struct ", "union "].map(|keyword| extra(name, keyword)))
         .collect();
     if extra_types.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     // Names that mean nothing in C are skipped, and are then listed as unpaired.
-    let report: Report = crate::measure(&Request { extra_types, ..request.clone() }).unwrap_or_default();
+    let report: Report = crate::measure(&Request { extra_types, ..request.clone() })?;
     let mut found: Vec<Layout> = report.targets.into_iter().flat_map(|target| target.types).collect();
     found.sort_by(|a, b| a.name.cmp(&b.name));
     found.dedup_by(|a, b| a.name == b.name);
-    found
+    Ok(found)
 }

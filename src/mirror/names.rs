@@ -6,7 +6,8 @@ const RESERVED: &str = "abstract alignof as async await become box break const c
     Self self sizeof static struct super trait true try type typeof unsafe unsized use virtual where while yield str \
     bool f32 f64 usize isize u128 i128 u64 i64 u32 i32 u16 i16 u8 i8 _";
 
-fn without_keyword(name: &str) -> &str {
+/// `point` for `struct point`.
+pub fn without_keyword(name: &str) -> &str {
     ["struct ", "union ", "enum ", "class "].iter().find_map(|keyword| name.strip_prefix(keyword)).unwrap_or(name)
 }
 

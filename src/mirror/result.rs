@@ -15,10 +15,6 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    pub(super) fn new(targets: Vec<TargetMirror>, errors: Vec<Failure>) -> Mirror {
-        Mirror { targets, errors }
-    }
-
     /// Whether any Rust type differs from its C type.
     pub fn differs(&self) -> bool {
         self.targets.iter().flat_map(|target| &target.pairs).any(|pair| !pair.mismatches.is_empty())
