@@ -105,6 +105,8 @@ fn modules_and_includes_are_followed_and_no_rust_code_runs() {
 fn what_cannot_be_compared_is_an_error() {
     let c = "struct s { int a; };";
     mirror(c, "#[repr(C)] struct Other { b: u8 }", &[]).refused(&["could be paired", "Other", "--pair"]);
+    // A variable of that name is no type.
+    mirror("struct s { int a; }; int Other;", "#[repr(C)] struct Other(i32);", &[]).refused(&["could be paired"]);
     mirror(c, "\n#[repr(C)] struct s { a: i32", &[]).refused(&["ffi.rs:2", "not valid Rust"]);
     mirror(c, "\n#[repr(C)] struct s { a: missing::Int }", &[]).refused(&["ffi.rs:2:", "missing", "--rustc-flag"]);
     let sound = "#[repr(C)] struct s { a: i32 }";

@@ -204,6 +204,21 @@ fn a_missing_toolchain_or_table_is_an_error_and_nothing_is_written() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_write_that_fails_halfway_leaves_every_file_as_it_was() {
+    let name = "n".repeat(300);
+    let project = project("a.h", &format!("struct {name} {{ int a, b, c, d, e, f, g, h; }};"), "");
+    project.write("layouts/host.json", project.read("layouts/host.json").replace("\"size\": 32", "\"size\": 64"));
+    let before = tables(&project);
+    // Four blocks of 512 bytes hold the Markdown, which is written first, and not the CSV.
+    assert!(before["layouts.md"].len() < 2000 && before["layouts.csv"].len() > 2048);
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$0\" table render", env!("CARGO_BIN_EXE_layoutprobe")]);
+    Ran::of(limited.current_dir(project.path(""))).refused(&["cannot write", "layouts.csv"]);
+    assert_eq!(tables(&project), before);
+}
+
+#[test]
 fn files_that_we_did_not_write_are_never_replaced_or_deleted() {
     for name in ["host.json", "layouts.md", "layouts.csv"] {
         let project = project("wire.h", WIRE, "");

@@ -40,30 +40,27 @@ pub fn mirror(request: &Request, bindings: &Bindings) -> Result<Mirror> {
     if handwritten.is_none() {
         generated::load_libclang()?;
     }
-    let request: Request = Request { heap: false, expand: true, ..request.clone() };
-    let Report { targets, mut errors, .. } = crate::measure(&request)?;
-    let asked: Vec<Target> = request.targets_or_host();
-    let measured: Vec<&Target> =
-        asked.iter().filter(|target| !errors.iter().any(|error| error.target == target.to_string())).collect();
-    let mut compared: Vec<TargetMirror> = Vec::new();
-    for (target, report) in measured.into_iter().zip(targets) {
-        let name: String = report.target.clone();
-        let request: Request = Request { targets: vec![target.clone()], ..request.clone() };
-        match mirror_target(&request, report, bindings, handwritten.as_ref()) {
-            Ok(result) => compared.push(result),
-            Err(error) if asked.len() == 1 => return Err(error),
-            Err(error) => errors.push(Failure { target: name, message: error.to_string() }),
+    let targets: Vec<Target> = request.targets_or_host();
+    let mut result: Mirror = Mirror { targets: Vec::new(), errors: Vec::new() };
+    for target in &targets {
+        let request: Request = Request { targets: vec![target.clone()], heap: false, expand: true, ..request.clone() };
+        match mirror_target(&request, bindings, handwritten.as_ref()) {
+            Ok(compared) => result.targets.push(compared),
+            Err(error) if targets.len() == 1 => return Err(error),
+            Err(error) => result.errors.push(Failure { target: target.to_string(), message: error.to_string() }),
         }
     }
-    Ok(Mirror { targets: compared, errors })
+    Ok(result)
 }
 
-fn mirror_target(
-    request: &Request,
-    mut c: TargetReport,
-    bindings: &Bindings,
-    handwritten: Option<&Crate>,
-) -> Result<TargetMirror> {
+/// Measures a request that has one target.
+fn measure_one(request: &Request) -> Result<TargetReport> {
+    let Report { mut targets, errors, .. } = crate::measure(request)?;
+    targets.pop().ok_or_else(|| Error::Probe(errors.into_iter().map(|failure| failure.message).collect()))
+}
+
+fn mirror_target(request: &Request, bindings: &Bindings, handwritten: Option<&Crate>) -> Result<TargetMirror> {
+    let mut c: TargetReport = measure_one(request)?;
     let built_in = || Platform::named(&c.triple).map(|platform| platform.rust.to_owned());
     let rust_target: String = bindings.rust_target.clone().or_else(built_in).ok_or_else(|| {
         Error::Toolchain(format!("rustc's name for the target {} is not known: give it with --rust-target", c.triple))
@@ -107,8 +104,7 @@ fn by_other_names(request: &Request, names: Vec<&str>, c: &TargetReport) -> Resu
         return Ok(Vec::new());
     }
     // Names that mean nothing in C are skipped, and are then listed as unpaired.
-    let report: Report = crate::measure(&Request { extra_types, ..request.clone() })?;
-    let mut found: Vec<Layout> = report.targets.into_iter().flat_map(|target| target.types).collect();
+    let mut found: Vec<Layout> = measure_one(&Request { extra_types, ..request.clone() })?.types;
     found.sort_by(|a, b| a.name.cmp(&b.name));
     found.dedup_by(|a, b| a.name == b.name);
     Ok(found)

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::Subject;
+use super::format::StoredType;
 use super::{Check, Finding, FindingKind, Place, Store, Table, rules};
 use crate::config::Request;
 use crate::config::manifest::Manifest;
@@ -64,6 +65,9 @@ impl Table {
     }
 
     fn changes_of(&self, name: &str, new: &Table, fallback: &Place) -> Vec<Finding> {
+        if self.named(name).iter().map(StoredType::of).eq(new.named(name).iter().map(StoredType::of)) {
+            return Vec::new();
+        }
         let subject = |layout: Option<&Layout>| -> Subject<'_> {
             Subject { target: &new.target, name, place: layout.and_then(Place::of).unwrap_or_else(|| fallback.clone()) }
         };

@@ -52,7 +52,7 @@ struct StoredSkip<'a> {
     name: Text<'a>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredType<'a> {
     name: Text<'a>,
@@ -67,7 +67,7 @@ pub struct StoredType<'a> {
 }
 
 /// Members form a flat list, since JSON readers limit nesting. One lies inside the last one of a lesser `depth`.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredMember<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,7 +104,7 @@ struct StoredMember<'a> {
     slots: Vec<StoredSlot<'a>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredSlot<'a> {
     function: Text<'a>,
@@ -114,7 +114,7 @@ struct StoredSlot<'a> {
     pure: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredBlock<'a> {
     allocator: Text<'a>,
@@ -214,12 +214,12 @@ impl StoredCompiler<'_> {
 }
 
 impl StoredType<'_> {
-    /// Equal for layouts that are stored alike.
+    /// Orders layouts by what is stored of them.
     pub fn key(layout: &Layout) -> String {
         serde_json::to_string(&StoredType::of(layout)).unwrap_or_default()
     }
 
-    fn of(layout: &Layout) -> StoredType<'_> {
+    pub fn of(layout: &Layout) -> StoredType<'_> {
         let block = |block| -> StoredBlock<'_> {
             let &HeapBlock { ref allocator, requested, usable, footprint, evidence, .. } = block;
             StoredBlock { allocator: allocator.into(), requested, usable, footprint, evidence }

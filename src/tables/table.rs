@@ -33,7 +33,7 @@ impl Table {
         let mut types: Vec<Layout> = report.types;
         // By name, so that moving a declaration changes nothing. Namesakes go by their contents.
         types.sort_by(|a, b| a.name.cmp(&b.name).then_with(|| StoredType::key(a).cmp(&StoredType::key(b))));
-        types.dedup_by(|a, b| a.name == b.name && StoredType::key(a) == StoredType::key(b));
+        types.dedup_by(|a, b| a.name == b.name && StoredType::of(a) == StoredType::of(b));
         nesting::close_listed_members(&mut types);
         let mut compilers: Vec<Compiler> = Vec::new();
         for compiler in std::iter::once(report.compiler).chain(report.other_compilers) {
