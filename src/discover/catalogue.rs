@@ -31,6 +31,10 @@ impl Catalogue {
         for id in declarations.ids() {
             let declared: &Type = &declarations[id];
             let Shape::Typedef(inner) = declared.shape else { continue };
+            // clang shows each use of an alias template as a typedef.
+            if declared.name.as_ref().is_some_and(|name| name.ends_with('>')) {
+                continue;
+            }
             let inner: TypeId = declarations.unqualified(inner);
             let is_in_namespace: bool =
                 declarations.scopes_from(declared.scope).all(|scope| matches!(scope, ScopeKind::Namespace { .. }));
@@ -98,6 +102,12 @@ pub(super) fn is_instance(declarations: &Declarations, id: TypeId) -> bool {
 }
 
 impl Entry {
+    /// For a typedef of a template's instantiation, that type under its own name.
+    pub fn instance(&self, declarations: &Declarations) -> Option<Entry> {
+        let id: TypeId = declarations.resolve(self.id);
+        (id != self.id && is_instance(declarations, id)).then(|| entry(declarations, id, true)).flatten()
+    }
+
     /// Whether it names a template that nothing has instantiated, and that `sizeof` would complete.
     pub fn awaits_instantiation(&self, declarations: &Declarations) -> bool {
         let id: TypeId = declarations.resolve(self.id);

@@ -12,4 +12,4 @@ pub(crate) use dwarf::read;
 pub(crate) use hierarchy::{Ancestry, Hierarchy};
 pub(crate) use names::Spelling;
 pub(crate) use tidy::tidy;
-pub(crate) use types::{Declarations, Field, Record, ScopeKind, Shape, TypeId};
+pub(crate) use types::{Declarations, Field, Record, Shape, TypeId};

@@ -19,11 +19,6 @@ const UNDECLARED: [&str; 7] = [
     "no type named",
 ];
 
-/// Whether any error lies outside the lines that we added.
-pub(super) fn blames_source(diagnostics: &str) -> bool {
-    diagnostics.lines().any(|line| line.contains(" error: ") && !line.starts_with(MARKER))
-}
-
 /// The header that could not be found.
 pub(super) fn missing_header(diagnostics: &str) -> Option<&str> {
     diagnostics.lines().find_map(|line| {

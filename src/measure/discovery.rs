@@ -6,11 +6,11 @@ use std::process::Command;
 use super::select::{self, Additions, Selection, Selector};
 use super::setup::Setup;
 use super::{diagnostics, supplement, traps};
-use crate::discover::{self, Declarations};
+use crate::discover::{self, Declarations, Entry, Spelling};
 use crate::error::{Error, Result};
 use crate::model::{Layout, Skipped};
 use crate::objc::Classes;
-use crate::probe::{self, Addition, Wanted};
+use crate::probe::{self, Addition, Blame, Wanted};
 use crate::process::Output;
 use crate::toolchain::Family;
 use crate::{limits, objfile};
@@ -26,6 +26,14 @@ pub(super) struct Discovery {
     pub wanted: Vec<Wanted>,
     pub skipped: Vec<Skipped>,
     pub unmatched: std::collections::BTreeMap<String, String>,
+}
+
+impl Discovery {
+    /// The wanted type that a report lists under `name`.
+    pub fn wanted(&self, name: &str) -> Option<&Wanted> {
+        let mut all = self.wanted.iter().flat_map(|root| [Some(root), root.otherwise.as_deref()]).flatten();
+        all.find(|root| root.heading.name == name)
+    }
 }
 
 /// The declarations of the source, or the diagnostics of a source that does not compile.
@@ -44,9 +52,8 @@ pub(super) fn discover(setup: &Setup<'_>, classes: &Classes) -> Result<Result<Di
         .concat();
         let output: Output = compile(setup, &source)?;
         if !output.succeeded() {
-            let blamed = probe::blamed(&output.stderr);
-            let is_only_ours = || !diagnostics::blames_source(&output.stderr) || setup.compiles_alone();
-            if blamed.is_empty() || !is_only_ours() {
+            let Blame { owners: blamed, includes_source } = probe::blame(&output.stderr);
+            if blamed.is_empty() || (includes_source && !setup.compiles_alone()) {
                 return if output.stderr.contains("error") {
                     Ok(Err(output.stderr))
                 } else {
@@ -141,19 +148,25 @@ fn conclude(
             skipped.push(Skipped { name: entry.name, reason });
             continue;
         }
-        let file: Option<String> = entry.file.and_then(|file| file_names[file].clone());
         // Whoever asks for a library type by name wants to see inside it.
         let expands: bool =
             request.expand || (is_asked && declarations.is_library_type(declarations.resolve(entry.id)));
-        let heading: Layout = Layout {
-            name: entry.name,
-            language: setup.toolchain.language,
-            spelling: entry.spelling.map(|spelling| spelling.text),
-            line: entry.line.filter(|_| file.is_some()),
-            file,
-            ..Layout::default()
+        let want = |entry: Entry, spelling: Option<Spelling>| -> Wanted {
+            let file: Option<String> = entry.file.and_then(|file| file_names[file].clone());
+            let heading: Layout = Layout {
+                name: entry.name,
+                language: setup.toolchain.language,
+                spelling: entry.spelling.map(|spelling| spelling.text),
+                line: entry.line.filter(|_| file.is_some()),
+                file,
+                ..Layout::default()
+            };
+            Wanted { heading, id: entry.id, spelling, expands, otherwise: None }
         };
-        wanted.push(Wanted { heading, id: entry.id, spelling: code, expands });
+        let instance: Option<Entry> = entry.instance(&declarations).filter(|_| !is_asked);
+        let otherwise: Option<Box<Wanted>> =
+            instance.map(|instance| Box::new(want(instance.clone(), instance.spelling)));
+        wanted.push(Wanted { otherwise, ..want(entry, code) });
     }
     Ok(Discovery { declarations, additions, wanted, skipped, unmatched })
 }

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::heap::Allocator;
 use crate::model::{Language, Layout, Target, TargetReport};
 use crate::objc::Classes;
-use crate::probe::{Problem, Program, Wanted};
+use crate::probe::{Plan, Problem, Program, Wanted};
 use crate::process::Running;
 use crate::toolchain::Execution;
 
@@ -152,7 +152,7 @@ fn measure_afresh(
         let Some((answers, heaps)) = setup.answer(&built, program.as_mut(), allocators)? else { return Ok(None) };
         let mut outcomes: Vec<Result<Layout, Problem>> = probing::layouts(&built.plan, &answers, &heaps)?;
         if built.plan.is_bent {
-            ask_again_unbent(setup, &found, &mut outcomes, program.as_mut(), allocators)?;
+            ask_again_unbent(setup, &found, &built.plan, &mut outcomes, program.as_mut(), allocators)?;
         }
         let (mut types, skipped) = probing::sort_out(&built.plan, outcomes);
         live::capture(setup, &found, built.liberties, &mut types)?;
@@ -181,14 +181,15 @@ fn measure_afresh(
 fn ask_again_unbent(
     setup: &Setup<'_>,
     found: &Discovery,
+    plan: &Plan,
     outcomes: &mut [Result<Layout, Problem>],
     program: Option<&mut Program<'_>>,
     allocators: &[Allocator],
 ) -> Result<()> {
     let clashing =
-        outcomes.iter_mut().zip(&found.wanted).filter(|(outcome, _)| matches!(outcome, Err(Problem::Clash(_))));
+        outcomes.iter_mut().zip(&plan.roots).filter(|(outcome, _)| matches!(outcome, Err(Problem::Clash(_))));
     let (places, wanted): (Vec<&mut Result<Layout, Problem>>, Vec<Wanted>) =
-        clashing.map(|(place, root)| (place, root.clone())).unzip();
+        clashing.filter_map(|(place, root)| Some((place, found.wanted(&root.heading.name)?.clone()))).unzip();
     if wanted.is_empty() {
         return Ok(());
     }

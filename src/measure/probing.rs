@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use super::diagnostics;
 use super::discovery::Discovery;
 use super::setup::Setup;
 use crate::error::{Error, Result};
 use crate::heap::{Allocator, Heaps};
 use crate::model::{Evidence, Layout, Skipped};
 use crate::objfile::{self, Sealing};
-use crate::probe::{self, Answers, Assembler, Plan, Planner, Printed, Problem, Program, Refusals, Style, Wanted};
+use crate::probe::{
+    self, Answers, Assembler, Blame, Plan, Planner, Printed, Problem, Program, Refusals, Style, Wanted,
+};
 use crate::process::{Output, Running};
 use crate::toolchain::{Execution, Family, System};
 
@@ -131,6 +132,10 @@ impl Setup<'_> {
         for _ in 0..MOST_TRIES {
             let style: Style = self.style(liberties);
             let (mut plan, code) = Planner::plan(&found.declarations, wanted, style, &refusals);
+            if is_cxx && liberties.ignores_final && code.identifiers.contains("final") {
+                (liberties.ignores_final, head_start) = (false, None);
+                continue;
+            }
             let first_owner: usize = found.additions.len();
             let questions: String = probe::additions(&found.additions, is_cxx)
                 + &probe::questions(&plan, &code, style, &self.toolchain, first_owner);
@@ -159,13 +164,14 @@ impl Setup<'_> {
                 return Ok(Built { plan, object, liberties, questions });
             }
             let count: usize = refusals.len();
-            let blamed = probe::blamed(&output.stderr).into_iter();
+            let Blame { owners, includes_source } = probe::blame(&output.stderr);
+            let blamed = owners.into_iter();
             refusals
                 .extend(blamed.filter_map(|(owner, message)| {
                     Some((*code.owners.get(owner.checked_sub(first_owner)?)?, message))
                 }));
             // A source that uses `final` as a name is broken by our macro, and its errors say nothing of the questions.
-            let broke_source: bool = is_cxx && liberties.ignores_final && diagnostics::blames_source(&output.stderr);
+            let broke_source: bool = is_cxx && liberties.ignores_final && includes_source;
             if broke_source || (refusals.len() == count && !was_piped) {
                 refusals.clear();
                 match liberties.fewer().filter(|_| is_cxx) {

@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 use crate::config::Request;
 use crate::discover::{Catalogue, Declarations, Entry, Shape, Spelling, TypeId};
 use crate::error::did_you_mean;
-use crate::model::{Skipped, TypeKind};
+use crate::model::{Skipped, TypeKind, without_keyword};
 use crate::objc::Classes;
 use crate::probe::{Addition, identifiers};
 use crate::toolchain::Toolchain;
@@ -269,10 +269,7 @@ impl Selector<'_> {
     }
 
     fn advice(&self, text: &str, catalogue: &Catalogue, addition: &Addition) -> String {
-        let bare: &str = ["struct ", "union ", "class ", "enum "]
-            .iter()
-            .find_map(|keyword| text.strip_prefix(keyword))
-            .unwrap_or(text);
+        let bare: &str = without_keyword(text);
         let near: String =
             did_you_mean(bare, catalogue.entries.iter().map(|entry| entry.name.as_str()).chain(self.classes.names()));
         let is_compound: bool = text.contains(['[', '<', '(']);

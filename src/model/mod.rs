@@ -9,7 +9,7 @@ mod target;
 
 pub use diff::{Change, ChangeKind, diff};
 pub use heap::{AllocatorInfo, AllocatorSweep, HeapBlock, HeapReport, SizeClass, TargetSweep};
-pub use layout::{ByteOrder, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
+pub use layout::{ByteOrder, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind, without_keyword};
 pub use padding::Gap;
 pub(crate) use report::parse_json;
 pub use report::{Compiler, Failure, Report, SCHEMA_VERSION, Skipped, TargetReport};

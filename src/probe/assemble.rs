@@ -56,6 +56,9 @@ impl<'a> Assembler<'a> {
     /// The layout of root number `index`.
     pub fn layout(&mut self, index: usize) -> Outcome<Layout> {
         let (root, subject) = (&self.plan.roots[index], self.subject(index)?);
+        if let Some(refusal) = &root.refusal {
+            return Err(Problem::Other(refusal.clone()));
+        }
         let (size, evidence): (u64, Evidence) = match (self.answers.size(index), subject.debug_size) {
             (Some(size), _) => (size, self.answers.evidence),
             (None, Some(size)) => (size, Evidence::DebugInfo),

@@ -47,10 +47,6 @@ impl Lines {
     pub fn push(&mut self, owner: Owner, line: String) {
         self.lines.push((Some(owner), line));
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.lines.is_empty()
-    }
 }
 
 /// A constructor that the optimiser evaluates.

@@ -23,6 +23,8 @@ pub(crate) use plan::Plan;
 pub(crate) use planner::{Planner, Refusals, Wanted};
 pub(crate) use printed::{Line, Printed};
 pub(crate) use program::{Program, RUNTIME};
-pub(crate) use source::{Addition, MARKER, additions, blamed, identifiers, opening, questions, typedef, undefine};
+pub(crate) use source::{
+    Addition, Blame, MARKER, additions, blame, identifiers, opening, questions, typedef, undefine,
+};
 pub(crate) use table::{Answers, heap_table};
 pub(crate) use vtables::read_vtables;

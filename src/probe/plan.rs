@@ -28,6 +28,8 @@ pub(crate) struct Root {
     /// Its name and place in the source.
     pub heading: Layout,
     pub expands: bool,
+    /// What the compiler said against asking about it.
+    pub refusal: Option<String>,
 }
 
 /// A type whose own members the probe asks about.

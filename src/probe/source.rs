@@ -138,28 +138,38 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
 }
 
-/// The owners that the compiler's errors lead to, each with the first message. gcc names the line that needed a
-/// template before the error inside it, and clang after.
-pub(crate) fn blamed(diagnostics: &str) -> BTreeMap<usize, String> {
-    let mut found: BTreeMap<usize, String> = BTreeMap::new();
-    let mut waiting: Vec<usize> = Vec::new();
-    let mut last_error: &str = "";
+/// What a compiler's errors lead back to.
+#[derive(Default)]
+pub(crate) struct Blame {
+    /// Each owner with its first message.
+    pub owners: BTreeMap<usize, String>,
+    /// Whether some error leads to no line of ours.
+    pub includes_source: bool,
+}
+
+/// gcc names the line that needed a template before the errors inside it, and clang after each.
+pub(crate) fn blame(diagnostics: &str) -> Blame {
+    let mut blame: Blame = Blame::default();
+    let (mut context, mut unexplained): (Option<usize>, Option<&str>) = (None, None);
     for line in diagnostics.lines() {
         let owner: Option<usize> = line.strip_prefix(MARKER).and_then(|rest| rest.split(':').next()?.parse().ok());
+        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| line.contains(phrase));
+        let mut explanation: Option<usize> = None;
         if let Some((_, message)) = line.split_once(" error: ").or_else(|| line.split_once(" sorry, ")) {
-            last_error = message;
-            waiting.extend(owner);
-        } else if ["requested here", "required here", "in expansion of macro"].iter().any(|note| line.contains(note)) {
-            waiting.extend(owner);
-        } else {
-            waiting.extend(owner.filter(|_| line.contains("required from")));
-            continue;
+            blame.includes_source |= unexplained.replace(message).is_some();
+            explanation = owner.or(context);
+        } else if mentions(&["requested here", "required here", "in expansion of macro"]) {
+            explanation = owner;
+        } else if mentions(&["required from"]) {
+            context = owner.or(context);
+        } else if mentions(&[": In ", ": At "]) {
+            context = None;
         }
-        for owner in waiting.drain(..) {
-            found.entry(owner).or_insert_with(|| without_our_names(last_error));
+        if let Some((owner, message)) = explanation.and_then(|owner| Some((owner, unexplained.take()?))) {
+            blame.owners.entry(owner).or_insert_with(|| without_our_names(message));
         }
     }
-    found
+    Blame { includes_source: blame.includes_source || unexplained.is_some(), ..blame }
 }
 
 /// A message as it reads to someone who has not seen the probe.

@@ -97,6 +97,14 @@ fn clang_names_them_alike() {
 }
 
 #[test]
+fn a_use_of_an_alias_template_is_listed_as_what_it_is() {
+    let source = "template <class T> struct Box { T item; }; template <class T> using Alias = Box<T>; Alias<int> a; Alias<char> b;";
+    let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
+    assert_eq!(["Box<int>", "Box<char>"].map(|name| layout(&report, name).size), [4, 1]);
+    assert_eq!(report.targets[0].skipped, []);
+}
+
+#[test]
 fn padding_is_right_where_members_overlap() {
     let source = "struct E {}; struct T { T(); int i; char c; };
                   struct Shared { [[no_unique_address]] E e; [[no_unique_address]] T t; char z; };

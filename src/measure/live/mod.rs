@@ -74,11 +74,9 @@ pub(super) fn capture(
     layouts: &mut [Layout],
 ) -> Result<()> {
     let (Some(live), Some(runner)) = (&setup.job.request.live, setup.execution.runner()) else { return Ok(()) };
-    let spellings: FxHashMap<&str, &Spelling> =
-        found.wanted.iter().filter_map(|root| Some((root.heading.name.as_str(), root.spelling.as_ref()?))).collect();
     let mut objects: Vec<Object<'_>> = Vec::new();
     for (index, layout) in layouts.iter_mut().enumerate().filter(|(_, layout)| layout.kind != TypeKind::Interface) {
-        match plan(setup, live, index, layout, spellings.get(layout.name.as_str()).copied())? {
+        match plan(setup, live, index, layout, found.wanted(&layout.name).and_then(|root| root.spelling.as_ref()))? {
             Ok(object) => objects.extend(object),
             Err(reason) => layout.notes.push(format!("no live object: {reason}")),
         }
@@ -164,7 +162,7 @@ fn round(
 ) -> Result<Vec<(usize, String)>> {
     let output: Output = compile(setup, found, liberties, objects)?;
     if !output.succeeded() {
-        let blamed = probe::blamed(&output.stderr).into_iter();
+        let blamed = probe::blame(&output.stderr).owners.into_iter();
         let failed: Vec<(usize, String)> =
             blamed.filter_map(|(owner, message)| Some((owner.checked_sub(found.additions.len())?, message))).collect();
         if let Some((number, message)) = failed.iter().find(|(number, _)| !objects[*number].settings.is_empty()) {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Owner, Style, Topic};
 use super::plan::{Plan, Root, Subject};
@@ -25,6 +25,8 @@ pub(crate) struct Wanted {
     /// How the probe names it.
     pub spelling: Option<Spelling>,
     pub expands: bool,
+    /// What to report if this name does not compile: g++ shows a use of an alias template as a plain typedef.
+    pub otherwise: Option<Box<Wanted>>,
 }
 
 /// The subject whose questions are being planned.
@@ -77,9 +79,16 @@ impl<'a> Planner<'a> {
             is_plain: FxHashMap::default(),
             data_sizes: FxHashMap::default(),
         };
+        let mut seen: FxHashSet<&str> = FxHashSet::default();
         for root in wanted {
-            planner.add_subject(root.id, root.spelling.clone());
-            planner.plan.roots.push(Root { heading: root.heading.clone(), expands: root.expands });
+            let is_refused: bool = planner.refusal(root.id).is_some();
+            let root: &Wanted = root.otherwise.as_deref().filter(|_| is_refused).unwrap_or(root);
+            if seen.insert(&root.heading.name) {
+                planner.add_subject(root.id, root.spelling.clone());
+                let refusal: Option<String> =
+                    planner.refusal(root.id).map(|reason| format!("the probe cannot ask about it: {reason}"));
+                planner.plan.roots.push(Root { heading: root.heading.clone(), expands: root.expands, refusal });
+            }
         }
         let expands: bool = wanted.iter().any(|root| root.expands);
         // Planning a subject adds those that it needs to the end of the list.
@@ -116,29 +125,25 @@ impl<'a> Planner<'a> {
         self.subjects.get(&id).copied().unwrap_or_else(|| self.add_subject(id, spelling()))
     }
 
+    /// Why the probe must not name a type. A name whose members do not compile may lead to another type, unless
+    /// access control explains it.
+    fn refusal(&self, id: TypeId) -> Option<&'a String> {
+        let sees_all: bool = self.style.is_bent || !self.style.is_cxx;
+        self.refusals.get(&(id, Topic::Name)).or_else(|| self.refusals.get(&(id, Topic::Members)).filter(|_| sees_all))
+    }
+
     fn add_subject(&mut self, id: TypeId, spelling: Option<Spelling>) -> usize {
         let index: usize = self.ids.len();
         let resolved: TypeId = self.declarations.resolve(id);
-        // In a class that compiles only if it is not the one meant, even the size is suspect.
-        let doubts_name: bool = self.style.is_bent || !self.style.is_cxx;
-        let refusal: Option<&String> = self
-            .refusals
-            .get(&(id, Topic::Name))
-            .or_else(|| self.refusals.get(&(id, Topic::Members)).filter(|_| doubts_name));
-        let is_root: bool = index == self.plan.roots.len();
-        let is_private: bool = !doubts_name;
+        let refusal: Option<&String> = self.refusal(id);
         self.plan.subjects.push(Subject {
             name: self.declarations.name(resolved).unwrap_or_else(|| self.declarations.describe(id)),
             kind: self.declarations.kind(id),
             debug_size: self.declarations.size(id, self.style.pointer_size),
             is_named: spelling.is_some() && refusal.is_none(),
-            problem: match refusal {
-                _ if self.declarations[resolved].is_incomplete => {
-                    Some("the debug info does not describe it".to_owned())
-                }
-                Some(reason) if is_root && !is_private => Some(format!("the probe cannot ask about it: {reason}")),
-                _ => None,
-            },
+            problem: self.declarations[resolved]
+                .is_incomplete
+                .then(|| "the debug info does not describe it".to_owned()),
             ..Subject::default()
         });
         self.ids.push(id);
