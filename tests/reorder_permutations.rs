@@ -13,7 +13,12 @@ struct Record {
     attribute: &'static str,
     /// A flexible array, which stays last.
     last: &'static str,
+    /// What follows the name of a class, up to its first data member.
+    head: &'static str,
 }
+
+const BASES: &str = "struct Pod { int i; char c; }; struct Open { Open(); double d; char c; };
+    struct Dynamic { virtual void f(); short s; }; struct Empty {};\n";
 
 impl Record {
     fn random(random: &mut fastrand::Rng) -> Record {
@@ -37,13 +42,20 @@ impl Record {
             members[1] = "long double m1;".to_owned();
         }
         let attribute = if pack.is_none() && random.u8(0..8) == 0 { "__attribute__((aligned(32)))" } else { "" };
-        Record { members, pack, attribute, last: if random.u8(0..6) == 0 { "short rest[];" } else { "" } }
+        Record { members, pack, attribute, last: if random.u8(0..6) == 0 { "short rest[];" } else { "" }, head: "{" }
+    }
+
+    fn random_class(random: &mut fastrand::Rng) -> Record {
+        let heads =
+            ["{ virtual void g();", ": Pod {", ": Open {", ": Dynamic {", ": Empty, Pod, Dynamic {", ": virtual Pod {"];
+        Record { head: heads[random.usize(..heads.len())], last: "", pack: None, ..Record::random(random) }
     }
 
     fn declare(&self, name: &str, order: &[usize]) -> String {
         let body: String = order.iter().map(|index| self.members[*index].as_str()).collect();
         let pack = self.pack.map(|most| most.to_string()).unwrap_or_default();
-        format!("#pragma pack({pack})\nstruct {name} {{ {body} {} }} {};\n#pragma pack()\n", self.last, self.attribute)
+        let Record { head, last, attribute, .. } = self;
+        format!("#pragma pack({pack})\nstruct {name} {head} {body} {last} }} {attribute};\n#pragma pack()\n")
     }
 }
 
@@ -63,8 +75,8 @@ fn moves(order: &[usize]) -> usize {
 }
 
 /// The size of each order of each record, read from the compiler's assembly.
-fn compiled_sizes(project: &Project, compiler: &[&str], records: &[Record]) -> Vec<u64> {
-    let (mut code, mut sizes) = (String::new(), String::new());
+fn compiled_sizes(project: &Project, compiler: &[&str], prelude: &str, records: &[Record]) -> Vec<u64> {
+    let (mut code, mut sizes) = (prelude.to_owned(), String::new());
     for (number, record) in records.iter().enumerate() {
         for (index, order) in permutations(record.members.len()).iter().enumerate() {
             code += &record.declare(&format!("p{number}_{index}"), order);
@@ -79,21 +91,28 @@ fn compiled_sizes(project: &Project, compiler: &[&str], records: &[Record]) -> V
     data.filter_map(|rest| rest.split_whitespace().next()?.parse::<u64>().ok()?.checked_sub(1_000_000)).collect()
 }
 
-fn check(seed: u64, targets: &[(&str, &[&str])]) {
+fn check(seed: u64, language: &str, targets: &[(&str, &[&str])]) {
     let seed = std::env::var("SEED").map_or(seed, |text| text.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(seed);
-    let records: Vec<Record> = (0..80).map(|_| Record::random(&mut random)).collect();
+    let (prelude, make): (_, fn(&mut _) -> _) =
+        if language == "c" { ("", Record::random) } else { (BASES, Record::random_class) };
+    let records: Vec<Record> = (0..if language == "c" { 80 } else { 40 }).map(|_| make(&mut random)).collect();
     let declared = |(number, record): (usize, &Record)| {
         record.declare(&format!("r{number}"), &permutations(record.members.len())[0])
     };
-    let project = Project::with("records.h", records.iter().enumerate().map(declared).collect::<String>());
+    let project =
+        Project::with("records.h", prelude.to_owned() + &records.iter().enumerate().map(declared).collect::<String>());
     let names: Vec<&str> = targets.iter().map(|(target, _)| *target).collect();
-    let output =
-        project.run(&[&["reorder", "records.h", "--format", "json"], &target_arguments(&names)[..]].concat()).ok();
+    let output = project
+        .run(
+            &[&["reorder", "records.h", "--lang", language, "--format", "json"], &target_arguments(&names)[..]]
+                .concat(),
+        )
+        .ok();
     let found: Value = serde_json::from_str(&output).unwrap();
     assert_eq!(found["declined"], serde_json::json!([]), "seed {seed}");
     let mut sizes: Vec<_> =
-        targets.iter().map(|(_, compiler)| compiled_sizes(&project, compiler, &records).into_iter()).collect();
+        targets.iter().map(|(_, compiler)| compiled_sizes(&project, compiler, prelude, &records).into_iter()).collect();
     let mut shrunk = 0;
     for (number, record) in records.iter().enumerate() {
         let orders = permutations(record.members.len());
@@ -118,24 +137,40 @@ fn check(seed: u64, targets: &[(&str, &[&str])]) {
         assert_eq!(Some(ours[0]["moved"].as_array().unwrap().len()), fewest, "{context}");
         shrunk += 1;
     }
-    assert!(shrunk >= 10, "only {shrunk} records shrank");
+    assert!(shrunk >= 5, "only {shrunk} records shrank");
 }
 
 const HOST: (&str, &[&str]) = ("host@gcc", &["gcc"]);
 
 #[test]
 fn the_order_is_the_smallest_and_moves_the_fewest() {
-    check(1, &[HOST]);
+    check(1, "c", &[HOST]);
 }
 
 #[test]
 #[ignore = "needs clang-19"]
 fn so_it_is_under_microsofts_rules() {
-    check(2, &[("i686-pc-windows-msvc", &["clang-19", "--target=i686-pc-windows-msvc"])]);
+    check(2, "c", &[("i686-pc-windows-msvc", &["clang-19", "--target=i686-pc-windows-msvc"])]);
 }
 
 #[test]
 #[ignore = "needs the i686 and MinGW compilers, and wine"]
 fn one_order_is_the_best_for_three_targets() {
-    check(3, &[HOST, ("i686-linux-gnu", &["i686-linux-gnu-gcc"]), ("x86_64-w64-mingw32", &["x86_64-w64-mingw32-gcc"])]);
+    check(
+        3,
+        "c",
+        &[HOST, ("i686-linux-gnu", &["i686-linux-gnu-gcc"]), ("x86_64-w64-mingw32", &["x86_64-w64-mingw32-gcc"])],
+    );
+}
+
+#[test]
+fn so_it_is_behind_bases_and_vptrs() {
+    check(4, "c++", &[("host@g++", &["g++"])]);
+}
+
+#[test]
+#[ignore = "needs clang-19"]
+fn so_it_is_on_both_cxx_abis_at_once() {
+    let msvc = ["clang-19", "-xc++", "--target=aarch64-pc-windows-msvc"];
+    check(5, "c++", &[("host@g++", &["g++"]), ("aarch64-pc-windows-msvc", &msvc)]);
 }

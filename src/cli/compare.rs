@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use layoutprobe::analysis::compare::{Comparison, Input, compare};
 use layoutprobe::config::read_text;
+use layoutprobe::model::without_keyword;
 use layoutprobe::report::compare::Detail;
 use layoutprobe::{Error, Report, Request, Result, limits, report};
 use wildmatch::WildMatch;
@@ -99,13 +100,8 @@ fn parse(json: &str, path: &Path) -> Result<Input> {
 
 /// Applies `--type` to saved reports. A name that none has is an error, unless a measurement may yet find it.
 fn keep_types(saved: &mut [Input], wanted: &[String], measures: bool) -> Result<()> {
-    let patterns: Vec<(&String, WildMatch)> = wanted
-        .iter()
-        .map(|name| {
-            let bare = ["struct ", "union ", "class ", "enum "].iter().find_map(|keyword| name.strip_prefix(keyword));
-            (name, WildMatch::new(bare.unwrap_or(name)))
-        })
-        .collect();
+    let patterns: Vec<(&String, WildMatch)> =
+        wanted.iter().map(|name| (name, WildMatch::new(without_keyword(name)))).collect();
     let mut is_found: Vec<bool> = vec![measures; patterns.len()];
     let mut is_wanted = |name: &str| -> bool {
         let matching =

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::ComparedTarget;
 use super::scalars::Scalar;
 use crate::analysis::steps::element_size;
-use crate::model::{Layout, Member, Report, TargetReport, TypeClass};
+use crate::model::{Layout, Member, Report, TargetReport, TypeClass, without_keyword};
 
 /// The members that opening one target's fields may add. Past it, fields stay closed.
 const OPENED_MEMBERS: usize = 250_000;
@@ -88,8 +88,7 @@ fn closed_type_names(member: &Member) -> Vec<&str> {
         return Vec::new();
     }
     let Scalar { declared, resolved, .. } = Scalar::of(member);
-    let untagged = ["struct ", "union ", "class "].iter().filter_map(|keyword| resolved.strip_prefix(keyword));
-    [resolved].into_iter().chain(untagged).chain([declared]).collect()
+    vec![resolved, without_keyword(resolved), declared]
 }
 
 fn open(members: &mut [Member], known: &Insides, depth: usize, budget: &mut usize) {

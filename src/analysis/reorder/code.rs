@@ -2,7 +2,7 @@
 
 use super::recipe::{Packing, Recipe};
 use crate::config::ExtraType;
-use crate::model::{Layout, Member, MemberKind, TypeClass};
+use crate::model::{Layout, Member, MemberKind, TypeClass, without_keyword};
 
 /// What a rebuilt type calls the member of this number. The user's own names may since have become macros.
 pub(super) fn field_name(number: usize) -> String {
@@ -127,7 +127,7 @@ pub(super) fn declaration(recipe: &Recipe, members: &[(usize, &Member)], is_move
         )
         .collect();
     let keyword: &str = layout.kind.name();
-    let name: &str = layout.name.strip_prefix("struct ").unwrap_or(&layout.name);
+    let name: &str = without_keyword(&layout.name);
     if !layout.language.is_cxx() && layout.spelling.as_deref() == Some(name) {
         return record(recipe, "typedef struct", &body, &format!(" {name}"));
     }

@@ -166,13 +166,20 @@ impl<'a> Recipe<'a> {
 
     /// The record for the search, with these members in place of its own.
     pub fn side(&self, members: &[Option<&Member>], hopeful: bool) -> Side {
-        let end: Shape = Shape { bits: 0, align: bits(self.align), unit: 0 };
-        let ending = self.pinned.into_iter().chain(self.fixtures().1).map(|member| self.shape(member));
+        let padding_to = |align: u64| Shape { bits: 0, align: bits(align), unit: 0 };
+        let mut ending: Vec<Shape> = Vec::from_iter(self.pinned.map(|member| self.shape(member)));
+        if has_microsoft_classes(self.target) {
+            // MSVC pads the rest of the class before its virtual bases.
+            let rest = self.layout.members.iter().filter(|member| member.kind != MemberKind::VirtualBase);
+            ending.extend(rest.map(|member| self.align_of(member)).max().map(padding_to));
+        }
+        ending.extend(self.fixtures().1.into_iter().map(|member| self.shape(member)));
+        ending.push(padding_to(self.align));
         Side {
             shapes: members.iter().map(|member| member.map(|member| self.shape(member))).collect(),
             rule: self.bit_rule(),
             start: self.start(hopeful),
-            ending: ending.chain([end]).collect(),
+            ending,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::report::words::evidence_mark;
 /// What to know before taking any order.
 pub(super) const CAUTION: [&str; 2] = [
     "Reordering changes the ABI, the order in which C++ initialises members, and what positional initialisers mean.",
-    "The declarations are rebuilt from debug info, which omits unnamed bit-fields: move the lines in your own source.",
+    "Each size is that of the declaration as shown. It comes from debug info, which omits any unnamed bit-fields.",
 ];
 
 /// The type's place in the source, or nothing.
