@@ -48,12 +48,25 @@ unsigned long long layoutprobe_table_{{ loop.index0 }}[] = {
 };
 {% endfor -%}
 {% if style.runs %}
-/* Whether a bit-field reads as non-zero. The runtime calls this with one bit set at a time. */
-__attribute__((no_instrument_function{% if has_sanitizer %}, no_sanitize("address", "thread", "undefined"){% endif %}))
-int layoutprobe_read(unsigned long layoutprobe_which, void *layoutprobe_at) {
+/* Whether a bit-field reads as non-zero. The runtime calls this with one bit set at a time.
+   Compilers take more than linear time over one huge function, so the fields come in groups. */
+#define layoutprobe_reader(name) \
+    __attribute__((noinline, no_instrument_function{% if has_sanitizer %}, no_sanitize("address", "thread", "undefined"){% endif %})) \
+    int name(unsigned long layoutprobe_which, void *layoutprobe_at)
+{% for group in readers -%}
+layoutprobe_reader(layoutprobe_read_{{ loop.index0 }}) {
     switch (layoutprobe_which) {
-{{ readers -}}
+{{ group -}}
+    }
+    return 0;
+}
+{% endfor -%}
 #line 1 "layoutprobe-support"
+layoutprobe_reader(layoutprobe_read) {
+    switch (layoutprobe_which / {{ self::READERS_IN_GROUP }}) {
+{%- for group in readers %}
+    case {{ loop.index0 }}: return layoutprobe_read_{{ loop.index0 }}(layoutprobe_which, layoutprobe_at);
+{%- endfor %}
     }
     return 0;
 }

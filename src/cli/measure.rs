@@ -63,5 +63,8 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
     if !report.targets.is_empty() {
         arguments.presentation.show(&report)?;
     }
-    Ok(output::failures(&report.errors))
+    let outcome: Outcome = output::failures(&report.errors);
+    // The process is about to end, which frees it faster.
+    std::mem::forget(report);
+    Ok(outcome)
 }

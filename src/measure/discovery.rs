@@ -86,6 +86,8 @@ fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
     // Before DWARF 5, gcc says nothing of `_Atomic`.
     let is_new_gcc: bool = toolchain.family() == Family::Gcc && toolchain.identity.number("__GNUC__") >= Some(8);
     command.args([if is_new_gcc { "-gdwarf-5" } else { "-gdwarf-4" }, "-g2", "-fno-eliminate-unused-debug-types"]);
+    // Strings in place save the assembler a label and a relocation each.
+    command.args(["-fno-merge-debug-strings", "-gno-column-info"].iter().filter(|_| is_new_gcc));
     match toolchain.family() {
         Family::Gcc if toolchain.language.is_cxx() => {
             command.args(["-femit-struct-debug-detailed=any", "-femit-class-debug-always"])

@@ -142,6 +142,7 @@ pub(super) struct Trust<'a> {
     is_borrowed: Vec<bool>,
     /// Whether each file is a compiler's own `<stdint.h>`, on a target whose C library would have its own.
     is_fallback: Vec<bool>,
+    trusts_all: bool,
     known: FxHashMap<TypeId, Option<String>>,
 }
 
@@ -154,20 +155,17 @@ impl<'a> Trust<'a> {
                     || file.ends_with("stdint.h") && file.with_file_name("__stddef_max_align_t.h").exists())
         };
         let is_borrowed = |file: &PathBuf| supplements.borrowed.iter().any(|folder| file.starts_with(folder));
-        let (is_borrowed, is_fallback) =
+        let (is_borrowed, is_fallback): (Vec<bool>, Vec<bool>) =
             declarations.files.iter().map(|file| (is_borrowed(file), is_fallback(file))).unzip();
-        Trust { declarations, is_borrowed, is_fallback, known: FxHashMap::default() }
+        let trusts_all: bool = !is_borrowed.contains(&true) && !is_fallback.contains(&true);
+        Trust { declarations, is_borrowed, is_fallback, trusts_all, known: FxHashMap::default() }
     }
 
     /// Why the layout of `id` is not the target's, if it is not.
     pub fn doubt(&mut self, id: TypeId, depth: usize) -> Option<String> {
         let declared = &self.declarations[id];
         let name: &str = declared.name.as_deref().unwrap_or_default();
-        let is_fixed: bool = FIXED_TYPES.split_whitespace().any(|fixed| fixed == name);
-        if is_fixed
-            || depth > 4 * limits::NESTING
-            || (depth == 0 && !self.is_borrowed.contains(&true) && !self.is_fallback.contains(&true))
-        {
+        if self.trusts_all || depth > 4 * limits::NESTING || FIXED_TYPES.split_whitespace().any(|fixed| fixed == name) {
             return None;
         }
         if let Some(known) = self.known.get(&id) {

@@ -1,6 +1,6 @@
 //! The lines of C that a plan's questions come to.
 
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 use crate::discover::TypeId;
 
@@ -62,7 +62,7 @@ pub(crate) enum Fold {
 pub(crate) struct Code {
     pub owners: Vec<(TypeId, Topic)>,
     /// Every name that the questions use, and so that must not be a macro.
-    pub identifiers: BTreeSet<String>,
+    pub identifiers: FxHashSet<String>,
     pub declarations: Lines,
     /// One line for each subject's size and alignment, and one for each value.
     pub sizes: Lines,

@@ -13,6 +13,8 @@ use crate::toolchain::Toolchain;
 /// The start of the file name under which generated lines stand. The number of their owner follows.
 pub(crate) const MARKER: &str = "layoutprobe-question-";
 
+const READERS_IN_GROUP: usize = 64;
+
 /// The words of our own templates that a source could have defined as macros.
 const KEYWORDS: &str = "aligned alignof bool case char class const constructor delete dllexport enum extern false for \
                         full if inline int long namespace new noinline no_instrument_function no_sanitize noexcept operator return sizeof \
@@ -58,7 +60,7 @@ struct Questions {
     undefine: String,
     declarations: String,
     chunks: Vec<String>,
-    readers: String,
+    readers: Vec<String>,
     images: String,
     image_tag: String,
     folds: String,
@@ -88,7 +90,12 @@ pub(crate) fn questions(plan: &Plan, code: &Code, style: Style, toolchain: &Tool
         undefine: undefine(code.identifiers.iter().map(String::as_str), style.is_cxx),
         declarations: marked(&code.declarations),
         chunks: chunks.iter().map(|rows| mark(rows.iter().map(|(owner, row)| (*owner, &**row)), first_owner)).collect(),
-        readers: marked(&code.readers),
+        readers: code
+            .readers
+            .lines
+            .chunks(READERS_IN_GROUP)
+            .map(|group| marked(&Lines { lines: group.to_vec() }))
+            .collect(),
         images: marked(&code.images),
         image_tag: table::image_tag(plan).map(|byte| byte.to_string()).join(", "),
         folds: marked(&Lines { lines: code.folds.iter().enumerate().map(fold).collect() }),
@@ -122,8 +129,10 @@ pub(crate) fn typedef(spelling: &Spelling, name: &str) -> String {
 
 /// Removes any macros that hide `names` or the words of our templates.
 pub(crate) fn undefine<'a>(names: impl IntoIterator<Item = &'a str>, is_cxx: bool) -> String {
-    let names = names.into_iter().chain(KEYWORDS.split(' ')).filter(|name| !is_reserved(name, is_cxx));
-    names.flat_map(|name| ["#undef ", name, "\n"]).collect()
+    let mut names: Vec<&str> =
+        names.into_iter().chain(KEYWORDS.split(' ')).filter(|name| !is_reserved(name, is_cxx)).collect();
+    names.sort_unstable();
+    names.into_iter().flat_map(|name| ["#undef ", name, "\n"]).collect()
 }
 
 /// Names that `#undef` refuses.
@@ -143,7 +152,7 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 pub(crate) struct Blame {
     /// Each owner with its first message.
     pub owners: BTreeMap<usize, String>,
-    /// Whether some error leads to no line of ours.
+    /// Whether some error lies in the source, and no line of ours led there.
     pub includes_source: bool,
 }
 
@@ -151,12 +160,14 @@ pub(crate) struct Blame {
 pub(crate) fn blame(diagnostics: &str) -> Blame {
     let mut blame: Blame = Blame::default();
     let (mut context, mut unexplained): (Option<usize>, Option<&str>) = (None, None);
+    let mut is_ours: bool = false;
     for line in diagnostics.lines() {
         let owner: Option<usize> = line.strip_prefix(MARKER).and_then(|rest| rest.split(':').next()?.parse().ok());
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| line.contains(phrase));
         let mut explanation: Option<usize> = None;
         if let Some((_, message)) = line.split_once(" error: ").or_else(|| line.split_once(" sorry, ")) {
-            blame.includes_source |= unexplained.replace(message).is_some();
+            blame.includes_source |= unexplained.replace(message).is_some() && !is_ours;
+            is_ours = line.starts_with("layoutprobe-");
             explanation = owner.or(context);
         } else if mentions(&["requested here", "required here", "in expansion of macro"]) {
             explanation = owner;
@@ -169,7 +180,7 @@ pub(crate) fn blame(diagnostics: &str) -> Blame {
             blame.owners.entry(owner).or_insert_with(|| without_our_names(message));
         }
     }
-    Blame { includes_source: blame.includes_source || unexplained.is_some(), ..blame }
+    Blame { includes_source: blame.includes_source || (unexplained.is_some() && !is_ours), ..blame }
 }
 
 /// A message as it reads to someone who has not seen the probe.
