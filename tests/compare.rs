@@ -60,6 +60,18 @@ fn identical_targets_share_a_column() {
 }
 
 #[test]
+fn targets_are_picked_from_saved_reports() {
+    let project = saved();
+    project
+        .run(&["measure", "a.h", "--target", "host", "--target", "host@gcc", "--format", "json", "-o", "two.json"])
+        .ok();
+    let name = layoutprobe::Report::from_json(&project.read("new.json"), "").unwrap().targets.remove(0).target;
+    let found = compare(&project, &["two.json", "new.json", "--target", &name]);
+    assert_eq!(found["targets"].as_array().unwrap().len(), 2);
+    project.run(&["compare", "two.json", "--target", "avr"]).refused(&["no target `avr`", &name]);
+}
+
+#[test]
 fn a_type_that_one_side_lacks_is_listed_apart() {
     let project = saved();
     project.run(&["measure", "a.h", "--type", "same", "--format", "json", "-o", "one.json"]).ok();

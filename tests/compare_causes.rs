@@ -76,6 +76,19 @@ fn what_the_source_does_for_each_target() {
 }
 
 #[test]
+#[ignore = "needs the i686 compiler"]
+fn type_expressions_come_down_to_the_same_causes() {
+    let types = ["--type", "long", "--type", "unsigned long[2][3]", "--type", "int (*)(int)", "--type", "char *[4]"];
+    let arguments = [&["compare", "--format", "json"], &types[..], &target_arguments(&X86)].concat();
+    let found: Value = serde_json::from_str(&Project::new().run(&arguments).ok()).unwrap();
+    let causes = found["causes"].as_array().unwrap();
+    assert!(
+        causes.len() == 2 && causes.iter().all(|cause| cause["types"].as_array().unwrap().len() == 2),
+        "{causes:#?}"
+    );
+}
+
+#[test]
 #[ignore = "needs the s390x compiler"]
 fn bit_fields_in_the_same_place_take_other_bits() {
     let code = "struct ctl { unsigned mode : 3; }; struct holder { struct ctl c; }; struct whole { unsigned a : 8; };";

@@ -70,7 +70,11 @@ fn gather(inputs: &mut Inputs) -> Result<Vec<Input>> {
         let json: Vec<u8> = piped.contents.unwrap_or_default();
         gathered.push(parse(&String::from_utf8_lossy(&json), &piped.path)?);
     }
-    let measures: bool = gathered.is_empty() || !request.sources.is_empty() || !inputs.execution.targets.is_empty();
+    let measures: bool =
+        gathered.is_empty() || !request.sources.is_empty() || !request.includes.is_empty() || request.builtin;
+    if !measures && !inputs.execution.targets.is_empty() {
+        keep_targets(&mut gathered, &inputs.execution.targets)?;
+    }
     let saved_targets: usize =
         gathered.iter().map(|input| input.report.targets.len() + input.report.errors.len()).sum();
     if saved_targets + usize::from(measures) * request.targets_or_host().len() < 2 {
@@ -96,6 +100,23 @@ fn parse(json: &str, path: &Path) -> Result<Input> {
         .iter_mut()
         .for_each(|failure| failure.message = format!("when {origin} was saved: {}", failure.message));
     Ok(Input { report, origin: Some(origin) })
+}
+
+/// Applies `--target` to saved reports, when there is nothing to measure.
+fn keep_targets(saved: &mut [Input], wanted: &[String]) -> Result<()> {
+    let known: Vec<&str> =
+        saved.iter().flat_map(|input| &input.report.targets).map(|side| side.target.as_str()).collect();
+    if let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
+        let known: String = known.join(", ");
+        return Err(Error::Input(format!(
+            "the saved reports have no target `{name}`, only {known}: name a source to measure it"
+        )));
+    }
+    for Input { report, .. } in saved {
+        report.targets.retain(|side| wanted.contains(&side.target));
+        report.errors.retain(|failure| wanted.contains(&failure.target));
+    }
+    Ok(())
 }
 
 /// Applies `--type` to saved reports. A name that none has is an error, unless a measurement may yet find it.

@@ -58,14 +58,27 @@ impl<'a> Scalar<'a> {
         self.declared.starts_with("_Atomic")
     }
 
-    /// An enum, a number or a pointer that was measured by itself.
+    /// An enum, a number or a pointer that was measured by itself, or the element of an array such as `long[3]`.
     pub fn whole(layout: &'a Layout) -> Scalar<'a> {
-        let class: Option<TypeClass> = match layout.kind {
-            TypeKind::Enum => Some(TypeClass::Enum),
-            _ => (layout.name.ends_with('*') && !layout.name.ends_with("::*")).then_some(TypeClass::Pointer),
+        let element: &str = element_name(&layout.name, layout.kind == TypeKind::Array);
+        let mut lengths = layout.name.split_once(element).map_or("", |(_, rest)| rest).split_terminator(']');
+        let size: Option<u64> = lengths
+            .try_fold(layout.size, |size, length| size.checked_div(length.trim_matches([' ', '[']).parse().ok()?));
+        let name: &str = if size.is_some() { element } else { &layout.name };
+        let is_pointer: bool =
+            (name.ends_with('*') && !name.ends_with("::*")) || (name.contains("(*)") && !name.contains('<'));
+        let class: Option<TypeClass> = if layout.kind == TypeKind::Enum {
+            Some(TypeClass::Enum)
+        } else {
+            is_pointer.then_some(TypeClass::Pointer)
         };
-        let align: u64 = layout.align.unwrap_or(1);
-        Scalar { declared: &layout.name, resolved: &layout.name, class, size: Some(layout.size), align }
+        Scalar {
+            declared: name,
+            resolved: name,
+            class,
+            size: size.or(Some(layout.size)),
+            align: layout.align.unwrap_or(1),
+        }
     }
 
     /// Whether it is a struct or union with neither tag nor typedef.
