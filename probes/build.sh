@@ -4,10 +4,10 @@
 #     sh build.sh && ./probe > probe.out
 #
 # Then, anywhere: layoutprobe import probe.out
-# {{ variable }} picks the compiler, which must be a {{ family }}.
+# CC picks the compiler, which must be a {{ family }}.
 set -e
 cd "$(dirname "$0")"
-compiler=${{ "{" }}{{ variable }}:-{{ default_compiler }}}
+compiler=${CC:-{{ family }}}
 
 $compiler {{ flags }} -c {{ source }} -o probe.o
 {% if !is_inert -%}

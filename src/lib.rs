@@ -1,4 +1,43 @@
-//! Measures how C, C++ and Objective-C types really lie in memory.
+//! Measures how C, C++ and Objective-C types really lie in memory, by compiling and running probes with your own
+//! toolchains. Every number says how it was obtained: see [`Evidence`].
+//!
+//! ```
+//! use layoutprobe::{Evidence, Request, Source};
+//!
+//! let source = Source::text("pair.h", "struct pair { char tag; int id; };");
+//! let report = layoutprobe::measure(&Request::new(source))?;
+//! let pair = report.targets[0].layout("pair").unwrap();
+//! assert_eq!((pair.size, pair.padding, pair.evidence), (8, 3, Evidence::Run));
+//! assert_eq!(pair.field("id").unwrap().offset, 4);
+//! println!("{}", layoutprobe::report::layouts::markdown(&report, &Default::default()));
+//! # Ok::<(), layoutprobe::Error>(())
+//! ```
+//!
+//! A [`Request`] has a field for each option of the command:
+//!
+//! ```
+//! use layoutprobe::Request;
+//!
+//! let request = Request {
+//!     types: vec!["struct { char c; long l; }".into()],
+//!     targets: vec!["host".parse()?],
+//!     flags: vec!["-fpack-struct".into()],
+//!     ..Request::default()
+//! };
+//! assert_eq!(layoutprobe::measure(&request)?.targets[0].types[0].padding, 0);
+//! # Ok::<(), layoutprobe::Error>(())
+//! ```
+//!
+//! | to | use |
+//! | --- | --- |
+//! | measure layouts | [`measure()`], with [`config`] for the request and [`model`] for the result |
+//! | measure on a machine out of reach | [`export_probe`], [`import_output`] |
+//! | see what this machine can do | [`survey_targets`] |
+//! | see an allocator's size classes | [`sweep_heap`] |
+//! | compare, explain and reorder | [`analysis`] |
+//! | time misaligned access | [`access`] |
+//! | guard layouts | [`tables`], [`mirror`] |
+//! | render any result | [`report`] |
 
 mod error;
 pub mod limits;

@@ -30,6 +30,12 @@ impl Destination {
             &stripped
         };
         if let Some(path) = file {
+            if is_also_an_input(path) {
+                return Err(Error::Input(format!(
+                    "{} is both an input and the output: name another file",
+                    path.display()
+                )));
+            }
             return replace_file(path, text).map_err(Error::io("write", path.display()));
         }
         match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
@@ -37,6 +43,20 @@ impl Destination {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether the command line names this file a second time.
+fn is_also_an_input(output: &Path) -> bool {
+    let Some(output) = output.canonicalize().ok().filter(|path| path.is_file()) else { return false };
+    let arguments: Vec<PathBuf> = std::env::args_os().map(PathBuf::from).collect();
+    // An option's value and the command's name are no inputs, whatever files there are.
+    let is_input = |pair: &[PathBuf]| {
+        !["-o", "--output", "--format", "--type", "-t"].iter().any(|option| pair[0] == Path::new(option))
+    };
+    arguments[1..]
+        .windows(2)
+        .filter(|pair| is_input(pair))
+        .any(|pair| pair[1].canonicalize().is_ok_and(|path| path == output))
 }
 
 /// Replaces an existing file only once the new one is whole, so that a full disk loses nothing.

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use layoutprobe::config::manifest;
-use layoutprobe::{Availability, Request, Result, report};
+use layoutprobe::config::manifest::{self, Manifest};
+use layoutprobe::{Availability, Request, Result, Target, report};
 
 use super::Outcome;
 use super::output::Destination;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Try these targets, and not the built-in ones; may be repeated
+    /// Try these targets, and not the built-in ones and those of the manifest; may be repeated
     #[arg(long = "target", value_name = "TARGET")]
     targets: Vec<String>,
     /// The manifest [default: the nearest layoutprobe.toml]
@@ -31,7 +31,15 @@ enum Format {
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let targets = manifest::resolve_targets(&arguments.targets, arguments.manifest.as_deref())?;
-    let targets: Vec<Availability> = layoutprobe::survey_targets(&Request { targets, ..Request::default() });
+    let survey = |targets: Vec<Target>| layoutprobe::survey_targets(&Request { targets, ..Request::default() });
+    let mut targets: Vec<Availability> = survey(targets);
+    if let (true, Ok(Manifest { targets: mut listed, .. })) =
+        (arguments.targets.is_empty(), Manifest::find(arguments.manifest.as_deref()))
+    {
+        listed
+            .retain(|target| target.triple != "host" && targets.iter().all(|known| known.target != target.to_string()));
+        targets.extend(if listed.is_empty() { Vec::new() } else { survey(listed) });
+    }
     arguments.destination.write(&match arguments.format {
         Format::Text => report::targets::text(&targets),
         Format::Json => report::json(&serde_json::json!({ "targets": targets })),

@@ -16,10 +16,10 @@ use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::heap::Allocator;
 use crate::model::{Language, Layout, Target, TargetReport};
-use crate::objc::Classes;
+use crate::objc::{self, Classes};
 use crate::probe::{Plan, Problem, Program, Wanted};
 use crate::process::Running;
-use crate::toolchain::Execution;
+use crate::toolchain::{Execution, System};
 
 pub(super) struct Job<'a> {
     pub request: &'a Request,
@@ -133,6 +133,12 @@ fn measure_afresh(
     let head_start: Option<Running> = setup.head_start();
     let start_program = |runner| Program::start(&setup.toolchain, &setup.workspace, runner, "probe");
     let mut program: Option<Program<'_>> = setup.execution.runner().map(start_program).transpose()?;
+    // Apple's linker keeps the data of every class, even where nothing uses it.
+    if let Some(program) =
+        program.as_mut().filter(|_| setup.toolchain.language.is_objc() && setup.toolchain.system() == System::Apple)
+    {
+        program.linking.libraries = objc::libraries(&setup.toolchain);
+    }
     let classes: Classes = match objc_classes::select(setup)? {
         Ok(classes) => classes,
         Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),

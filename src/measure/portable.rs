@@ -34,8 +34,7 @@ struct Envelope {
 struct BuildScript<'a> {
     triple: &'a str,
     family: &'a str,
-    variable: &'a str,
-    default_compiler: &'a str,
+
     source: &'a str,
     is_inert: bool,
     flags: String,
@@ -104,16 +103,11 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
     let script: BuildScript<'_> = BuildScript {
         triple: &toolchain.triple,
         family: if is_clang { "clang" } else { "gcc" },
-        variable: "CC",
-        default_compiler: if is_clang { "clang" } else { "gcc" },
+
         source: &source,
         is_inert: objfile::is_inert(&object)?,
         flags: words(&[&include_flags, &portable]),
-        runtime_flags: words(&[
-            &abi,
-            &owned(&["-w", "-std=gnu11", "-fno-builtin", "-DLAYOUTPROBE_PLAN"]),
-            &owned(&runtime_flags),
-        ]),
+        runtime_flags: words(&[&abi, &owned(&["-w", "-std=gnu11", "-fno-builtin"])]),
         link_flags: words(&[
             &abi,
             &owned(&[if toolchain.system() == System::Apple { "-Wl,-dead_strip" } else { "-Wl,--gc-sections" }]),
@@ -126,7 +120,12 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
     );
     let write = |name: &str, text: &str| process::write_file(&folder.join(name), text.as_bytes());
     write(&source, &[family_check, opening, questions].concat())?;
-    write("runtime.c", probe::RUNTIME)?;
+    let definitions: String = runtime_flags
+        .iter()
+        .chain(&["-DLAYOUTPROBE_PLAN"])
+        .map(|flag| flag.replacen("-D", "#define ", 1) + "\n")
+        .collect();
+    write("runtime.c", &(definitions + probe::RUNTIME))?;
     write("plan.h", &c_string(&serde_json::to_string(&envelope).unwrap_or_default()))?;
     write("build.sh", &format!("{script}\n"))?;
     crate::os::make_executable(&folder.join("build.sh")).map_err(Error::io("write", folder.display()))

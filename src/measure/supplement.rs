@@ -140,7 +140,7 @@ impl Supplements {
 pub(super) struct Trust<'a> {
     declarations: &'a Declarations,
     is_borrowed: Vec<bool>,
-    /// Whether each file is a compiler's own `<stdint.h>`, on a target whose C library would have its own.
+    /// Whether each file is clang's own `<stdint.h>`, on a target whose C library would have its own.
     is_fallback: Vec<bool>,
     trusts_all: bool,
     known: FxHashMap<TypeId, Option<String>>,
@@ -148,11 +148,10 @@ pub(super) struct Trust<'a> {
 
 impl<'a> Trust<'a> {
     pub fn new(declarations: &'a Declarations, supplements: &Supplements, toolchain: &Toolchain) -> Trust<'a> {
-        let has_library: bool = !["wasm32-unknown-unknown"].contains(&toolchain.triple.as_str());
+        let has_library: bool =
+            toolchain.identity.number("__STDC_HOSTED__") != Some(0) && !toolchain.identity.defines("__wasm__");
         let is_fallback = |file: &PathBuf| {
-            has_library
-                && (file.ends_with("stdint-gcc.h")
-                    || file.ends_with("stdint.h") && file.with_file_name("__stddef_max_align_t.h").exists())
+            has_library && file.ends_with("stdint.h") && file.with_file_name("__stddef_max_align_t.h").exists()
         };
         let is_borrowed = |file: &PathBuf| supplements.borrowed.iter().any(|folder| file.starts_with(folder));
         let (is_borrowed, is_fallback): (Vec<bool>, Vec<bool>) =

@@ -21,6 +21,7 @@ const START_UP_SECTIONS: &[&str] = &[
     "__mod_init_func",
     "__mod_term_func",
     "__init_offsets",
+    "__objc_nl",
 ];
 
 /// What to leave in place.

@@ -100,12 +100,15 @@ impl<'a> Program<'a> {
     }
 }
 
-/// The symbols that GNU ld, gold or lld found no definition of, but for the runtime's own needs.
+/// The symbols that GNU ld, gold, lld or Apple's ld found no definition of, but for the runtime's own needs.
 fn undefined_symbols(diagnostics: &str) -> BTreeSet<String> {
     const RUNTIME_NEEDS: [&str; 7] =
         ["main", "write", "_exit", "fork", "waitpid", "posix_memalign", "malloc_usable_size"];
     let symbol = |line: &str| -> Option<String> {
-        let (_, rest) = line.split_once("undefined reference to ").or_else(|| line.split_once("undefined symbol: "))?;
+        let after = |phrase: &str| Some(line.split_once(phrase)?.1);
+        let of_apple: Option<&str> =
+            line.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix("\", referenced from:"));
+        let rest: &str = after("undefined reference to ").or(after("undefined symbol: ")).or(of_apple)?;
         let name: &str = rest.trim().trim_matches(['`', '\'']);
         let is_usable: bool = !name.contains(['"', '\\', ' ']) && !RUNTIME_NEEDS.contains(&name);
         is_usable.then(|| name.to_owned())

@@ -39,6 +39,7 @@ fn each_mistake_is_named() {
         ("a.h -- -fno-such-flag", &["-fno-such-flag"]),
         ("a.h --encoding klingon", &["klingon"]),
         ("a.h --sysroot absent", &["absent"]),
+        ("a.h -o ./a.h", &["both an input"]),
         ("a.h --live --no-run", &["--no-run"]),
     ] {
         project.run(&[vec!["measure"], arguments.split_whitespace().collect()].concat()).refused(words);
