@@ -177,3 +177,15 @@ fn random_records_differ_where_their_layouts_do_and_for_a_known_cause() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs clang-19 and libc++"]
+fn the_cxx_library_is_the_cause_and_not_its_insides() {
+    let project = Project::with("a.hpp", "#include <string>\nstruct User { std::string name; int id; };");
+    let clang = ["a.hpp", "--target", "host@clang-19", "--format", "json"];
+    for options in [&[][..], &["--expand"]] {
+        project.run(&[&["measure", "-o", "gnu.json"], options, &clang].concat()).ok();
+        let output = project.run(&[&["compare", "gnu.json"], &clang[..], &["--", "-stdlib=libc++"]].concat()).ok();
+        Found(serde_json::from_str(&output).unwrap()).because("User", &["the C++ library is libstdc++"]);
+    }
+}

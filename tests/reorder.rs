@@ -115,8 +115,24 @@ fn classes_keep_their_bases_and_vptrs() {
     assert_eq!(sizes(&found, "app::Reuses"), (32, 24));
     assert_eq!(sizes(&found, "app::Virtual"), (48, 32));
     assert_eq!(sizes(&found, "app::Box<double>"), (24, 16));
+    assert!(
+        suggestion(&found, "app::Box<double>")["declaration"].as_str().unwrap().starts_with("struct Box<double> {")
+    );
     assert!(!suggested(&found).contains(&"app::Cannot"), "the tail padding of a POD is not reused");
     assert_eq!(found["declined"], json!([]));
+}
+
+#[test]
+fn private_hidden_and_unconstructible_classes_are_rebuilt() {
+    let code =
+        "namespace { struct Hidden { virtual void f() {} char c; }; struct On : Hidden { double d; char e; } on; }
+        struct Empty {}; struct Shares { char a; [[no_unique_address]] Empty e; int b; char c; };
+        class Closed { struct In { int x; }; char a; In in; char b; const int z; Closed() = delete; };
+        int main() { struct Local { char a; int b; char c; } local; }";
+    let found = reorder("a.cpp", code, &[]);
+    assert_eq!(sizes(&found, "(anonymous namespace)::On"), (32, 24));
+    assert_eq!((sizes(&found, "Shares"), sizes(&found, "Closed")), ((12, 8), (16, 12)));
+    assert!(found["declined"][0]["reason"].as_str().unwrap().contains("no code can name it"));
 }
 
 #[test]

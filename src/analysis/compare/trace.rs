@@ -162,6 +162,9 @@ impl<'a> Trace<'a, '_> {
                 let unit = resized.map(|(a, b)| scalars::size_cause(&Scalar::pair([a, b]), &self.subject(a)));
                 align.iter().cloned().chain(unit).collect()
             }
+            None if !std::ptr::eq(self.records[0].members, self.scope.records[0].members) => {
+                vec![rules::other_rule(self.targets, steps, &format!("an anonymous member of {}", self.name))]
+            }
             None => vec![rules::other_rule(self.targets, steps, self.name)],
         }
     }
@@ -175,11 +178,12 @@ impl<'a> Trace<'a, '_> {
             let is_resized: bool = sides[0].size.zip(sides[1].size).is_some_and(|(a, b)| a != b);
             // A base's size and a bit-field's come from what they hold, not from their type.
             let is_cause: bool = is_resized && a.kind != MemberKind::BitField && !a.kind.is_base();
+            let cause = |own: fn(&[Scalar; 2], &str) -> Finding| {
+                rules::other_library(self.targets, sides[0].resolved).unwrap_or_else(|| own(&sides, &subject()))
+            };
             Found {
-                shape: Vec::from_iter(is_cause.then(|| scalars::size_cause(&sides, &subject()))),
-                align: Vec::from_iter(
-                    (sides[0].align != sides[1].align).then(|| scalars::align_cause(&sides, &subject())),
-                ),
+                shape: Vec::from_iter(is_cause.then(|| cause(scalars::size_cause))),
+                align: Vec::from_iter((sides[0].align != sides[1].align).then(|| cause(scalars::align_cause))),
             }
         } else {
             self.inside(pair, &sides)

@@ -108,8 +108,18 @@ fn base_specifier(base: &Member, original: &str) -> String {
         return format!("{sharing}::{name}");
     }
     // A base in an anonymous namespace still has its own name inside the class.
-    let injected: &str = name.split('<').next().and_then(|template| template.rsplit("::").next()).unwrap_or(name);
+    let injected: &str = unqualified(name).split('<').next().unwrap_or(name);
     format!("{sharing}{original}::{injected}")
+}
+
+/// A name without the namespaces and classes around it.
+fn unqualified(name: &str) -> &str {
+    let mut depth: isize = 0;
+    let ends_a_scope = |(_, c): &(usize, char)| {
+        depth += isize::from(*c == '>') - isize::from(*c == '<');
+        *c == ':' && depth == 0
+    };
+    name.char_indices().rev().find(ends_a_scope).map_or(name, |(index, _)| &name[index + 1..])
 }
 
 /// The declaration to show, with the members that `is_moved` marked.
@@ -127,7 +137,7 @@ pub(super) fn declaration(recipe: &Recipe, members: &[(usize, &Member)], is_move
         )
         .collect();
     let keyword: &str = layout.kind.name();
-    let name: &str = without_keyword(&layout.name);
+    let name: &str = unqualified(without_keyword(&layout.name));
     if !layout.language.is_cxx() && layout.spelling.as_deref() == Some(name) {
         return record(recipe, "typedef struct", &body, &format!(" {name}"));
     }
