@@ -30,6 +30,21 @@ mod __layoutprobe {
     }
     impl<T> Unknown for Ask<T> {}
 
+    /// Size, alignment, and for each field its offset plus one, its size and what it holds.
+    pub const fn table<const N: usize>(size: usize, align: usize, mut rows: &[(usize, usize, usize, Word)]) -> [Word; N] {
+        let mut all: [Word; N] = [0; N];
+        all[0] = size as Word;
+        all[1] = align as Word;
+        while let [(field, offset, size, class), rest @ ..] = rows {
+            let at: usize = 2 + 3 * *field;
+            all[at] = *offset as Word + 1;
+            all[at + 1] = *size as Word;
+            all[at + 2] = *class;
+            rows = rest;
+        }
+        all
+    }
+
     #[unsafe(no_mangle)]
     static LAYOUTPROBE_POINTER: [Word; 1] = [size_of::<usize>() as Word];
 }

@@ -6,12 +6,11 @@ use quote::ToTokens;
 use rustc_hash::FxHashSet;
 
 use super::declarations::{Crate, Declaration};
-use super::names::without_keyword;
 use super::pairing::Wanted;
 use super::rustc::{RustLayout, Rustc};
 use crate::config::{Request, Source};
 use crate::error::{Error, Result};
-use crate::model::{Language, Target, TargetReport};
+use crate::model::{Language, Target, TargetReport, without_keyword};
 
 /// What diagnostics call the generated file.
 const FILE_NAME: &str = "bindgen-output.rs";

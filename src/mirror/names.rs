@@ -1,15 +1,12 @@
 //! How C names appear in Rust.
 
+use crate::model::without_keyword;
+
 /// The words that bindgen follows with `_`.
 const RESERVED: &str = "abstract alignof as async await become box break const continue crate do dyn else enum extern \
     false final fn for gen if impl in let loop macro match mod move mut offsetof override priv proc pub pure ref return \
     Self self sizeof static struct super trait true try type typeof unsafe unsized use virtual where while yield str \
     bool f32 f64 usize isize u128 i128 u64 i64 u32 i32 u16 i16 u8 i8 _";
-
-/// `point` for `struct point`.
-pub fn without_keyword(name: &str) -> &str {
-    ["struct ", "union ", "enum ", "class "].iter().find_map(|keyword| name.strip_prefix(keyword)).unwrap_or(name)
-}
 
 /// The name that bindgen gives a type or member: `app_Tile` for `app::Tile`, `type_` for `type`.
 pub fn bindgen_name(name: &str) -> String {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::declarations::{Crate, Declaration, Edit, Shape};
+use super::declarations::{Crate, Declaration, Edit, Field, Shape};
 use super::pairing::Wanted;
 use crate::error::{Error, Result};
 use crate::model::{ByteOrder, TargetReport, TypeClass};
@@ -149,9 +149,11 @@ impl<'a> Rustc<'a> {
         }
         let layout = |&(id, item): &(usize, &Declaration)| -> Option<RustLayout> {
             // A type that a `cfg` switches off has no symbol.
-            let count: usize = 2 + 3 * (item.fields.len() + usize::from(item.shape == Shape::Alias));
-            let answers: Vec<u64> =
-                if item.obstacle.is_some() { vec![0; 2] } else { words(&format!("LAYOUTPROBE_{id}"), count)? };
+            let answers: Vec<u64> = if item.obstacle.is_some() {
+                vec![0; 2]
+            } else {
+                words(&format!("LAYOUTPROBE_{id}"), answer_count(item))?
+            };
             Some(decode(id, item, &answers, &krate.files[item.file].path))
         };
         Ok(asked.iter().filter_map(layout).collect())
@@ -207,28 +209,24 @@ fn program() -> OsString {
     std::env::var_os("RUSTC").filter(|name| !name.is_empty()).unwrap_or_else(|| "rustc".into())
 }
 
-/// One line of Rust that defines `LAYOUTPROBE_id`: size, alignment, and for each field its offset plus one, size and
-/// class. The fields are asked about inside an `impl`, where `Self` and the type's lifetimes have their meaning.
+fn answer_count(item: &Declaration) -> usize {
+    2 + 3 * (item.fields.len() + usize::from(item.shape == Shape::Alias))
+}
+
+/// One line of Rust that defines `LAYOUTPROBE_id` through `SUPPORT`'s `table`. The fields are asked about inside an
+/// `impl`, where `Self` and the type's lifetimes have their meaning.
 fn questions(id: usize, item: &Declaration) -> String {
     let Declaration { path, conditions, generics: (parameters, own), .. } = item;
-    let field = |at: usize, offset: &str, code: &str| -> String {
-        let at: usize = 2 + 3 * at;
-        format!(
-            "{{ __all[{at}] = {offset} as _; __all[{at}] += 1; __all[{at} + 1] = __lp::size_of::<{code}>() as _; \
-             __all[{at} + 2] = <__lp::Ask<{code}>>::ANSWER; }}"
-        )
+    let row = |at: usize, offset: &str, code: &str| -> String {
+        format!("({at}, {offset}, __lp::size_of::<{code}>(), <__lp::Ask<{code}>>::ANSWER),")
+    };
+    let ask = |(at, field): (usize, &Field)| {
+        field.conditions.clone() + &row(at, &format!("__lp::offset_of!(Self, {})", field.member), &field.type_code)
     };
     let is_alias: bool = item.shape == Shape::Alias;
-    let table: String = format!("[__lp::Word; {}]", 2 + 3 * (item.fields.len() + usize::from(is_alias)));
-    let ask = |(at, own): (usize, &super::declarations::Field)| {
-        own.conditions.clone() + &field(at, &format!("__lp::offset_of!(Self, {})", own.member), &own.type_code)
-    };
-    let fields: String = if is_alias { field(0, "0", path) } else { item.fields.iter().enumerate().map(ask).collect() };
-    let answers: String = format!(
-        "{{ let mut __all: {table} = [0; {}]; __all[0] = __lp::size_of::<{path}>() as _; \
-         __all[1] = __lp::align_of::<{path}>() as _; {fields} __all }}",
-        2 + 3 * (item.fields.len() + usize::from(is_alias))
-    );
+    let rows: String = if is_alias { row(0, "0", path) } else { item.fields.iter().enumerate().map(ask).collect() };
+    let table: String = format!("[__lp::Word; {}]", answer_count(item));
+    let answers: String = format!("__lp::table(__lp::size_of::<{path}>(), __lp::align_of::<{path}>(), &[{rows}])");
     let (impls, value): (String, String) = if is_alias {
         (String::new(), answers)
     } else {

@@ -16,21 +16,13 @@ use crate::model::{Change, ChangeKind, HeapBlock, Layout, Member, Report, diff};
 /// Measures `request`, which comes from `manifest`, and holds the result against the stored tables and the rules.
 pub fn check(manifest: &Manifest, request: &Request) -> Result<Check> {
     let store: Store = Store::of(manifest)?;
-    let names: Vec<String> = request.targets.iter().map(ToString::to_string).collect();
     let missing = |name: &str| {
         Error::Input(format!("{} does not exist: `layoutprobe table update` writes it", store.path(name).display()))
     };
-    if let Some(name) = names.iter().find(|name| !store.path(name).exists()) {
-        return Err(missing(name));
+    if let Some(name) = request.targets.iter().map(ToString::to_string).find(|name| !store.path(name).exists()) {
+        return Err(missing(&name));
     }
-    let request: Request = Request { allow_missing: true, ..request.clone() };
-    // The tables are read while the compilers work.
-    let (report, stored) = std::thread::scope(|scope| {
-        let reader = scope.spawn(|| names.iter().map(|name| store.read(name)?.ok_or_else(|| missing(name))).collect());
-        (crate::measure(&request), reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    });
-    let stored: Result<Vec<Table>> = stored;
-    let (stored, report): (Vec<Table>, Report) = (stored?, report?);
+    let report: Report = crate::measure(&Request { allow_missing: true, ..request.clone() })?;
     let fresh: Vec<Table> = report.targets.into_par_iter().map(|target| Table::new(target, &manifest.root)).collect();
     let mut check: Check = Check {
         targets: fresh.iter().map(|table| table.target.clone()).collect(),
@@ -38,10 +30,12 @@ pub fn check(manifest: &Manifest, request: &Request) -> Result<Check> {
         errors: report.errors,
         ..Check::default()
     };
-    for new in &fresh {
-        let old: &Table = stored.iter().find(|old| old.target == new.target).ok_or_else(|| missing(&new.target))?;
+    // Most checks find the very bytes that an update would write, and then no table needs parsing.
+    let stale: Vec<&Table> = fresh.par_iter().filter(|table| !store.holds(table)).collect();
+    for new in stale {
+        let old: Table = store.read(&new.target)?.ok_or_else(|| missing(&new.target))?;
         check.findings.extend(old.changes(new, &Place { file: store.path(&new.target), line: 1 }));
-        check.notes.extend(notes(old, new));
+        check.notes.extend(notes(&old, new));
     }
     rules::enforce(manifest, &store, fresh, &mut check)?;
     Ok(check)
@@ -126,7 +120,7 @@ fn compare(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
     findings
 }
 
-/// The diff of two layouts of a table, less what lies inside a member that only one of them has open.
+/// The diff of two layouts of a table, less the inside of members that were added or are gone.
 pub(super) fn own_changes(old: &Layout, new: &Layout) -> Vec<Change> {
     let mut changes: Vec<Change> = diff(old, new);
     if changes.iter().any(|change| change.kind == ChangeKind::Presence) {

@@ -2,7 +2,7 @@
 //! table lists it, and else in the member.
 
 use super::table::named;
-use crate::model::{Layout, Member, TypeClass};
+use crate::model::{Layout, Member, TypeClass, without_keyword};
 
 /// Drops the inside of each field whose type is in `types`, which are sorted, or in the C++ standard library.
 pub fn close_listed_members(types: &mut [Layout]) {
@@ -52,6 +52,5 @@ pub fn listed_type<'a>(member: &Member, types: &'a [Layout]) -> Option<&'a Layou
 /// `point` for `const struct point[3]`.
 fn bare(spelling: &str) -> &str {
     let element: &str = if spelling.ends_with(']') { spelling.split('[').next().unwrap_or(spelling) } else { spelling };
-    let keywords: [&str; 5] = ["const ", "volatile ", "struct ", "union ", "class "];
-    keywords.iter().fold(element.trim_end(), |rest, keyword| rest.strip_prefix(keyword).unwrap_or(rest))
+    without_keyword(element.trim_end().trim_start_matches("const ").trim_start_matches("volatile "))
 }

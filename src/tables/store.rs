@@ -54,6 +54,13 @@ impl Store {
         Ok(Some(table))
     }
 
+    /// Whether exactly this table is stored.
+    pub(super) fn holds(&self, table: &Table) -> bool {
+        let (path, json): (PathBuf, String) = (self.path(&table.target), table.to_json());
+        path.metadata().is_ok_and(|metadata| metadata.len() == json.len() as u64)
+            && std::fs::read(&path).is_ok_and(|stored| stored == json.as_bytes())
+    }
+
     /// The tables of the manifest's targets, in its order: those in `fresh`, and else the stored ones.
     pub fn complete(&self, mut fresh: Vec<Table>) -> Result<Vec<Table>> {
         let table = |target: &String| match fresh.iter().position(|table| table.target == *target) {

@@ -32,7 +32,10 @@ impl Table {
     pub fn new(report: TargetReport, root: &Path) -> Table {
         let mut types: Vec<Layout> = report.types;
         // By name, so that moving a declaration changes nothing. Namesakes go by their contents.
-        types.sort_by(|a, b| a.name.cmp(&b.name).then_with(|| StoredType::key(a).cmp(&StoredType::key(b))));
+        types.sort_by_cached_key(|layout| layout.name.clone());
+        for namesakes in types.chunk_by_mut(|a, b| a.name == b.name) {
+            namesakes.sort_by_cached_key(StoredType::key);
+        }
         types.dedup_by(|a, b| a.name == b.name && StoredType::of(a) == StoredType::of(b));
         nesting::close_listed_members(&mut types);
         let mut compilers: Vec<Compiler> = Vec::new();

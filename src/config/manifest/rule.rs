@@ -6,6 +6,7 @@ use wildmatch::WildMatch;
 use super::Manifest;
 use super::document::RuleDefinition;
 use crate::error::Result;
+use crate::model::without_keyword;
 
 /// What must hold for some types, whatever the tables say.
 #[derive(Debug, Clone, Default)]
@@ -36,9 +37,7 @@ impl Rule {
 
     /// Which of `names` an entry of `types` picks: itself if that is a name, else all that it matches as a glob.
     pub(crate) fn pick<'a>(pattern: &str, names: impl Iterator<Item = &'a str> + Clone) -> Vec<&'a str> {
-        let bare: &str = ["struct ", "union ", "class ", "enum "]
-            .iter()
-            .fold(pattern, |rest, keyword| rest.strip_prefix(keyword).unwrap_or(rest));
+        let bare: &str = without_keyword(pattern);
         if let Some(exact) = [pattern, bare].iter().find_map(|wanted| names.clone().find(|name| name == wanted)) {
             return vec![exact];
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::guards::{Block, Candidate, blocks};
 use super::{comment, is_identifier, left_out, own_fields, provenance};
 use crate::error::{Error, Result};
-use crate::model::{Layout, Member, Report, TargetReport, TypeClass, TypeKind};
+use crate::model::{Layout, Member, Report, TargetReport, TypeClass, TypeKind, without_keyword};
 use crate::toolchain::platforms::Platform;
 
 const HEADING: &str = "\
@@ -103,8 +103,8 @@ fn identifiers(layout: &Layout) -> Vec<&str> {
         }
     }
     let Some(spelling) = &layout.spelling else { return Vec::new() };
-    let tag = spelling.split_once(' ').filter(|(keyword, _)| ["struct", "union", "enum"].contains(keyword));
-    let mut names: Vec<&str> = tag.map(|(_, tag)| tag).filter(|tag| is_identifier(tag)).into_iter().collect();
+    let tag: Option<&str> = Some(without_keyword(spelling)).filter(|tag| tag != spelling && is_identifier(tag));
+    let mut names: Vec<&str> = Vec::from_iter(tag);
     collect(&layout.members, !layout.language.is_cxx(), &mut names);
     names
 }
