@@ -89,7 +89,7 @@ fn the_inside_of_a_type_without_a_name_is_compared() {
 fn modules_and_includes_are_followed_and_no_rust_code_runs() {
     let project = Project::with("a.h", "struct s { char name[5]; };");
     project.write("src/len.in", "const LEN: usize = 6;");
-    project.write("src/sys/mod.rs", "include!(\"../len.in\");\nmod types;");
+    project.write("src/sys/mod.rs", "include!(\"../len.in\");\n#[path = \"types.rs\"] mod renamed;");
     project.write("src/sys/types.rs", "\n\n#[repr(C)] struct s { name: [u8; super::LEN] }");
     project.write(
         "src/lib.rs",

@@ -136,6 +136,12 @@ impl Crate {
         (folder, beside): (&Path, &Path),
         depth: usize,
     ) -> Result<()> {
+        // Only rustc knows which file such a module means, and the default one must not stand in for it.
+        let is_conditional =
+            |attribute: &Attribute| attribute.path().is_ident("cfg_attr") && code(attribute).contains("path =");
+        if module.attrs.iter().any(is_conditional) {
+            return Ok(());
+        }
         let stated: Option<String> = module
             .attrs
             .iter()
