@@ -16,8 +16,10 @@ pub const OUTPUT_BYTES: u64 = 512 << 20;
 pub const LIVE_BYTES: u64 = 1 << 20;
 /// The request sizes in one sweep of the heap.
 pub const SWEEP_SIZES: u64 = 65_536;
-/// How long one compiler, linker or probe may take by default.
-pub const DEADLINE: Duration = Duration::from_secs(120);
+/// How long one compiler or linker may take by default.
+pub const BUILD_DEADLINE: Duration = Duration::from_secs(120);
+/// How long one probe may run by default.
+pub const RUN_DEADLINE: Duration = Duration::from_secs(30);
 /// How long the user's constructors may take under `--construct`.
 pub const CONSTRUCT_DEADLINE: Duration = Duration::from_secs(5);
 /// The bytes that the cache of results may hold.

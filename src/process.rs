@@ -42,7 +42,7 @@ pub fn clean_up_and_exit(status: i32) -> ! {
 /// A scratch folder, and the programs that run in it. Dropping it removes the folder.
 pub(crate) struct Workspace {
     folder: tempfile::TempDir,
-    deadline: Duration,
+    deadline: Option<Duration>,
     observer: Observer,
     commands: Mutex<Vec<String>>,
 }
@@ -157,7 +157,8 @@ pub(crate) struct Running {
     stderr: File,
     exit: Receiver<std::io::Result<ExitStatus>>,
     ended: bool,
-    deadline: Duration,
+    /// The user's choice, which overrides every default.
+    deadline: Option<Duration>,
 }
 
 impl Running {
@@ -169,9 +170,14 @@ impl Running {
         }
     }
 
-    /// Waits for the end. Passing the deadline is an error.
+    /// Waits for the end of a compiler or linker. Passing the deadline is an error.
     pub fn finish(self) -> Result<Output> {
-        let (deadline, program) = (self.deadline, self.program.clone());
+        self.finish_by(limits::BUILD_DEADLINE)
+    }
+
+    /// Waits for the end. Passing the deadline is an error.
+    pub fn finish_by(self, default: Duration) -> Result<Output> {
+        let (deadline, program) = (self.deadline.unwrap_or(default), self.program.clone());
         let output: Output = self.finish_within(deadline)?;
         if output.status.is_some() {
             return Ok(output);
@@ -179,8 +185,9 @@ impl Running {
         Err(Error::Limit(format!("`{program}` passed its deadline of {deadline:?} and was stopped (see --timeout)")))
     }
 
-    /// Waits for the end, or for `deadline`; then the output so far has no status.
-    pub fn finish_within(mut self, deadline: Duration) -> Result<Output> {
+    /// Waits for the end, or for the deadline; then the output so far has no status.
+    pub fn finish_within(mut self, default: Duration) -> Result<Output> {
+        let deadline: Duration = self.deadline.unwrap_or(default);
         self.stdin = None;
         let start: Instant = Instant::now();
         let status: Option<ExitStatus> = loop {

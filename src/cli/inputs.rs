@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use layoutprobe::config::{compile_commands, manifest};
-use layoutprobe::{Language, Request, Result, Source, limits};
+use layoutprobe::{Language, Request, Result, Source};
 
 /// Sources, types and targets.
 #[derive(clap::Args)]
@@ -62,9 +62,9 @@ pub struct Execution {
     /// Neither read nor write the cache
     #[arg(long)]
     pub no_cache: bool,
-    /// How long one compiler or probe may take
-    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEADLINE.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
-    pub timeout: u64,
+    /// How long one compiler or probe may take [default: 120 to build, 30 to run]
+    #[arg(long, value_name = "SECONDS",  value_parser = clap::value_parser!(u64).range(1..))]
+    pub timeout: Option<u64>,
     /// Show each command as it runs
     #[arg(long, short)]
     pub verbose: bool,
@@ -105,7 +105,7 @@ impl Execution {
             runner: self.runner.clone(),
             no_run: self.no_run,
             cache: !self.no_cache,
-            deadline: Duration::from_secs(self.timeout),
+            deadline: self.timeout.map(Duration::from_secs),
             ..Request::default()
         };
         if self.sysroot.is_some() {

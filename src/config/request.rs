@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Source;
-use crate::limits;
+
 use crate::model::{Language, Target};
 
 /// What to measure, and how. Set the fields that you need and take the rest from [`Request::default`].
@@ -52,9 +52,9 @@ pub struct Request {
     pub keep: Option<PathBuf>,
     /// Reuse results while nothing that they depend on has changed. On by default.
     pub cache: bool,
-    /// How long one compiler, linker or probe may take.
+    /// How long one compiler, linker or probe may take, in place of the defaults in [`limits`](crate::limits).
     #[serde(skip)]
-    pub deadline: Duration,
+    pub deadline: Option<Duration>,
     /// Hears of commands and progress.
     #[serde(skip)]
     pub observer: Observer,
@@ -82,7 +82,7 @@ impl Default for Request {
             extra_types: Vec::new(),
             keep: None,
             cache: true,
-            deadline: limits::DEADLINE,
+            deadline: None,
             observer: Observer::default(),
         }
     }

@@ -130,9 +130,9 @@ impl Classes {
     pub fn completion(&self) -> String {
         let complete = |class: &Class| -> String {
             let name: &str = &class.name;
-            let is_missing: bool = !class.is_implemented && !(class.is_library && self.runs);
+            let has_one: bool = class.is_implemented || (class.is_library && self.runs);
             let implementation: String =
-                if is_missing { format!("@implementation {name}\n@end\n") } else { String::new() };
+                if has_one { String::new() } else { format!("@implementation {name}\n@end\n") };
             format!("{implementation}{name} *layoutprobe_use_of_{name};\n")
         };
         self.all

@@ -130,18 +130,9 @@ pub(crate) fn hint(toolchain: &Toolchain, diagnostics: &str) -> Option<String> {
     if mentions(&["cannot find interface declaration"]) {
         return Some("a class can be measured only when its superclass's real ivars can be seen, which for a framework's class they cannot".to_owned());
     }
-    let is_modern: bool = mentions(&[
-        "instance variable",
-        "ivar",
-        "weak",
-        "block",
-        "ARC",
-        "arc",
-        "property",
-        "UIKit",
-        "Cocoa",
-        "expected",
-    ]);
+    let is_modern: bool =
+        mentions(&["instance variable", "ivar", "weak", "block", "ARC", "property", "UIKit", "Cocoa"])
+            || (toolchain.family() == Family::Gcc && mentions(&["expected"]));
     (is_modern && toolchain.system() != System::Apple)
         .then(|| format!("GNUstep's runtime lacks much of modern Objective-C; {USE_APPLE}"))
 }

@@ -49,7 +49,7 @@ pub(crate) fn layouts(
         let lineage = std::iter::successors(Some(class), |class| classes.get(class.superclass?));
         let declared: Vec<&str> = lineage.filter(|class| class.is_only_declared).map(|class| class.name).collect();
         let note = (!declared.is_empty()).then(|| {
-            format!("{} is only declared here, and its implementation could add ivars", declared.join(" and "))
+            format!("an implementation could add ivars to what is only declared here: {}", declared.join(", "))
         });
         let mut layout: Layout = Layout {
             name: class.name.to_owned(),

@@ -8,8 +8,8 @@ use super::{Linking, System, Toolchain, link, locate};
 use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::model::Target;
-use crate::os;
 use crate::process::{self, Output, Running, Workspace};
+use crate::{limits, os};
 
 /// Copies a program from standard input, runs it and removes it, whatever the remote login shell is.
 const REMOTE_SCRIPT: &str = r#"sh -c 'd=$(mktemp -d) || exit; trap "rm -rf \"$d\"" EXIT; trap "exit 1" HUP INT TERM PIPE; cat > "$d/probe" && chmod +x "$d/probe" && "$d/probe"'"#;
@@ -119,7 +119,7 @@ impl Runner {
 
     /// Runs `program` to its end.
     pub fn run(&self, workspace: &Workspace, program: &Path, preload: Option<&Path>) -> Result<Output> {
-        self.start(workspace, program, preload)?.finish()
+        self.start(workspace, program, preload)?.finish_by(limits::RUN_DEADLINE)
     }
 
     /// Starts `program`, with the library `preload` loaded first.

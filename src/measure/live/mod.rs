@@ -186,9 +186,9 @@ fn round(
     let constructs: bool = objects.iter().any(|object| object.making == Making::Constructed);
     let running: Running = runner.start(&setup.workspace, &path, None)?;
     let output: Output = if constructs {
-        running.finish_within(limits::CONSTRUCT_DEADLINE.min(setup.job.request.deadline))?
+        running.finish_within(limits::CONSTRUCT_DEADLINE)?
     } else {
-        running.finish()?
+        running.finish_by(limits::RUN_DEADLINE)?
     };
     let shown: usize = record(setup, &Printed::so_far(&output.stdout), objects, layouts)?;
     objects.drain(..shown);
