@@ -73,7 +73,7 @@ pub struct Execution {
 #[derive(clap::Args)]
 pub struct Allocators {
     /// Also ask glibc, jemalloc, mimalloc, tcmalloc, or the library at a path; may be repeated
-    #[arg(long = "allocator", value_name = "ALLOCATOR")]
+    #[arg(long = "allocator", value_name = "ALLOCATOR", help_heading = "Heap")]
     pub names: Vec<String>,
 }
 

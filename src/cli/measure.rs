@@ -16,7 +16,7 @@ pub struct Arguments {
     #[command(flatten)]
     allocators: Allocators,
     /// Leave each probe in DIR, with the commands that built it
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
     keep: Option<PathBuf>,
     /// Open members that are themselves records, such as std::vector
     #[arg(long, help_heading = "Output")]
