@@ -1,18 +1,10 @@
 
 /* Asks the runtime about each class. No message is sent to a class of the user's. */
 #line 1 "layoutprobe-support"
-{% if is_cxx -%}
-extern "C" {
-{% endif -%}
-void layoutprobe_begin(const char *);
-void layoutprobe_number(unsigned long long);
-void layoutprobe_end(void);
-void layoutprobe_main(void);
+{% include "runtime.h" %}
 /* Takes the place of each of the user's constructors in the start-up list, which has to register the classes. */
 void layoutprobe_nothing(void) {}
-{% if is_cxx -%}
-}
-{% endif %}
+
 #define layoutprobe_quote(name) #name
 #define layoutprobe_name(name) layoutprobe_quote(name)
 

@@ -1,18 +1,8 @@
 
 /* Makes one object of each type and prints it. Nothing here returns: each step calls the next. */
 #line 1 "layoutprobe-support"
+{% include "runtime.h" %}
 {% if is_cxx -%}
-extern "C" {
-{% endif -%}
-void layoutprobe_begin(const char *);
-void layoutprobe_number(unsigned long long);
-void layoutprobe_bytes(const void *, __SIZE_TYPE__);
-void layoutprobe_end(void);
-void layoutprobe_flush(void);
-void layoutprobe_finish(void);
-void layoutprobe_main(void);
-{% if is_cxx -%}
-}
 struct layoutprobe_place {};
 inline void *operator new(__SIZE_TYPE__, layoutprobe_place, void *layoutprobe_at) { return layoutprobe_at; }
 {% endif %}

@@ -41,7 +41,7 @@ template <class T> struct layoutprobe_known { static T layoutprobe_object; };
 {% if style.is_cxx -%}
 extern "C" {
 {% endif -%}
-/* Each answer is stored plus 1. The header is described in the decoder, src/probe/table.rs. */
+/* A header, each type's size and alignment, a window for each bit-field, then offsets and members' sizes. */
 {% for chunk in chunks -%}
 unsigned long long layoutprobe_table_{{ loop.index0 }}[] = {
 {{ chunk -}}

@@ -28,7 +28,7 @@ fn links_lead_to_files_and_headings() {
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             assert!(target.exists(), "{}: {link}", page.display());
             let slug = |line: &str| {
-                line.trim_start_matches(['#', ' ']).to_lowercase().replace(['\'', '`', ','], "").replace(' ', "-")
+                line.trim_start_matches(['#', ' ']).to_lowercase().replace(['\'', '`', ',', '.'], "").replace(' ', "-")
             };
             let has_heading = || {
                 std::fs::read_to_string(&target)

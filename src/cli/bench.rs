@@ -5,7 +5,7 @@ use layoutprobe::report::{self, bench};
 use layoutprobe::{Error, Request, Result, Target};
 
 use super::inputs::Inputs;
-use super::output::{self, Destination};
+use super::output::{self, Destination, Format};
 use super::{Outcome, progress};
 
 #[derive(clap::Args)]
@@ -29,15 +29,6 @@ pub struct Arguments {
     destination: Destination,
     #[command(flatten)]
     inputs: Inputs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
-    Markdown,
-    Html,
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {

@@ -10,7 +10,7 @@ use layoutprobe::{Error, Report, Request, Result, limits, report};
 use wildmatch::WildMatch;
 
 use super::inputs::Inputs;
-use super::output::Destination;
+use super::output::{Destination, Format};
 use super::{Outcome, output, progress};
 
 #[derive(clap::Args)]
@@ -31,15 +31,6 @@ pub struct Arguments {
     expand: bool,
     #[command(flatten, next_help_heading = "Output")]
     destination: Destination,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
-    Markdown,
-    Html,
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Outcome> {

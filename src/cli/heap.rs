@@ -4,7 +4,7 @@ use layoutprobe::model::HeapReport;
 use layoutprobe::{Error, Request, Result, report};
 
 use super::inputs::{Allocators, Execution};
-use super::output::Destination;
+use super::output::{Destination, Format};
 use super::{Outcome, output, progress};
 
 #[derive(clap::Args)]
@@ -27,15 +27,6 @@ pub struct Arguments {
     destination: Destination,
     #[command(flatten)]
     execution: Execution,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
-    Markdown,
-    Html,
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {

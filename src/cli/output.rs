@@ -10,6 +10,16 @@ use layoutprobe::{Error, Result};
 
 use super::Outcome;
 
+/// The formats of results that have a table and a picture.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Csv,
+    Markdown,
+    Html,
+}
+
 #[derive(clap::Args, Default)]
 pub struct Destination {
     /// Write to FILE, not to standard output
@@ -26,7 +36,13 @@ impl Destination {
         let text: &str = if keep_styles || !text.contains('\x1b') {
             text
         } else {
-            stripped = anstream::adapter::strip_str(text).to_string();
+            // Reports hold no escape sequence but styles, each of which ends in `m`.
+            let mut pieces = text.split('\x1b');
+            stripped = pieces
+                .next()
+                .into_iter()
+                .chain(pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest)))
+                .collect();
             &stripped
         };
         if let Some(path) = file {

@@ -55,15 +55,15 @@ impl Heaps {
         Ok(Heaps::run(allocators, runner, workspace, &program)?.0)
     }
 
-    /// Runs `program` once for each allocator, and gives what it printed under each.
+    /// Runs `program` once for each allocator, and gives the table that it printed.
     pub fn run(
         allocators: &[Allocator],
         runner: &Runner,
         workspace: &Workspace,
         program: &Path,
-    ) -> Result<(Heaps, Vec<String>)> {
+    ) -> Result<(Heaps, Vec<u8>)> {
         let mut heaps: Heaps = Heaps::default();
-        let mut outputs: Vec<String> = Vec::new();
+        let mut table: Vec<u8> = Vec::new();
         for allocator in allocators {
             let output: Output = runner.run(workspace, program, allocator.preload.as_deref())?;
             if !output.succeeded() {
@@ -75,10 +75,13 @@ impl Heaps {
                     output.failure()
                 )));
             }
-            heaps.add(allocator, &Printed::parse(&output.stdout)?)?;
-            outputs.push(output.stdout);
+            let printed: Printed<'_> = Printed::parse(&output.stdout)?;
+            heaps.add(allocator, &printed)?;
+            if table.is_empty() {
+                table = printed.blob("table")?;
+            }
         }
-        Ok((heaps, outputs))
+        Ok((heaps, table))
     }
 
     /// Takes the heap lines of a probe, once they prove that `allocator` is the one that answered.

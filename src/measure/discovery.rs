@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, LazyLock};
 
+use super::macros::Macros;
 use super::select::{self, Additions, Selection, Selector};
 use super::setup::Setup;
-use super::{diagnostics, supplement, traps};
+use super::{dependencies, diagnostics, supplement, traps};
 use crate::discover::{self, Declarations, Entry, Spelling};
 use crate::error::{Error, Result};
 use crate::model::{Layout, Skipped};
@@ -18,17 +20,26 @@ use crate::{limits, objfile};
 /// Each pass settles at least one type, and usually all.
 const MOST_PASSES: usize = 12;
 
-pub(super) const DEPENDENCY_FILE: &str = "discover.d";
-
 pub(super) struct Discovery {
     pub declarations: Declarations,
     pub additions: Vec<Addition>,
     pub wanted: Vec<Wanted>,
     pub skipped: Vec<Skipped>,
     pub unmatched: std::collections::BTreeMap<String, String>,
+    macros: Arc<LazyMacros>,
 }
 
+type LazyMacros = LazyLock<Option<Macros>, Box<dyn FnOnce() -> Option<Macros> + Send>>;
+
 impl Discovery {
+    pub fn macros(&self) -> Option<&Macros> {
+        Option::as_ref(&self.macros)
+    }
+
+    pub fn with_unknown_macros(self) -> Discovery {
+        Discovery { macros: Arc::new(LazyLock::new(Box::new(|| None))), ..self }
+    }
+
     /// The wanted type that a report lists under `name`.
     pub fn wanted(&self, name: &str) -> Option<&Wanted> {
         let mut all = self.wanted.iter().flat_map(|root| [Some(root), root.otherwise.as_deref()]).flatten();
@@ -66,6 +77,7 @@ pub(super) fn discover(setup: &Setup<'_>, classes: &Classes) -> Result<Result<Di
             }
             continue;
         }
+        let macros: Arc<LazyMacros> = scan_macros_meanwhile(setup.workspace.path(dependencies::FILE_NAME));
         let declarations: Declarations = discover::read(&objfile::read(&setup.workspace.path("discover.o"))?, is_cxx)?;
         let own_files: Vec<bool> =
             declarations.files.iter().map(|file| is_same_file(file, setup.path.as_deref())).collect();
@@ -74,10 +86,19 @@ pub(super) fn discover(setup: &Setup<'_>, classes: &Classes) -> Result<Result<Di
         let mut selection: Selection = selector.select(&setup.toolchain);
         wishes = std::mem::take(&mut selection.wishes);
         if wishes.is_empty() {
-            return conclude(setup, declarations, own_files, additions.accepted, selection).map(Ok);
+            return conclude(setup, declarations, own_files, additions.accepted, selection, macros).map(Ok);
         }
     }
     Err(Error::Probe(format!("the types asked for still do not compile after {MOST_PASSES} tries")))
+}
+
+/// Scans on another core while this one reads the debug info and plans.
+fn scan_macros_meanwhile(dependency_file: PathBuf) -> Arc<LazyMacros> {
+    let macros: Arc<LazyMacros> = Arc::new(LazyLock::new(Box::new(move || Macros::scan(&dependency_file))));
+    let shared: Arc<LazyMacros> = macros.clone();
+    // With no thread to spare, the first use scans.
+    let _ = std::thread::Builder::new().spawn(move || shared.is_some());
+    macros
 }
 
 fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
@@ -98,7 +119,7 @@ fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
     if !setup.job.request.extra_types.is_empty() && toolchain.language.is_cxx() {
         command.arg("-fno-access-control");
     }
-    command.args(["-fno-debug-types-section", "-MD", "-MF"]).arg(workspace.path(DEPENDENCY_FILE));
+    command.args(["-fno-debug-types-section", "-MD", "-MF"]).arg(workspace.path(dependencies::FILE_NAME));
     workspace.run(setup.add_files(&mut command, "discover", source)?)
 }
 
@@ -126,6 +147,7 @@ fn conclude(
     own_files: Vec<bool>,
     additions: Vec<Addition>,
     selection: Selection,
+    macros: Arc<LazyMacros>,
 ) -> Result<Discovery> {
     let Selection { chosen, mut skipped, unmatched, .. } = selection;
     let (request, unit) = (setup.job.request, setup.job.unit);
@@ -170,5 +192,5 @@ fn conclude(
             instance.map(|instance| Box::new(want(instance.clone(), instance.spelling)));
         wanted.push(Wanted { otherwise, ..want(entry, code) });
     }
-    Ok(Discovery { declarations, additions, wanted, skipped, unmatched })
+    Ok(Discovery { declarations, additions, wanted, skipped, unmatched, macros })
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::Entry;
 use super::discovery::{self, Discovery};
-use super::probing::{self, Built, Liberties};
+use super::probing::{self, Asking, Built, Liberties};
 use super::setup::Setup;
 use super::unit::Unit;
 use super::{diagnostics, live, objc_classes};
@@ -16,10 +16,10 @@ use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::heap::Allocator;
 use crate::model::{Language, Layout, Target, TargetReport};
-use crate::objc::{self, Classes};
-use crate::probe::{Plan, Problem, Program, Wanted};
+use crate::objc::Classes;
+use crate::probe::{Plan, Problem, Program, Refusals, Wanted};
 use crate::process::Running;
-use crate::toolchain::{Execution, System};
+use crate::toolchain::Execution;
 
 pub(super) struct Job<'a> {
     pub request: &'a Request,
@@ -131,14 +131,10 @@ fn measure_afresh(
     entry: Option<&Entry>,
 ) -> Result<Option<Attempt<Measured>>> {
     let head_start: Option<Running> = setup.head_start();
-    let start_program = |runner| Program::start(&setup.toolchain, &setup.workspace, runner, "probe");
-    let mut program: Option<Program<'_>> = setup.execution.runner().map(start_program).transpose()?;
-    // Apple's linker keeps the data of every class, even where nothing uses it.
-    if let Some(program) =
-        program.as_mut().filter(|_| setup.toolchain.language.is_objc() && setup.toolchain.system() == System::Apple)
-    {
-        program.linking.libraries = objc::libraries(&setup.toolchain);
-    }
+    let start_program = || setup.execution.runner().map(|runner| setup.start_program(runner)).transpose();
+    // With two cores, a third compiler would only slow discovery down.
+    let has_spare_core: bool = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
+    let mut program: Option<Program<'_>> = if has_spare_core { start_program()? } else { None };
     let classes: Classes = match objc_classes::select(setup)? {
         Ok(classes) => classes,
         Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),
@@ -147,29 +143,18 @@ fn measure_afresh(
         Ok(found) => found,
         Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),
     };
+    let first: Asking = setup.ask(&found, &found.wanted, Liberties::ALL, &Refusals::default(), head_start)?;
+    // All the rest happens while the probe compiles.
+    if !has_spare_core {
+        program = start_program()?;
+    }
     std::thread::scope(|scope| {
         let inputs = entry.map(|entry| scope.spawn(|| entry.inputs(setup)));
-        let of_classes = setup
-            .toolchain
-            .language
-            .is_objc()
-            .then(|| scope.spawn(|| objc_classes::ask(setup, &classes, &found, allocators)));
-        let built: Built = setup.build(&found, &found.wanted, Liberties::ALL, head_start)?;
-        let Some((answers, heaps)) = setup.answer(&built, program.as_mut(), allocators)? else { return Ok(None) };
-        let mut outcomes: Vec<Result<Layout, Problem>> = probing::layouts(&built.plan, &answers, &heaps)?;
-        if built.plan.is_bent {
-            ask_again_unbent(setup, &found, &built.plan, &mut outcomes, program.as_mut(), allocators)?;
-        }
-        let (mut types, skipped) = probing::sort_out(&built.plan, outcomes);
-        live::capture(setup, &found, built.liberties, &mut types)?;
-        let mut report: TargetReport = TargetReport {
-            byte_order: answers.byte_order,
-            char_signed: answers.is_char_signed(),
-            pointer_size: answers.pointer_size(),
-            allocators: heaps.allocators(),
-            types,
-            skipped: [&found.skipped[..], &skipped].concat(),
-            ..setup.empty_report(&found.declarations.files)
+        let is_objc: bool = setup.toolchain.language.is_objc();
+        let of_classes = is_objc.then(|| scope.spawn(|| objc_classes::ask(setup, &classes, &found, allocators)));
+        let built: Built = setup.finish(&found, &found.wanted, first)?;
+        let Some((mut report, libraries)) = report(setup, &found, built, program.as_mut(), allocators)? else {
+            return Ok(None);
         };
         if let Some(thread) = of_classes {
             let answered = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -177,10 +162,39 @@ fn measure_afresh(
         }
         let measured: Measured = Measured { report, unmatched: found.unmatched.clone() };
         if let Some((entry, Ok(Some(inputs)))) = entry.zip(inputs.map(|thread| thread.join())) {
-            entry.store(inputs, &heaps.libraries, &measured);
+            entry.store(inputs, &libraries, &measured);
         }
         Ok(Some(Attempt::Done(measured)))
     })
+}
+
+/// The report from a compiled probe, and the allocators' libraries that it loaded. None when it has no linker.
+fn report(
+    setup: &Setup<'_>,
+    found: &Discovery,
+    built: Built,
+    mut program: Option<&mut Program<'_>>,
+    allocators: &[Allocator],
+) -> Result<Option<(TargetReport, Vec<PathBuf>)>> {
+    let Some((answers, heaps)) = setup.answer(&built, program.as_deref_mut(), allocators)? else { return Ok(None) };
+    let mut outcomes: Vec<Result<Layout, Problem>> = probing::layouts(&built.plan, &answers, &heaps)?;
+    if built.plan.is_bent {
+        ask_again_unbent(setup, found, &built.plan, &mut outcomes, program, allocators)?;
+    }
+    let (mut types, skipped) = probing::sort_out(&built.plan, outcomes);
+    live::capture(setup, found, built.liberties, &mut types)?;
+    // A large plan takes a while to free.
+    let _ = std::thread::Builder::new().spawn(move || drop(built));
+    let report: TargetReport = TargetReport {
+        byte_order: answers.byte_order,
+        char_signed: answers.is_char_signed(),
+        pointer_size: answers.pointer_size(),
+        allocators: heaps.allocators(),
+        types,
+        skipped: [&found.skipped[..], &skipped].concat(),
+        ..setup.empty_report(&found.declarations.files)
+    };
+    Ok(Some((report, heaps.libraries)))
 }
 
 /// Where a probe that took liberties clashes with the debug info, a second one asks with the source as it is.
@@ -199,7 +213,7 @@ fn ask_again_unbent(
     if wanted.is_empty() {
         return Ok(());
     }
-    let built: Built = setup.build(found, &wanted, Liberties::NONE, None)?;
+    let built: Built = setup.build(found, &wanted, Liberties::NONE)?;
     if let Some((answers, heaps)) = setup.answer(&built, program, allocators)? {
         places
             .into_iter()

@@ -1,10 +1,12 @@
 //! The pipeline: for each source and target, discover, plan, compile, run or read, and assemble.
 
 mod cache;
+mod dependencies;
 mod diagnostics;
 mod discovery;
 mod job;
 mod live;
+mod macros;
 mod objc_classes;
 mod portable;
 mod probing;

@@ -58,7 +58,8 @@ pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
     }
     Job::new(&request, unit, target, 0).in_first_language(|setup| {
         match discovery::discover(setup, &Default::default())? {
-            Ok(found) => export(setup, &found, folder).map(Attempt::Done),
+            // The other machine's headers may define other macros.
+            Ok(found) => export(setup, &found.with_unknown_macros(), folder).map(Attempt::Done),
             Err(diagnostics) => Ok(Attempt::Rejected(diagnostics)),
         }
     })
@@ -82,7 +83,7 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
             unmatched: found.unmatched.clone(),
         }],
     )?;
-    let Built { plan, object, liberties, questions } = setup.build(found, &found.wanted, Liberties::ALL, None)?;
+    let Built { plan, object, liberties, questions } = setup.build(found, &found.wanted, Liberties::ALL)?;
     let source: String = setup.source_name("probe");
     let native: Execution = Execution::Run(Runner::Native);
     let allocator: String = Allocator::list(&[], toolchain, &native, &setup.workspace)?.remove(0).name;
@@ -137,7 +138,7 @@ fn copy_headers(setup: &Setup<'_>, folder: &Path, opening: String) -> Result<(Ve
     let source: PathBuf = setup.workspace.write(&setup.source_name("headers"), &opening)?;
     let output: Output =
         setup.workspace.run(setup.compiler().args(["-MM", "-x", setup.toolchain.language.name()]).arg(&source))?;
-    let listed = super::cache::prerequisites(&output.stdout).filter(|_| output.succeeded());
+    let listed = super::dependencies::parse(&output.stdout).filter(|_| output.succeeded());
     let listed =
         listed.ok_or_else(|| Error::Probe(format!("cannot list the source's headers: {}", output.failure())))?;
     let real = |path: &Path| path.canonicalize().map_err(Error::io("find", path.display()));

@@ -5,15 +5,14 @@ use std::process::{Command, Stdio};
 
 use super::discovery::Discovery;
 use super::setup::Setup;
+use crate::discover::TypeId;
 use crate::error::{Error, Result};
 use crate::heap::{Allocator, Heaps};
 use crate::model::{Evidence, Layout, Skipped};
 use crate::objfile::{self, Sealing};
-use crate::probe::{
-    self, Answers, Assembler, Blame, Plan, Planner, Printed, Problem, Program, Refusals, Style, Wanted,
-};
+use crate::probe::{self, Answers, Assembler, Blame, Plan, Planner, Problem, Program, Refusals, Style, Topic, Wanted};
 use crate::process::{Output, Running};
-use crate::toolchain::{Execution, Family, System};
+use crate::toolchain::{Execution, Family, Runner, System};
 
 /// A retry drops all that failed, so one is the rule. More follow only where errors hid others.
 const MOST_TRIES: usize = 10;
@@ -50,6 +49,16 @@ pub(super) struct Built {
     pub liberties: Liberties,
     /// What follows the user's source in it.
     pub questions: String,
+}
+
+/// A probe that is being compiled.
+pub(super) struct Asking {
+    built: Built,
+    /// What each marker in it stands for.
+    owners: Vec<(TypeId, Topic)>,
+    compiler: Running,
+    /// Whether the compiler had a head start.
+    is_piped: bool,
 }
 
 impl Setup<'_> {
@@ -118,70 +127,95 @@ impl Setup<'_> {
         self.workspace.start(self.add_files(&mut command, "probe", &source).ok()?, Stdio::piped()).ok()
     }
 
+    pub fn start_program(&self, runner: &Runner) -> Result<Program<'_>> {
+        let mut program: Program<'_> = Program::start(&self.toolchain, &self.workspace, runner, "probe")?;
+        // Apple's linker keeps the data of every class, even where nothing uses it.
+        if self.toolchain.language.is_objc() && self.toolchain.system() == System::Apple {
+            program.linking.libraries = crate::objc::libraries(&self.toolchain);
+        }
+        Ok(program)
+    }
+
     /// Compiles a probe for `wanted`.
-    pub fn build(
+    pub fn build(&self, found: &Discovery, wanted: &[Wanted], liberties: Liberties) -> Result<Built> {
+        self.finish(found, wanted, self.ask(found, wanted, liberties, &Refusals::default(), None)?)
+    }
+
+    /// Plans the questions and hands them to a compiler.
+    pub fn ask(
         &self,
         found: &Discovery,
         wanted: &[Wanted],
-        mut liberties: Liberties,
-        mut head_start: Option<Running>,
-    ) -> Result<Built> {
-        let is_cxx: bool = self.toolchain.language.is_cxx();
-        let mut refusals: Refusals = Refusals::default();
-        let mut last: Option<Output> = None;
-        for _ in 0..MOST_TRIES {
-            let style: Style = self.style(liberties);
-            let (mut plan, code) = Planner::plan(&found.declarations, wanted, style, &refusals);
-            if is_cxx && liberties.ignores_final && code.identifiers.contains("final") {
-                (liberties.ignores_final, head_start) = (false, None);
-                continue;
-            }
-            let first_owner: usize = found.additions.len();
-            let questions: String = probe::additions(&found.additions, is_cxx)
-                + &probe::questions(&plan, &code, style, &self.toolchain, first_owner);
-            let was_piped: bool = head_start.is_some();
-            let output: Output = match head_start.take() {
-                Some(mut running) => {
-                    running.feed(questions.clone().into_bytes());
-                    running.finish()?
-                }
-                None => {
-                    let source: String = self.probe_opening(liberties) + &questions;
-                    self.workspace.run(self.add_files(
-                        &mut self.probe_compiler(liberties, style.folds),
-                        "probe",
-                        &source,
-                    )?)?
-                }
-            };
-            if output.succeeded() {
-                let object: Vec<u8> = objfile::read(&self.workspace.path("probe.o"))?;
-                // A wrapper that preprocesses first leaves the compiler an empty input.
-                if was_piped && Answers::decode(&plan, &object, style.pointer_size, Evidence::Run).is_err() {
-                    continue;
-                }
-                probe::read_vtables(&mut plan, &object, style.pointer_size)?;
-                return Ok(Built { plan, object, liberties, questions });
-            }
-            let count: usize = refusals.len();
-            let Blame { owners, includes_source } = probe::blame(&output.stderr);
-            let blamed = owners.into_iter();
-            refusals
-                .extend(blamed.filter_map(|(owner, message)| {
-                    Some((*code.owners.get(owner.checked_sub(first_owner)?)?, message))
-                }));
-            // A source that uses `final` as a name is broken by our macro, and its errors say nothing of the questions.
-            let broke_source: bool = is_cxx && liberties.ignores_final && includes_source;
-            if broke_source || (refusals.len() == count && !was_piped) {
-                refusals.clear();
-                match liberties.fewer().filter(|_| is_cxx) {
-                    Some(fewer) => liberties = fewer,
-                    None => return Err(probe_failed(Some(output))),
-                }
-            }
-            last = Some(output);
+        liberties: Liberties,
+        refusals: &Refusals,
+        head_start: Option<Running>,
+    ) -> Result<Asking> {
+        let style: Style = self.style(liberties);
+        let (plan, mut code) = Planner::plan(&found.declarations, wanted, style, refusals);
+        if style.is_cxx && liberties.ignores_final && code.identifiers.contains("final") {
+            drop(head_start);
+            return self.ask(found, wanted, Liberties { ignores_final: false, ..liberties }, refusals, None);
         }
-        Err(probe_failed(last))
+        if let Some(macros) = found.macros() {
+            code.identifiers.retain(|name| macros.may_hold(name) || self.toolchain.identity.defines(name));
+        }
+        let is_piped: bool = head_start.is_some();
+        // C seldom refuses a question, and then the next try tells which.
+        let first_owner: Option<usize> = (style.is_cxx || !is_piped).then_some(found.additions.len());
+        let questions: String = probe::additions(&found.additions, style.is_cxx)
+            + &probe::questions(&plan, &code, style, &self.toolchain, first_owner);
+        let compiler: Running = match head_start {
+            Some(mut running) => {
+                running.feed(questions.clone().into_bytes());
+                running
+            }
+            None => {
+                let source: String = self.probe_opening(liberties) + &questions;
+                let mut command: Command = self.probe_compiler(liberties, style.folds);
+                self.workspace.start(self.add_files(&mut command, "probe", &source)?, Stdio::null())?
+            }
+        };
+        Ok(Asking {
+            built: Built { plan, object: Vec::new(), liberties, questions },
+            owners: code.owners,
+            compiler,
+            is_piped,
+        })
+    }
+
+    /// Waits for the compiler, and asks again without whatever it refused.
+    pub fn finish(&self, found: &Discovery, wanted: &[Wanted], mut asking: Asking) -> Result<Built> {
+        let (is_cxx, pointer_size): (bool, u64) = (self.toolchain.language.is_cxx(), self.toolchain.pointer_size());
+        let mut refusals: Refusals = Refusals::default();
+        for _ in 0..MOST_TRIES {
+            let Asking { mut built, owners, compiler, is_piped } = asking;
+            let (output, mut liberties): (Output, Liberties) = (compiler.finish()?, built.liberties);
+            if output.succeeded() {
+                built.object = objfile::read(&self.workspace.path("probe.o"))?;
+                // A wrapper that preprocesses first leaves the compiler an empty input.
+                if !is_piped || Answers::decode(&built.plan, &built.object, pointer_size, Evidence::Run).is_ok() {
+                    probe::read_vtables(&mut built.plan, &built.object, pointer_size)?;
+                    return Ok(built);
+                }
+            } else {
+                let (count, blame): (usize, Blame) = (refusals.len(), probe::blame(&output.stderr));
+                let refusal = |(owner, message): (usize, String)| {
+                    Some((*owners.get(owner.checked_sub(found.additions.len())?)?, message))
+                };
+                refusals.extend(blame.owners.into_iter().filter_map(refusal));
+                // A source that uses `final` as a name is broken by our macro, and its errors say nothing of the questions.
+                let broke_source: bool = is_cxx && liberties.ignores_final && blame.includes_source;
+                if broke_source || (refusals.len() == count && !is_piped) {
+                    refusals.clear();
+                    let fewer: Option<Liberties> = liberties.fewer().filter(|_| is_cxx);
+                    liberties = fewer.ok_or_else(|| {
+                        Error::Probe(format!("the source compiles, but its probe does not: {}", output.failure()))
+                    })?;
+                }
+            }
+            asking = self.ask(found, wanted, liberties, &refusals, None)?;
+        }
+        Err(Error::Probe(format!("the source compiles, but its probe still does not after {MOST_TRIES} tries")))
     }
 
     /// Runs the probe, or reads its object file. With no linker for the target, it is none.
@@ -201,17 +235,9 @@ impl Setup<'_> {
             Err(Error::Probe(_)) if !runner.is_custom() && !program.has_linker() => return Ok(None),
             linked => linked?,
         };
-        let (heaps, outputs) = Heaps::run(allocators, runner, &self.workspace, &path)?;
-        let table: Vec<u8> = Printed::parse(outputs.first().map_or("", String::as_str))?.blob("table")?;
+        let (heaps, table) = Heaps::run(allocators, runner, &self.workspace, &path)?;
         Ok(Some((Answers::decode(&built.plan, &table, pointer_size, Evidence::Run)?, heaps)))
     }
-}
-
-fn probe_failed(output: Option<Output>) -> Error {
-    Error::Probe(format!(
-        "the source compiles, but its probe does not: {}",
-        output.map(|output| output.failure()).unwrap_or_default()
-    ))
 }
 
 /// The layout of each root of `plan`, with its heap figures, or why it has none.

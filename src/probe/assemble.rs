@@ -159,7 +159,8 @@ impl<'a> Assembler<'a> {
             self.add_base(&mut part, base, MemberKind::Base, expands, depth)?;
         }
         let fields: Vec<Member> = self.fields(&subject.fields, &mut part, expands, depth)?;
-        part.members.extend(fields);
+        part.members =
+            if part.members.is_empty() { fields } else { [part.members, fields].into_iter().flatten().collect() };
         Ok(part)
     }
 

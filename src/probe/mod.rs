@@ -17,7 +17,7 @@ mod vtables;
 
 pub(crate) use assemble::{Assembler, Problem};
 pub(crate) use bits::set_mask;
-pub(crate) use code::Style;
+pub(crate) use code::{Style, Topic};
 pub(crate) use expected::expected_member;
 pub(crate) use plan::Plan;
 pub(crate) use planner::{Planner, Refusals, Wanted};

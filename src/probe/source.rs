@@ -67,8 +67,15 @@ struct Questions {
     helpers: String,
 }
 
-/// The questions of `plan`. Their owners count on from `first_owner`, after the additions.
-pub(crate) fn questions(plan: &Plan, code: &Code, style: Style, toolchain: &Toolchain, first_owner: usize) -> String {
+/// The questions of `plan`. Their owners count on from `first_owner`, after the additions. With none, the lines bear no
+/// markers, which compiles faster and leaves errors unexplained.
+pub(crate) fn questions(
+    plan: &Plan,
+    code: &Code,
+    style: Style,
+    toolchain: &Toolchain,
+    first_owner: Option<usize>,
+) -> String {
     let marked = |lines: &Lines| mark(lines.lines.iter().map(|(owner, line)| (*owner, line.as_str())), first_owner);
     let positions: Positions = Positions::of(plan, style.pointer_size);
     let fold = |(number, (owner, fold)): (usize, &(Owner, Fold))| -> (Option<Owner>, String) {
@@ -104,11 +111,11 @@ pub(crate) fn questions(plan: &Plan, code: &Code, style: Style, toolchain: &Tool
     .to_string()
 }
 
-fn mark<'a>(lines: impl Iterator<Item = (Option<Owner>, &'a str)>, first_owner: usize) -> String {
+fn mark<'a>(lines: impl Iterator<Item = (Option<Owner>, &'a str)>, first_owner: Option<usize>) -> String {
     let mut text: String = String::new();
     let mut current: Option<Owner> = None;
     for (owner, line) in lines {
-        if let Some(number) = owner.filter(|_| owner != current) {
+        if let Some((number, first_owner)) = owner.filter(|_| owner != current).zip(first_owner) {
             text.push_str(&format!("#line 1 \"{MARKER}{}\"\n", first_owner + number));
             current = owner;
         }

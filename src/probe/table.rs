@@ -12,7 +12,8 @@
 //! | 1 a value | an offset, a size or an alignment |
 //! | 1 | the magic number again |
 //!
-//! Sizes, offsets and alignments are stored plus 1, because an initialiser that does not fold leaves a 0.
+//! Sizes, offsets and alignments are stored plus 1, so that 0 means no answer: in C++, an initialiser that does not
+//! fold leaves a 0. In C that is an error, so there the values, which are most of the table, save the addition.
 //! A 16-bit target allows no array above 32 KiB, so there the table comes in chunks, each with the first two words.
 
 use std::borrow::Cow;
@@ -106,6 +107,7 @@ pub(super) fn image_tag(plan: &Plan) -> [u8; 8] {
 pub(crate) struct Answers {
     words: Vec<u64>,
     positions: Positions,
+    is_cxx: bool,
     pub byte_order: ByteOrder,
     pub evidence: Evidence,
 }
@@ -136,7 +138,7 @@ impl Answers {
         let (words, byte_order) = read(ByteOrder::Little)
             .or_else(|| read(ByteOrder::Big))
             .ok_or_else(|| Error::Probe("the probe's table is missing, cut short, or from another probe".to_owned()))?;
-        let mut answers: Answers = Answers { words, positions, byte_order, evidence };
+        let mut answers: Answers = Answers { words, positions, is_cxx: plan.is_cxx, byte_order, evidence };
         if evidence == Evidence::Object {
             answers.add_images(plan, bytes);
         }
@@ -183,7 +185,8 @@ impl Answers {
     }
 
     pub(super) fn value(&self, number: Option<usize>) -> Option<u64> {
-        self.answer(self.positions.value(number?))
+        let position: usize = self.positions.value(number?);
+        if self.is_cxx { self.answer(position) } else { self.words.get(position).copied() }
     }
 
     /// The first byte of a bit-field's window, and the bits that the field occupies in each of its bytes.

@@ -10,7 +10,7 @@ pub fn json(result: &impl Serialize) -> String {
 
 /// Text for a terminal: control characters, which could start an escape sequence, are spelled out.
 pub(crate) fn terminal(text: &str) -> std::borrow::Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    if text.bytes().all(|byte| (0x20..0x7f).contains(&byte)) || !text.contains(char::is_control) {
         return text.into();
     }
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
@@ -40,8 +40,11 @@ pub(crate) fn markdown(text: &str) -> String {
     escaped
 }
 
-/// A CSV cell that a spreadsheet will not take for a formula.
+/// A CSV cell that a spreadsheet will not take for a formula, nor a terminal for a command.
 pub(crate) fn spreadsheet(text: &str) -> std::borrow::Cow<'_, str> {
+    if text.contains('\x1b') {
+        return spreadsheet(&terminal(text)).into_owned().into();
+    }
     let is_formula: bool = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']);
     if is_formula && text.parse::<f64>().is_err() { format!("'{text}").into() } else { text.into() }
 }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::measure::dependencies;
 use crate::os;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -29,7 +30,7 @@ impl Inputs {
         started: SystemTime,
     ) -> Option<Inputs> {
         let mut inputs: Inputs = Inputs::default();
-        let read: BTreeSet<PathBuf> = prerequisites(rule)?;
+        let read: BTreeSet<PathBuf> = dependencies::parse(rule)?;
         // Any name that is included, or tested for, could come to be found somewhere else.
         let mut names: BTreeSet<PathBuf> = BTreeSet::new();
         let mut candidates: BTreeSet<PathBuf> = BTreeSet::new();
@@ -89,13 +90,6 @@ impl Inputs {
             && self.present.iter().all(|path| path.exists())
             && self.stamps.iter().all(|(path, stamp)| super::stamp(path) == *stamp)
     }
-}
-
-/// The files after the colon of a make rule, in which spaces, `#` and `$` are escaped.
-pub(in crate::measure) fn prerequisites(rule: &str) -> Option<BTreeSet<PathBuf>> {
-    let list: String =
-        rule.split_once(": ")?.1.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-    Some(list.split_ascii_whitespace().map(|name| name.replace('\0', " ").into()).collect())
 }
 
 enum Mention<'a> {

@@ -11,14 +11,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use self::inputs::Inputs;
-use super::discovery::DEPENDENCY_FILE;
+use super::dependencies;
 use super::job::Measured;
 use super::setup::Setup;
 use crate::config::Request;
 use crate::os;
 use crate::toolchain::{Execution, Runner};
 
-pub(super) use inputs::prerequisites;
 pub use store::clear;
 
 /// The starts of the names of variables that compilers, loaders, emulators and allocators read.
@@ -132,7 +131,7 @@ impl Entry {
 
     /// What the discovery that has just run depended on. None if that cannot be told, or changed while it ran.
     pub fn inputs(&self, setup: &Setup<'_>) -> Option<Inputs> {
-        let rule: String = std::fs::read_to_string(setup.workspace.path(DEPENDENCY_FILE)).ok()?;
+        let rule: String = std::fs::read_to_string(setup.workspace.path(dependencies::FILE_NAME)).ok()?;
         let searched: Vec<PathBuf> =
             setup.toolchain.identity.include_path.iter().chain(&setup.supplements.borrowed).cloned().collect();
         Inputs::gather(&rule, &searched, &setup.job.unit.folder, setup.workspace.folder(), self.started)

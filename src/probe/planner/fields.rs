@@ -79,7 +79,7 @@ impl Planner<'_> {
         let mut path: Option<String> = None;
         if let Some((owner, subject)) = self.may_ask(current, Topic::Members) {
             self.protect(name);
-            plan.offset = Some(self.ask(owner, format!("__builtin_offsetof({subject}, {name}) + 1,")));
+            plan.offset = Some(self.ask_constant(owner, format!("__builtin_offsetof({subject}, {name})")));
             plan.type_facts =
                 Some(self.ask_type_facts(owner, field, field.declared_align.is_none(), || match plan.expected.class {
                     Some(TypeClass::Reference) => format!("layoutprobe_holder<__decltype((({subject} *)0)->{name})>"),
@@ -107,8 +107,8 @@ impl Planner<'_> {
             return *known;
         }
         let code: String = code();
-        let first: usize = self.ask(owner, format!("sizeof({code}) + 1,"));
-        self.ask(owner, format!("layoutprobe_alignof({code}) + 1,"));
+        let first: usize = self.ask_constant(owner, format!("sizeof({code})"));
+        self.ask_constant(owner, format!("layoutprobe_alignof({code})"));
         if may_share {
             self.type_facts.insert(field.of, first);
         }

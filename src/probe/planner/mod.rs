@@ -181,7 +181,12 @@ impl<'a> Planner<'a> {
         Some((self.owner(current.id, topic), name))
     }
 
-    /// Adds a constant to the table, and gives its number. `expression` must yield the answer plus 1.
+    /// Asks for a size, an alignment or an offset.
+    fn ask_constant(&mut self, owner: Owner, expression: String) -> usize {
+        self.ask(owner, expression + if self.style.is_cxx { " + 1," } else { "," })
+    }
+
+    /// Adds a row to the table's values, and gives its number.
     fn ask(&mut self, owner: Owner, expression: String) -> usize {
         self.code.values.push(owner, expression);
         self.code.values.lines.len() - 1

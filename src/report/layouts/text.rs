@@ -153,7 +153,11 @@ impl Line {
         if !piece.is_empty() {
             let piece: Cow<str> = terminal(piece);
             self.text.extend(std::iter::repeat_n(' ', self.next_column - self.width));
-            self.text += &format!("{style}{piece}{style:#}");
+            if style.is_plain() {
+                self.text += &piece;
+            } else {
+                self.text += &format!("{style}{piece}{style:#}");
+            }
             self.width = self.next_column + piece.width();
             self.next_column = self.width;
         }
