@@ -109,6 +109,9 @@ fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
     command.args([if is_new_gcc { "-gdwarf-5" } else { "-gdwarf-4" }, "-g2", "-fno-eliminate-unused-debug-types"]);
     // Strings in place save the assembler a label and a relocation each.
     command.args(["-fno-merge-debug-strings", "-gno-column-info"].iter().filter(|_| is_new_gcc));
+    let is_upstream_clang: bool = toolchain.identity.number("__clang_major__") >= Some(11)
+        && !toolchain.identity.defines("__apple_build_version__");
+    command.args(["-mllvm", "-dwarf-inlined-strings=Enable"].iter().filter(|_| is_upstream_clang));
     match toolchain.family() {
         Family::Gcc if toolchain.language.is_cxx() => {
             command.args(["-femit-struct-debug-detailed=any", "-femit-class-debug-always"])

@@ -132,8 +132,9 @@ fn measure_afresh(
 ) -> Result<Option<Attempt<Measured>>> {
     let head_start: Option<Running> = setup.head_start();
     let start_program = || setup.execution.runner().map(|runner| setup.start_program(runner)).transpose();
-    // With two cores, a third compiler would only slow discovery down.
-    let has_spare_core: bool = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
+    // With two cores, a third compiler would only slow a large discovery down.
+    let has_spare_core: bool =
+        !setup.job.request.all || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
     let mut program: Option<Program<'_>> = if has_spare_core { start_program()? } else { None };
     let classes: Classes = match objc_classes::select(setup)? {
         Ok(classes) => classes,
