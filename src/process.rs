@@ -6,7 +6,7 @@ use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::config::{Event, Observer, Request};
@@ -163,10 +163,10 @@ pub(crate) struct Running {
 
 impl Running {
     /// Writes the program's whole input, without waiting for it to be read.
-    pub fn feed(&mut self, input: Vec<u8>) {
+    pub fn feed(&mut self, input: Arc<String>) {
         if let Some(mut stdin) = self.stdin.take() {
             // A program that ends early closes the pipe, and its exit status tells why.
-            std::thread::spawn(move || stdin.write_all(&input));
+            std::thread::spawn(move || stdin.write_all(input.as_bytes()));
         }
     }
 

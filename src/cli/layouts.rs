@@ -70,9 +70,9 @@ impl Presentation {
             SortKey::Waste => Sort::Waste,
             SortKey::Name => Sort::Name,
         });
-        // The destination takes the colour out where it is not wanted.
+        let color: bool = self.destination.has_color();
         let options: Options =
-            Options { summary: self.summary, sort, explain: self.explain, cache_line: self.cache_line, color: true };
+            Options { summary: self.summary, sort, explain: self.explain, cache_line: self.cache_line, color };
         self.destination.write(&match self.format {
             Format::Text => layouts::text(report, &options),
             Format::Json => layouts::json(report, &options),

@@ -28,24 +28,19 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Writes a result. Its ANSI styles stay only on a terminal that wants colour.
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    /// Whether it is a terminal that wants colour.
+    pub fn has_color(&self) -> bool {
+        self.file().is_none() && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
+    }
+
+    /// Writes a result. Its ANSI styles stay only where colour is wanted.
     pub fn write(&self, text: &str) -> Result<()> {
-        let file: Option<&Path> = self.output.as_deref().filter(|path| *path != Path::new("-"));
-        let keep_styles: bool = file.is_none() && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
-        let stripped: String;
-        let text: &str = if keep_styles || !text.contains('\x1b') {
-            text
-        } else {
-            // Reports hold no escape sequence but styles, each of which ends in `m`.
-            let mut pieces = text.split('\x1b');
-            stripped = pieces
-                .next()
-                .into_iter()
-                .chain(pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest)))
-                .collect();
-            &stripped
-        };
-        if let Some(path) = file {
+        let text: &str = &if self.has_color() { text.into() } else { layoutprobe::report::unstyled(text) };
+        if let Some(path) = self.file() {
             if is_also_an_input(path) {
                 return Err(Error::Input(format!(
                     "{} is both an input and the output: name another file",

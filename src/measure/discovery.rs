@@ -1,9 +1,10 @@
 //! Compiles a source with debug info until every type that was asked for is in it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
+use super::file_names::{FileNames, is_same_file};
 use super::macros::Macros;
 use super::select::{self, Additions, Selection, Selector};
 use super::setup::Setup;
@@ -47,8 +48,13 @@ impl Discovery {
     }
 }
 
-/// The declarations of the source, or the diagnostics of a source that does not compile.
-pub(super) fn discover(setup: &Setup<'_>, classes: &Classes) -> Result<Result<Discovery, String>> {
+/// The declarations of the source, or the diagnostics of a source that does not compile. `on_compiled` is called
+/// whenever a compile has ended well, and a core comes free.
+pub(super) fn discover(
+    setup: &Setup<'_>,
+    classes: &Classes,
+    mut on_compiled: impl FnMut() -> Result<()>,
+) -> Result<Result<Discovery, String>> {
     let (request, is_cxx) = (setup.job.request, setup.toolchain.language.is_cxx());
     let mut additions: Additions = Additions::default();
     let mut wishes: Vec<Addition> = select::first_wishes(request, &setup.toolchain);
@@ -77,6 +83,7 @@ pub(super) fn discover(setup: &Setup<'_>, classes: &Classes) -> Result<Result<Di
             }
             continue;
         }
+        on_compiled()?;
         let macros: Arc<LazyMacros> = scan_macros_meanwhile(setup.workspace.path(dependencies::FILE_NAME));
         let declarations: Declarations = discover::read(&objfile::read(&setup.workspace.path("discover.o"))?, is_cxx)?;
         let own_files: Vec<bool> =
@@ -126,24 +133,6 @@ fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
     workspace.run(setup.add_files(&mut command, "discover", source)?)
 }
 
-pub(super) fn is_same_file(file: &Path, own: Option<&Path>) -> bool {
-    own.is_some_and(|own| {
-        file == own || (file.file_name() == own.file_name() && file.canonicalize().ok() == own.canonicalize().ok())
-    })
-}
-
-/// A file's name in reports. Our own files have none.
-pub(super) fn file_name(setup: &Setup<'_>, file: &Path, is_own: bool) -> Option<String> {
-    if is_own {
-        return Some(setup.job.unit.name.clone());
-    }
-    let is_ours: bool = file.starts_with(setup.workspace.folder()) || file.to_string_lossy().contains(probe::MARKER);
-    let tidy: Option<PathBuf> = file.iter().any(|part| part == "..").then(|| file.canonicalize().ok()).flatten();
-    let (file, here): (&Path, PathBuf) = (tidy.as_deref().unwrap_or(file), std::env::current_dir().unwrap_or_default());
-    let short: &Path = file.strip_prefix(&here).ok().filter(|_| here.parent().is_some()).unwrap_or(file);
-    (!is_ours).then(|| short.display().to_string())
-}
-
 fn conclude(
     setup: &Setup<'_>,
     declarations: Declarations,
@@ -161,8 +150,9 @@ fn conclude(
             limits::TYPES
         )));
     }
+    let mut names: FileNames<'_> = FileNames::new(setup);
     let file_names: Vec<Option<String>> =
-        declarations.files.iter().zip(&own_files).map(|(file, is_own)| file_name(setup, file, *is_own)).collect();
+        declarations.files.iter().zip(&own_files).map(|(file, is_own)| names.of(file, *is_own)).collect();
     for (file, _) in
         declarations.files.iter().zip(&own_files).filter(|(file, is_own)| !**is_own && !file.starts_with("/usr"))
     {

@@ -11,7 +11,7 @@ use super::discovery::{self, Discovery};
 use super::probing::{self, Asking, Built, Liberties};
 use super::setup::Setup;
 use super::unit::Unit;
-use super::{diagnostics, live, objc_classes};
+use super::{dependencies, diagnostics, live, objc_classes, symlinks};
 use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::heap::Allocator;
@@ -114,40 +114,53 @@ fn measure(setup: &mut Setup<'_>) -> Result<Attempt<Measured>> {
     if let Some(measured) = entry.as_ref().and_then(Entry::load) {
         return Ok(Attempt::Done(measured));
     }
-    match measure_afresh(setup, &allocators, entry.as_ref())? {
-        Some(attempt) => Ok(attempt),
-        None => {
-            let reason: String = format!("this machine has no linker or C library for {}", setup.toolchain.triple);
-            setup.execution = Execution::Read(reason);
-            measure(setup)
+    setup.skips_symlinks = symlinks::can_be_skipped(&setup.toolchain);
+    loop {
+        let outcome: Outcome = measure_afresh(setup, &allocators, entry.as_ref())?;
+        match (outcome, std::mem::take(&mut setup.skips_symlinks)) {
+            (Outcome::SymlinksMatter, _) | (Outcome::Ended(Attempt::Rejected(_)), true) => {}
+            (Outcome::Ended(attempt), _) => return Ok(attempt),
+            (Outcome::NoLinker, _) => {
+                let reason: String = format!("this machine has no linker or C library for {}", setup.toolchain.triple);
+                setup.execution = Execution::Read(reason);
+                return measure(setup);
+            }
         }
     }
 }
 
-/// None when the probe turns out to have no linker.
-fn measure_afresh(
-    setup: &Setup<'_>,
-    allocators: &[Allocator],
-    entry: Option<&Entry>,
-) -> Result<Option<Attempt<Measured>>> {
+#[expect(clippy::large_enum_variant, reason = "there is one for each job")]
+enum Outcome {
+    Ended(Attempt<Measured>),
+    SymlinksMatter,
+    NoLinker,
+}
+
+fn measure_afresh(setup: &Setup<'_>, allocators: &[Allocator], entry: Option<&Entry>) -> Result<Outcome> {
     let head_start: Option<Running> = setup.head_start();
-    let start_program = || setup.execution.runner().map(|runner| setup.start_program(runner)).transpose();
+    let mut program: Option<Program<'_>> = None;
+    let mut start_program = || -> Result<()> {
+        if let (None, Some(runner)) = (&program, setup.execution.runner()) {
+            program = Some(setup.start_program(runner)?);
+        }
+        Ok(())
+    };
     // With two cores, a third compiler would only slow a large discovery down.
-    let has_spare_core: bool =
-        !setup.job.request.all || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
-    let mut program: Option<Program<'_>> = if has_spare_core { start_program()? } else { None };
+    if !setup.job.request.all || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2) {
+        start_program()?;
+    }
     let classes: Classes = match objc_classes::select(setup)? {
         Ok(classes) => classes,
-        Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),
+        Err(diagnostics) => return Ok(Outcome::Ended(Attempt::Rejected(diagnostics))),
     };
-    let found: Discovery = match discovery::discover(setup, &classes)? {
+    let found: Discovery = match discovery::discover(setup, &classes, start_program)? {
         Ok(found) => found,
-        Err(diagnostics) => return Ok(Some(Attempt::Rejected(diagnostics))),
+        Err(diagnostics) => return Ok(Outcome::Ended(Attempt::Rejected(diagnostics))),
     };
     let first: Asking = setup.ask(&found, &found.wanted, Liberties::ALL, &Refusals::default(), head_start)?;
     // All the rest happens while the probe compiles.
-    if !has_spare_core {
-        program = start_program()?;
+    if setup.skips_symlinks && symlinks::could_matter(&setup.workspace.path(dependencies::FILE_NAME)) {
+        return Ok(Outcome::SymlinksMatter);
     }
     std::thread::scope(|scope| {
         let inputs = entry.map(|entry| scope.spawn(|| entry.inputs(setup)));
@@ -155,7 +168,7 @@ fn measure_afresh(
         let of_classes = is_objc.then(|| scope.spawn(|| objc_classes::ask(setup, &classes, &found, allocators)));
         let built: Built = setup.finish(&found, &found.wanted, first)?;
         let Some((mut report, libraries)) = report(setup, &found, built, program.as_mut(), allocators)? else {
-            return Ok(None);
+            return Ok(Outcome::NoLinker);
         };
         if let Some(thread) = of_classes {
             let answered = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -165,7 +178,7 @@ fn measure_afresh(
         if let Some((entry, Ok(Some(inputs)))) = entry.zip(inputs.map(|thread| thread.join())) {
             entry.store(inputs, &libraries, &measured);
         }
-        Ok(Some(Attempt::Done(measured)))
+        Ok(Outcome::Ended(Attempt::Done(measured)))
     })
 }
 

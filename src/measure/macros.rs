@@ -1,20 +1,22 @@
 //! The names that a source may have defined as macros. A probe has to undefine only those.
 
+use std::hash::BuildHasher;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::dependencies;
 
 /// Every name that follows `define` in any file that was read, whether or not the preprocessor got there.
-pub(super) struct Macros(FxHashSet<Vec<u8>>);
+/// Hashes are enough: undefining a name that is no macro does no harm.
+pub(super) struct Macros(FxHashSet<u64>);
 
 impl Macros {
     /// None when a definition is written in a way that hides its name.
     pub fn scan(dependency_file: &Path) -> Option<Macros> {
-        let mut names: FxHashSet<Vec<u8>> = FxHashSet::default();
+        let mut names: FxHashSet<u64> = FxHashSet::default();
         let finder = memchr::memmem::Finder::new("define");
-        for path in dependencies::parse(&std::fs::read_to_string(dependency_file).ok()?)? {
+        for path in dependencies::read(dependency_file)? {
             let text: Vec<u8> = std::fs::read(path).ok()?;
             for at in finder.find_iter(&text) {
                 let rest: &[u8] = text[at + "define".len()..].trim_ascii_start();
@@ -24,13 +26,13 @@ impl Macros {
                 if is_directive && length == 0 && (rest.starts_with(b"\\") || rest.starts_with(b"/*")) {
                     return None;
                 }
-                names.insert(rest[..length].to_vec());
+                names.insert(FxBuildHasher.hash_one(&rest[..length]));
             }
         }
         Some(Macros(names))
     }
 
     pub fn may_hold(&self, name: &str) -> bool {
-        !name.is_ascii() || self.0.contains(name.as_bytes())
+        !name.is_ascii() || self.0.contains(&FxBuildHasher.hash_one(name.as_bytes()))
     }
 }

@@ -4,6 +4,7 @@ mod cache;
 mod dependencies;
 mod diagnostics;
 mod discovery;
+mod file_names;
 mod job;
 mod live;
 mod macros;
@@ -13,6 +14,7 @@ mod probing;
 mod select;
 mod setup;
 mod supplement;
+mod symlinks;
 mod traps;
 mod unit;
 

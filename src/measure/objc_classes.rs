@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::discovery::{self, Discovery};
+use super::discovery::Discovery;
+use super::file_names::{FileNames, is_same_file};
 use super::probing::Liberties;
 use super::setup::Setup;
 use crate::error::{Error, Result};
@@ -34,10 +35,7 @@ pub(super) fn select(setup: &Setup<'_>) -> Result<Result<Classes, String>> {
 fn is_own(setup: &Setup<'_>, file: &Path) -> bool {
     let escape = |byte: &u8| if byte.is_ascii() { char::from(*byte).to_string() } else { format!("\\{byte:03o}") };
     let escaped = |own: &Path| own.as_os_str().as_encoded_bytes().iter().map(escape).collect::<String>();
-    setup
-        .path
-        .as_deref()
-        .is_some_and(|own| discovery::is_same_file(file, Some(own)) || file == Path::new(&escaped(own)))
+    setup.path.as_deref().is_some_and(|own| is_same_file(file, Some(own)) || file == Path::new(&escaped(own)))
 }
 
 /// What the runtime or the object file says of the classes.
@@ -112,7 +110,7 @@ fn finish(
 ) -> Result<Layout> {
     let (class, known) = (&described[number], &facts.classes[&number]);
     layout.language = setup.toolchain.language;
-    layout.file = discovery::file_name(setup, class.file, is_own(setup, class.file));
+    layout.file = FileNames::new(setup).of(class.file, is_own(setup, class.file));
     layout.line = layout.line.filter(|_| layout.file.is_some());
     let root = std::iter::successors(Some(class), |class| described.get(class.superclass?)).last();
     // Another root class has an `+alloc` of its own.

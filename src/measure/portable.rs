@@ -57,7 +57,7 @@ pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
         return Err(Error::Input(format!("{} holds other files: name a new or empty folder", folder.display())));
     }
     Job::new(&request, unit, target, 0).in_first_language(|setup| {
-        match discovery::discover(setup, &Default::default())? {
+        match discovery::discover(setup, &Default::default(), || Ok(()))? {
             // The other machine's headers may define other macros.
             Ok(found) => export(setup, &found.with_unknown_macros(), folder).map(Attempt::Done),
             Err(diagnostics) => Ok(Attempt::Rejected(diagnostics)),
@@ -120,7 +120,7 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
         script.family
     );
     let write = |name: &str, text: &str| process::write_file(&folder.join(name), text.as_bytes());
-    write(&source, &[family_check, opening, questions].concat())?;
+    write(&source, &format!("{family_check}{opening}{questions}"))?;
     let definitions: String = runtime_flags
         .iter()
         .chain(&["-DLAYOUTPROBE_PLAN"])

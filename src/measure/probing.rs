@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use super::discovery::Discovery;
 use super::setup::Setup;
@@ -48,7 +49,7 @@ pub(super) struct Built {
     pub object: Vec<u8>,
     pub liberties: Liberties,
     /// What follows the user's source in it.
-    pub questions: String,
+    pub questions: Arc<String>,
 }
 
 /// A probe that is being compiled.
@@ -162,11 +163,12 @@ impl Setup<'_> {
         let is_piped: bool = head_start.is_some();
         // C seldom refuses a question, and then the next try tells which.
         let first_owner: Option<usize> = (style.is_cxx || !is_piped).then_some(found.additions.len());
-        let questions: String = probe::additions(&found.additions, style.is_cxx)
-            + &probe::questions(&plan, &code, style, &self.toolchain, first_owner);
+        let mut questions: String = probe::questions(&plan, &code, style, &self.toolchain, first_owner);
+        questions.insert_str(0, &probe::additions(&found.additions, style.is_cxx));
+        let questions: Arc<String> = Arc::new(questions);
         let compiler: Running = match head_start {
             Some(mut running) => {
-                running.feed(questions.clone().into_bytes());
+                running.feed(questions.clone());
                 running
             }
             None => {

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use super::job::Job;
 use super::supplement::Supplements;
+use super::symlinks;
 use super::unit::Placed;
 use crate::error::Result;
 use crate::model::{Language, Target, TargetReport};
@@ -22,6 +23,8 @@ pub(super) struct Setup<'a> {
     /// The lines that include it.
     pub preamble: Vec<String>,
     pub supplements: Supplements,
+    /// Whether gcc is told to leave the paths of system headers as they are.
+    pub skips_symlinks: bool,
 }
 
 impl<'a> Setup<'a> {
@@ -45,12 +48,23 @@ impl<'a> Setup<'a> {
         if language.is_objc() {
             preamble.splice(0..0, objc::prepare(&mut toolchain, &workspace, &job.unit.text)?);
         }
-        Ok(Setup { job, workspace, toolchain, execution, path, preamble, supplements: Supplements::default() })
+        Ok(Setup {
+            job,
+            workspace,
+            toolchain,
+            execution,
+            path,
+            preamble,
+            supplements: Supplements::default(),
+            skips_symlinks: false,
+        })
     }
 
     /// The compiler with the user's flags.
     pub fn compiler(&self) -> Command {
-        self.toolchain.compiler(&self.workspace)
+        let mut command: Command = self.toolchain.compiler(&self.workspace);
+        command.args(self.skips_symlinks.then_some(symlinks::SKIPPING_FLAG));
+        command
     }
 
     /// The name of the file that [`Setup::add_files`] writes.

@@ -111,8 +111,8 @@ pub(crate) fn questions(
     .to_string()
 }
 
-fn mark<'a>(lines: impl Iterator<Item = (Option<Owner>, &'a str)>, first_owner: Option<usize>) -> String {
-    let mut text: String = String::new();
+fn mark<'a>(lines: impl Iterator<Item = (Option<Owner>, &'a str)> + Clone, first_owner: Option<usize>) -> String {
+    let mut text: String = String::with_capacity(lines.clone().map(|(_, line)| line.len() + 1).sum());
     let mut current: Option<Owner> = None;
     for (owner, line) in lines {
         if let Some((number, first_owner)) = owner.filter(|_| owner != current).zip(first_owner) {

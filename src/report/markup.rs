@@ -16,6 +16,14 @@ pub(crate) fn terminal(text: &str) -> std::borrow::Cow<'_, str> {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// A text report without its colours.
+pub fn unstyled(text: &str) -> std::borrow::Cow<'_, str> {
+    // Reports hold no escape sequence but styles, each of which ends in `m`.
+    let Some((start, rest)) = text.split_once('\x1b') else { return text.into() };
+    let pieces = rest.split('\x1b').map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest));
+    std::iter::once(start).chain(pieces).collect()
+}
+
 /// A document without the control characters that XML forbids and that a terminal would act on.
 pub(crate) fn printable(document: String) -> String {
     let is_control = |byte: u8| byte < b' ' && !matches!(byte, b'\n' | b'\r' | b'\t');

@@ -14,4 +14,4 @@ mod markup;
 mod page;
 mod words;
 
-pub use markup::json;
+pub use markup::{json, unstyled};

@@ -62,3 +62,18 @@ fn what_would_mislead_a_compiler_is_named() {
     Project::with("a.h", b"struct s { int gr\xf6\xdfe; };").run(&["measure", "a.h"]).refused(&["--encoding"]);
     Project::with("a.h", b"i\0n\0t\0").run(&["measure", "a.h"]).refused(&["utf-16le"]);
 }
+
+/// gcc follows the link before it looks beside the header, and the answer must be that of the user's own build.
+#[test]
+fn a_linked_system_header_includes_what_gcc_would() {
+    let project = Project::with("a.h", "#include <lib.h>\nstruct s { lib_word w; };");
+    let real = project.write("r/lib.h", "#include \"word.h\"");
+    project.write("r/word.h", "typedef short lib_word;");
+    std::fs::create_dir(project.path("system_headers")).unwrap();
+    std::os::unix::fs::symlink(real, project.path("system_headers/lib.h")).unwrap();
+    let folder = project.path("system_headers");
+    let size = || layout(&project.measure(&["a.h", "--", "-isystem", folder.to_str().unwrap()]), "s").size;
+    assert_eq!(size(), 2);
+    project.write("system_headers/word.h", "typedef long long lib_word;");
+    assert_eq!(size(), 2);
+}

@@ -1,10 +1,10 @@
 //! The files that a compile read, and the places where it looked for one and found none.
 
-use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::measure::dependencies;
@@ -15,8 +15,8 @@ pub(in crate::measure) struct Inputs {
     /// Each file with the hash of its contents.
     files: Vec<(PathBuf, String)>,
     /// Paths that must go on not existing, and files that were only tested for and must go on existing.
-    absent: BTreeSet<PathBuf>,
-    present: BTreeSet<PathBuf>,
+    absent: Vec<PathBuf>,
+    present: Vec<PathBuf>,
     pub(super) stamps: Vec<(PathBuf, String)>,
 }
 
@@ -30,47 +30,55 @@ impl Inputs {
         started: SystemTime,
     ) -> Option<Inputs> {
         let mut inputs: Inputs = Inputs::default();
-        let read: BTreeSet<PathBuf> = dependencies::parse(rule)?;
+        let read: Vec<PathBuf> = dependencies::parse(rule)?;
         // Any name that is included, or tested for, could come to be found somewhere else.
-        let mut names: BTreeSet<PathBuf> = BTreeSet::new();
-        let mut candidates: BTreeSet<PathBuf> = BTreeSet::new();
+        // The sets hold strings, which compare far faster than paths. A second spelling costs one more look.
+        let mut names: FxHashSet<OsString> = FxHashSet::default();
+        let mut candidates: FxHashSet<OsString> = FxHashSet::default();
         // `-include` looks in the working folder first.
-        let mut open_folders: BTreeSet<&Path> = BTreeSet::from([Path::new("."), home]);
+        let mut open_folders: FxHashSet<&Path> = FxHashSet::from_iter([Path::new("."), home]);
         for path in &read {
             let text: Vec<u8> = std::fs::read(path).ok()?;
-            let folder: &Path = if path.starts_with(scratch) { home } else { path.parent()? };
+            let is_ours: bool = path.starts_with(scratch);
+            let folder: &Path = if is_ours { home } else { path.parent()? };
             for mention in mentions(&text) {
                 match mention? {
                     Mention::Angled(name) => drop(names.insert(name.into())),
-                    Mention::Quoted(name) => drop((names.insert(name.into()), candidates.insert(folder.join(name)))),
+                    Mention::Quoted(name) => {
+                        names.insert(name.into());
+                        candidates.insert(folder.join(name).into());
+                    }
                     Mention::Computed => drop(open_folders.insert(folder)),
                 }
             }
-            if !path.starts_with(scratch) {
+            if !is_ours {
                 inputs.files.push((path.clone(), blake3::hash(&text).to_hex().to_string()));
             }
         }
         // What no directive names came through a macro or a flag.
         for path in &read {
             let spellings: Vec<&Path> = searched.iter().filter_map(|folder| path.strip_prefix(folder).ok()).collect();
-            if !spellings.iter().any(|name| names.contains(*name)) {
-                candidates
-                    .extend(open_folders.iter().flat_map(|folder| spellings.iter().map(|name| folder.join(name))));
-                names.extend(spellings.into_iter().map(Path::to_owned));
+            if !spellings.iter().any(|name| names.contains(name.as_os_str())) {
+                for name in spellings {
+                    candidates.extend(open_folders.iter().map(|folder| folder.join(name).into()));
+                    names.insert(name.into());
+                }
             }
         }
-        candidates.extend(searched.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))));
-        let mut folders: FxHashMap<PathBuf, bool> = FxHashMap::default();
-        for path in candidates.into_iter().filter(|path| !read.contains(path) && !path.starts_with(scratch)) {
+        candidates.extend(searched.iter().flat_map(|folder| names.iter().map(|name| folder.join(name).into())));
+        for path in &read {
+            candidates.remove(path.as_os_str());
+        }
+        // One missing folder stands for all that it would hold.
+        let mut folders: FxHashMap<&OsStr, bool> = FxHashMap::default();
+        for path in candidates.iter().map(Path::new).filter(|path| !path.starts_with(scratch)) {
             let folder: &Path = path.parent()?;
-            if !*folders.entry(folder.to_owned()).or_insert_with(|| folder.exists()) {
-                inputs.absent.insert(folder.to_owned());
-            } else if path.exists() {
-                inputs.present.insert(path);
-            } else {
-                inputs.absent.insert(path);
+            if *folders.entry(folder.as_os_str()).or_insert_with(|| folder.exists()) {
+                if path.exists() { &mut inputs.present } else { &mut inputs.absent }.push(path.to_owned());
             }
         }
+        inputs.absent.extend(folders.into_iter().filter(|(_, exists)| !exists).map(|(folder, _)| folder.into()));
+        // Reading came first, so a file that is still older than the job was the same for the compiler.
         inputs.are_older_than(started).then_some(inputs)
     }
 

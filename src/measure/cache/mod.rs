@@ -7,6 +7,7 @@ mod inputs;
 mod store;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -140,10 +141,12 @@ impl Entry {
     /// `libraries` are those that the probe loaded.
     pub fn store(&self, mut inputs: Inputs, libraries: &[PathBuf], measured: &Measured) {
         inputs.stamps.extend(libraries.iter().map(|path| (path.clone(), stamp(path))));
-        if let (true, Ok(inputs), Ok(measured)) =
-            (inputs.are_older_than(self.started), serde_json::to_string(&inputs), serde_json::to_string(measured))
-        {
-            let _ = store::write(&self.key, &format!("{inputs}\n{measured}"));
+        if inputs.are_older_than(self.started) {
+            let _ = store::write(&self.key, |out| {
+                serde_json::to_writer(&mut *out, &inputs)?;
+                out.write_all(b"\n")?;
+                Ok(serde_json::to_writer(out, measured)?)
+            });
         }
     }
 }

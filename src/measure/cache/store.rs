@@ -1,7 +1,7 @@
 //! The cache's files: private to the user, whole or not there, and bounded in size.
 
 use std::fs::{self, DirEntry, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -23,20 +23,36 @@ pub(super) fn read(key: &blake3::Hash) -> Option<String> {
     let checksum: String = text.split_off(text.rfind('\n')?);
     // The time of last use decides what goes first.
     let _ = file.set_modified(SystemTime::now());
-    (checksum[1..] == *sum(key, &text)).then_some(text)
+    (checksum[1..] == *blake3::keyed_hash(key.as_bytes(), text.as_bytes()).to_hex()).then_some(text)
 }
 
-fn sum(key: &blake3::Hash, text: &str) -> String {
-    blake3::keyed_hash(key.as_bytes(), text.as_bytes()).to_hex().to_string()
+/// A new entry's file, which sums up what is written to it.
+pub(super) struct Summed {
+    file: tempfile::NamedTempFile,
+    sum: blake3::Hasher,
 }
 
-/// Readers see the old entry or the new one, never a part.
-pub(super) fn write(key: &blake3::Hash, text: &str) -> io::Result<()> {
+impl Write for Summed {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.sum.update(bytes);
+        self.file.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+/// Stores the text that `fill` writes. Readers see the old entry or the new one, never a part.
+pub(super) fn write(key: &blake3::Hash, fill: impl FnOnce(&mut BufWriter<Summed>) -> io::Result<()>) -> io::Result<()> {
     let folder: PathBuf = folder().ok_or(io::ErrorKind::NotFound)?;
     os::create_private_folder(&folder)?;
-    let mut file: tempfile::NamedTempFile = tempfile::NamedTempFile::new_in(&folder)?;
-    file.write_all(text.as_bytes())?;
-    file.write_all(format!("\n{}", sum(key, text)).as_bytes())?;
+    let summed: Summed =
+        Summed { file: tempfile::NamedTempFile::new_in(&folder)?, sum: blake3::Hasher::new_keyed(key.as_bytes()) };
+    let mut out: BufWriter<Summed> = BufWriter::with_capacity(256 << 10, summed);
+    fill(&mut out)?;
+    let Summed { mut file, sum } = out.into_inner()?;
+    write!(file, "\n{}", sum.finalize())?;
     file.persist(folder.join(key.to_string()))?;
     trim(&folder, limits::CACHE_BYTES, limits::CACHE_ENTRIES)
 }

@@ -1,8 +1,9 @@
 //! Turns the declarations of the wanted types into numbered questions.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::code::{Code, Owner, Style, Topic};
 use super::plan::{Plan, Root, Subject};
@@ -100,11 +101,7 @@ impl<'a> Planner<'a> {
             }
             index += 1;
         }
-        let mut hasher: blake3::Hasher = blake3::Hasher::new();
-        for (_, line) in planner.code.declarations.lines.iter().chain(&planner.code.values.lines) {
-            hasher.update(line.as_bytes());
-        }
-        planner.plan.id = crate::objfile::number(&hasher.finalize().as_bytes()[..7], true);
+        planner.plan.id = FxBuildHasher.hash_one((&planner.code.declarations.lines, &planner.code.values.lines)) >> 8;
         planner.plan.values = planner.code.values.lines.len();
         (planner.plan, planner.code)
     }

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::rows::{Item, Row, rows};
 use super::{Options, bytes, facts, summary};
 use crate::model::{Evidence, Layout, MemberKind, Report, TargetReport};
-use crate::report::markup::terminal;
+use crate::report::markup::{terminal, unstyled};
 use crate::report::words;
 
 const PLAIN: Style = Style::new();
@@ -26,44 +26,50 @@ const TYPE_COLUMN: usize = 28;
 
 /// The report as a terminal shows it.
 pub fn text(report: &Report, options: &Options) -> String {
-    let targets: Vec<String> = report.targets.iter().map(|target| target_text(target, options)).collect();
-    let styled: String = targets.join("\n");
-    if options.color { styled } else { anstream::adapter::strip_str(&styled).to_string() }
+    let paragraphs: Vec<String> = report.targets.iter().flat_map(|target| paragraphs(target, options)).collect();
+    paragraphs.join("\n")
 }
 
-fn target_text(target: &TargetReport, options: &Options) -> String {
+/// Text that another module styled, with its styles only if they are wanted.
+fn as_wanted(styled: String, options: &Options) -> String {
+    if options.color { styled } else { unstyled(&styled).into_owned() }
+}
+
+fn paragraphs(target: &TargetReport, options: &Options) -> Vec<String> {
     let usual: Evidence = facts::usual_evidence(target);
-    let mut heading: Line = Line::default();
+    let mut heading: Line = Line::new(options);
     heading.put(BOLD.underline(), &target.target).gap().put(PLAIN, &facts::machine(target));
-    let mut parts: Vec<String> = vec![heading.end() + &words::facts_text(&facts::provenance(target))];
+    let mut parts: Vec<String> =
+        vec![heading.end() + &as_wanted(words::facts_text(&facts::provenance(target)), options)];
 
     let (brief, full) = options.brief_and_full(&target.types);
     parts.par_extend(full.par_iter().map(|layout| type_text(layout, target, options)));
     if !brief.is_empty() {
-        parts.push(summary::grid(&brief, usual).text(""));
+        parts.push(as_wanted(summary::grid(&brief, usual).text(""), options));
     }
     if !target.skipped.is_empty() {
-        let mut skipped: String = Line::default().put(WASTE.bold(), "skipped").end();
+        let mut skipped: String = Line::new(options).put(WASTE.bold(), "skipped").end();
         for entry in &target.skipped {
             let reason: String = format!(": {}", entry.reason.replace('\n', " "));
-            skipped += &Line::default().gap().put(BOLD, &entry.name).put(PLAIN, &reason).end();
+            skipped += &Line::new(options).gap().put(BOLD, &entry.name).put(PLAIN, &reason).end();
         }
         parts.push(skipped);
     }
     parts.extend(facts::total(target).map(|total| total + "\n"));
-    parts.join("\n")
+    parts
 }
 
 fn type_text(layout: &Layout, target: &TargetReport, options: &Options) -> String {
     let usual: Evidence = facts::usual_evidence(target);
-    let mut heading: Line = Line::default();
+    let mut heading: Line = Line::new(options);
     heading.put(PLAIN, &facts::keyword(layout)).put(BOLD, &layout.name);
     heading.gap().put(PLAIN, &facts::measures(layout, usual)).gap().put(DIM, &facts::place(layout));
     let rows: Vec<Row> = rows(layout, options);
-    let mut out: String = heading.end() + &table(&rows, options) + &words::facts_text(&facts::closing(layout, usual));
+    let closing: String = as_wanted(words::facts_text(&facts::closing(layout, usual)), options);
+    let mut out: String = heading.end() + &table(&rows, options) + &closing;
     if let Some(window) = bytes::window(layout, &rows, target.byte_order) {
         out.push('\n');
-        window.iter().for_each(|line| out += &Line::default().gap().put(PLAIN, line).end());
+        window.iter().for_each(|line| out += &Line::new(options).gap().put(PLAIN, line).end());
     }
     out
 }
@@ -92,34 +98,34 @@ fn table(rows: &[Row], options: &Options) -> String {
     let name_start: usize = size_end + 2;
     let followed =
         rows.iter().zip(&cells).filter(|(row, cells)| !cells.type_name.is_empty() || !row.remarks.is_empty());
-    let name_width = |(row, cells): (&Row, &Cells)| row.guide.width() + cells.name.width();
+    let name_width = |(row, cells): (&Row, &Cells)| width(&row.guide) + width(&cells.name);
     let short_names = rows.iter().zip(&cells).map(name_width).filter(|width| *width <= NAME_COLUMN / 2);
     let names = followed.clone().map(name_width).chain(short_names);
     let type_start: usize =
         name_start + names.filter(|width| *width <= NAME_COLUMN).fold("member".len(), usize::max) + 2;
-    let types = followed.filter(|(row, _)| !row.remarks.is_empty()).map(|(_, cells)| cells.type_name.width());
+    let types = followed.filter(|(row, _)| !row.remarks.is_empty()).map(|(_, cells)| width(&cells.type_name));
     let remark_start: usize = type_start + types.filter(|width| *width <= TYPE_COLUMN).max().unwrap_or(0) + 2;
 
-    let mut heading: Line = Line::default();
+    let mut heading: Line = Line::new(options);
     heading.right(offset_end, DIM, "offset").right(size_end, DIM, "size").gap().put(DIM, "member");
     let mut out: String = heading.at(type_start).put(DIM, "type").end();
     for (row, cells) in rows.iter().zip(&cells) {
         if let Some(line) = row.opens_line {
             let offset: u64 = line * options.cache_line.get();
             let rule: String = format!("{} cache line {line}, from offset {offset} ──", "─".repeat(size_end - 1));
-            out += &Line::default().gap().put(DIM, &rule).end();
+            out += &Line::new(options).gap().put(DIM, &rule).end();
         }
         let (numbers, name, remarks) = styles(row);
-        let mut line: Line = Line::default();
+        let mut line: Line = Line::new(options);
         line.right(offset_end, numbers, &cells.offset).right(size_end, numbers, &cells.size);
         line.gap().put(DIM, &row.guide).put(name, &cells.name);
         line.at(type_start).put(if name == HIDDEN { HIDDEN } else { TYPE }, &cells.type_name);
         let start: usize = if cells.type_name.is_empty() { type_start } else { remark_start };
         out += &line.at(start).put(remarks, &row.remarks.join("; ")).end();
 
-        let guide: String = row.guide.replace('├', "│").replace('└', " ");
         for slot in row.slots() {
-            let mut line: Line = Line::default();
+            let guide: String = row.guide.replace('├', "│").replace('└', " ");
+            let mut line: Line = Line::new(options);
             line.at(name_start).put(DIM, &format!("{guide}  {} ", slot.index));
             out += &line.put(PLAIN, &slot.function).gap().put(DIM, &slot.remark).end();
         }
@@ -140,25 +146,33 @@ fn styles(row: &Row) -> (Style, Style, Style) {
     }
 }
 
+fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.width() }
+}
+
 /// A line of styled pieces that knows its width. Spaces are written only once text follows them.
-#[derive(Default)]
 struct Line {
+    has_color: bool,
     text: String,
     width: usize,
     next_column: usize,
 }
 
 impl Line {
+    fn new(options: &Options) -> Line {
+        Line { has_color: options.color, text: String::with_capacity(128), width: 0, next_column: 0 }
+    }
+
     fn put(&mut self, style: Style, piece: &str) -> &mut Line {
         if !piece.is_empty() {
             let piece: Cow<str> = terminal(piece);
             self.text.extend(std::iter::repeat_n(' ', self.next_column - self.width));
-            if style.is_plain() {
+            if style.is_plain() || !self.has_color {
                 self.text += &piece;
             } else {
                 self.text += &format!("{style}{piece}{style:#}");
             }
-            self.width = self.next_column + piece.width();
+            self.width = self.next_column + width(&piece);
             self.next_column = self.width;
         }
         self
