@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap_complete::Shell;
-use layoutprobe::{Error, Report, Result};
+use layoutprobe::{Error, Result};
 
 use super::output::Destination;
 use super::{Outcome, output};
@@ -36,7 +36,7 @@ pub fn man(folder: Option<PathBuf>, command: clap::Command) -> Result<Outcome> {
 }
 
 pub fn schema() -> Result<Outcome> {
-    print(Report::json_schema().as_bytes())
+    print(layoutprobe::report::layouts::json_schema().as_bytes())
 }
 
 fn print(text: &[u8]) -> Result<Outcome> {

@@ -126,11 +126,6 @@ impl Report {
         }
         parse_json(json).map_err(invalid)
     }
-
-    /// The JSON Schema of a saved report.
-    pub fn json_schema() -> String {
-        format!("{:#}\n", schemars::schema_for!(Report).as_value())
-    }
 }
 
 /// Parses JSON that may hold layouts, whose members nest deeper than `serde_json` allows by default.

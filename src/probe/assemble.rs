@@ -66,7 +66,13 @@ impl<'a> Assembler<'a> {
                 return Err(Problem::Other("no probe can name it, and the debug info has no size".to_owned()));
             }
         };
-        let Part { mut members, mut notes, .. } = self.whole(index, root.expands, 0)?;
+        let Part { mut members, mut notes, .. } =
+            self.whole(index, root.expands, 0).map_err(|problem| match problem {
+                Problem::Other(reason) => {
+                    Problem::Other(format!("its size is {size} ({}), but {reason}", evidence.name()))
+                }
+                other => other,
+            })?;
         drop_evidence(&mut members, evidence);
         if evidence == Evidence::DebugInfo {
             notes.push("no probe can name this type, so its alignment is unknown".to_owned());

@@ -213,3 +213,12 @@ fn a_packed_vbptr_and_private_bit_fields_are_found_without_running() {
     assert_eq!(map(packed), "c@0:3 vbptr@3:8 a@88+3 b@120+1 v@16:4");
     assert!(packed.leaves().iter().all(|leaf| leaf.evidence.is_none()));
 }
+
+#[test]
+fn a_class_with_an_unreachable_virtual_base_is_skipped_with_its_size() {
+    let source = "struct A { int a; }; struct B : A { int b; }; struct C : virtual A, B { int c; };";
+    let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
+    assert_eq!(names(&report), ["A", "B"]);
+    let reason = &report.targets[0].skipped[0].reason;
+    assert!(reason.starts_with("its size is 24 (run), but") && reason.contains("virtual base A"), "{reason}");
+}

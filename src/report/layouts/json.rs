@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Options;
@@ -9,24 +10,37 @@ use crate::analysis::explain::explain;
 use crate::model::{Layout, Report, TargetReport};
 use crate::report::markup;
 
-#[derive(Serialize)]
+/// What `layoutprobe measure --format json` prints.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "Report")]
 struct Explained<'a> {
     #[serde(flatten)]
     report: &'a Report,
-    gaps: Vec<ExplainedGap<'a>>,
+    /// With `--explain`, every gap with its reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gaps: Option<Vec<ExplainedGap<'a>>>,
 }
 
-#[derive(Serialize)]
+/// Bits of a type that no member uses.
+#[derive(Serialize, JsonSchema)]
 struct ExplainedGap<'a> {
     target: &'a str,
     #[serde(rename = "type")]
     type_name: &'a str,
+    /// The byte in which it starts.
     offset: u64,
+    /// Its whole bytes.
     size: u64,
     bit_offset: u64,
     bit_size: u64,
+    /// Whether it follows the last member.
     tail: bool,
     reason: String,
+}
+
+/// The JSON Schema of what [`json`] gives.
+pub fn json_schema() -> String {
+    format!("{:#}\n", schemars::schema_for!(Explained).as_value())
 }
 
 /// The report as JSON. With [`Options::explain`] it gains `gaps`, a list of every gap with its reason.
@@ -37,13 +51,10 @@ pub fn json(report: &Report, options: &Options) -> String {
             target.types = options.ordered(&target.types).into_iter().cloned().collect();
         }
     }
-    if !options.explain {
-        return markup::json(&report);
-    }
     let types = report.targets.iter().flat_map(|target| target.types.iter().map(move |layout| (target, layout)));
     markup::json(&Explained {
         report: &report,
-        gaps: types.flat_map(|(target, layout)| gaps(target, layout)).collect(),
+        gaps: options.explain.then(|| types.flat_map(|(target, layout)| gaps(target, layout)).collect()),
     })
 }
 

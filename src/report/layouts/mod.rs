@@ -33,7 +33,7 @@ use rustc_hash::FxHashMap;
 pub use self::csv::csv;
 pub use html::html;
 pub(crate) use html::pictures;
-pub use json::json;
+pub use json::{json, json_schema};
 pub use markdown::markdown;
 pub use svg::svg;
 pub use text::text;
