@@ -1,5 +1,5 @@
 //! Times the command beside its peers, in pairs, and prints the ratios: `cargo bench --bench peers [-- FILTER]`.
-//! It needs what `tests/run` installs, and pahole and cmake.
+//! It needs what `tests/run` installs.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -34,6 +34,7 @@ fn pairs() -> Vec<Pair> {
         (peer("gcc", "c", "$IN/linux_uapi.h"), peer("g++", "c++", "$IN/cxx_library.hpp"));
     let targets: String = SIX_TARGETS.map(|target| format!(" --target {target}")).concat();
     let each: String = SIX_TARGETS.map(|target| peer(&format!("{target}-gcc"), "c", "$IN/linux_uapi.h")).join(" && ");
+    let two: &str = " --target x86_64-linux-gnu --target i686-linux-gnu";
     let sizes: String = (1..=100).map(|n| format!(" --type 'int[{n}]'")).collect();
     // Both start from an empty cache folder, and ours fills it.
     let first_run = |command: &str| format!("rm -rf cache && {command}");
@@ -59,6 +60,14 @@ fn pairs() -> Vec<Pair> {
         pair("100 sizes against CMake", &cold(&format!("$LP measure{sizes}")), "rm -rf build && cmake -S . -B build"),
         pair("30,000 types against 3,000", &cold("$LP measure 30000.h"), &cold("$LP measure 3000.h")),
         pair("reorder against measure", &cold("$LP reorder $IN/linux_uapi.h --all"), &cold(c)),
+        pair(
+            "compare against measure",
+            &cold(&format!("$LP compare $IN/linux_uapi.h --all{two}")),
+            &cold(&format!("{c}{two}")),
+        ),
+        pair("--explain against text", &cold(&format!("{c} --explain")), &cold(c)),
+        pair("JSON against text", &cold(&format!("{c} --format json")), &cold(c)),
+        pair("HTML against text", &cold(&format!("{c} --format html")), &cold(c)),
     ]
 }
 

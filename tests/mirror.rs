@@ -178,3 +178,11 @@ fn bindgen_is_right_about_plain_c_and_wrong_about_reused_tail_padding() {
     assert!(!ran.stdout.contains("app_Base differs"), "{ran:?}");
     assert_differs(ran, "more: offset 9 in C, 16 in Rust");
 }
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_struct_defined_inside_another_is_paired_with_what_bindgen_calls_it() {
+    let project = Project::with("a.h", "struct list { struct item { char c; long l; } *first; };");
+    let output = project.run(&["mirror", "a.h", "--bindgen"]).ok();
+    assert!(output.contains("No mismatch in 2 types") && !output.contains("only in C"), "{output}");
+}

@@ -137,7 +137,6 @@ enum Outcome {
 }
 
 fn measure_afresh(setup: &Setup<'_>, allocators: &[Allocator], entry: Option<&Entry>) -> Result<Outcome> {
-    let head_start: Option<Running> = setup.head_start();
     let mut program: Option<Program<'_>> = None;
     let mut start_program = || -> Result<()> {
         if let (None, Some(runner)) = (&program, setup.execution.runner()) {
@@ -149,6 +148,7 @@ fn measure_afresh(setup: &Setup<'_>, allocators: &[Allocator], entry: Option<&En
     if !setup.job.request.all || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2) {
         start_program()?;
     }
+    let head_start: Option<Running> = setup.head_start();
     let classes: Classes = match objc_classes::select(setup)? {
         Ok(classes) => classes,
         Err(diagnostics) => return Ok(Outcome::Ended(Attempt::Rejected(diagnostics))),

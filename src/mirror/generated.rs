@@ -58,7 +58,7 @@ pub fn lay_out(
     loop {
         let krate: Crate = Crate::parse(Path::new(FILE_NAME), lines.join("\n"))?;
         let error: Error = match rustc.lay_out(&krate, wanted, c, notes) {
-            Ok(layouts) => return Ok(finish(layouts, refused)),
+            Ok(layouts) => return Ok(finish(layouts, refused, c)),
             Err(error) => error,
         };
         let faults: Vec<(usize, &str)> =
@@ -88,8 +88,19 @@ fn faults(diagnostics: &str) -> Vec<(usize, &str)> {
     lines.windows(2).filter_map(fault).collect()
 }
 
-fn finish(mut layouts: Vec<RustLayout>, refused: Vec<(String, String)>) -> Vec<RustLayout> {
-    layouts.iter_mut().for_each(|layout| layout.place = None);
+fn finish(mut layouts: Vec<RustLayout>, refused: Vec<(String, String)>, c: &TargetReport) -> Vec<RustLayout> {
+    let generated: FxHashSet<String> = layouts.iter().map(|layout| layout.name.clone()).collect();
+    let in_c: FxHashSet<&str> =
+        c.types.iter().filter(|layout| !layout.language.is_cxx()).map(|layout| &*layout.name).collect();
+    for layout in &mut layouts {
+        layout.place = None;
+        // In C a struct that is defined inside another has a tag of its own, but bindgen calls it `outer_inner`.
+        let name: &str = &layout.name;
+        let mut parts = name.match_indices('_').map(|(at, _)| (&name[..at], &name[at + 1..]));
+        let nested = parts
+            .find(|(outer, inner)| generated.contains(*outer) && in_c.contains(inner) && !generated.contains(*inner));
+        layout.aliases.extend(nested.filter(|_| !in_c.contains(name)).map(|(_, inner)| inner.to_owned()));
+    }
     let mut seen: FxHashSet<String> = FxHashSet::default();
     let refused = refused.into_iter().filter(|(name, _)| seen.insert(name.clone()));
     layouts.extend(refused.map(|(name, reason)| RustLayout::refused(name, reason)));
