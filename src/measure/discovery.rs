@@ -15,7 +15,7 @@ use crate::model::{Layout, Skipped};
 use crate::objc::Classes;
 use crate::probe::{self, Addition, Blame, Wanted};
 use crate::process::Output;
-use crate::toolchain::Family;
+use crate::toolchain::{Family, Toolchain};
 use crate::{limits, objfile};
 
 /// Each pass settles at least one type, and usually all.
@@ -109,7 +109,14 @@ fn scan_macros_meanwhile(dependency_file: PathBuf) -> Arc<LazyMacros> {
 }
 
 fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
-    let (toolchain, workspace) = (&setup.toolchain, &setup.workspace);
+    let mut command: Command = compiler(setup);
+    command.args(["-MD", "-MF"]).arg(setup.workspace.path(dependencies::FILE_NAME));
+    setup.workspace.run(setup.add_files(&mut command, "discover", source)?)
+}
+
+/// The compiler, told to describe every type.
+pub(super) fn compiler(setup: &Setup<'_>) -> Command {
+    let toolchain: &Toolchain = &setup.toolchain;
     let mut command: Command = setup.compiler();
     // Before DWARF 5, gcc says nothing of `_Atomic`.
     let is_new_gcc: bool = toolchain.family() == Family::Gcc && toolchain.identity.number("__GNUC__") >= Some(8);
@@ -129,8 +136,8 @@ fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
     if !setup.job.request.extra_types.is_empty() && toolchain.language.is_cxx() {
         command.arg("-fno-access-control");
     }
-    command.args(["-fno-debug-types-section", "-MD", "-MF"]).arg(workspace.path(dependencies::FILE_NAME));
-    workspace.run(setup.add_files(&mut command, "discover", source)?)
+    command.arg("-fno-debug-types-section");
+    command
 }
 
 fn conclude(

@@ -1,6 +1,7 @@
 //! The pipeline: for each source and target, discover, plan, compile, run or read, and assemble.
 
 mod cache;
+mod class_dump;
 mod dependencies;
 mod diagnostics;
 mod discovery;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+use super::class_dump;
 use super::discovery::Discovery;
 use super::setup::Setup;
 use crate::discover::TypeId;
@@ -195,8 +196,11 @@ impl Setup<'_> {
             if output.succeeded() {
                 built.object = objfile::read(&self.workspace.path("probe.o"))?;
                 // A wrapper that preprocesses first leaves the compiler an empty input.
-                if !is_piped || Answers::decode(&built.plan, &built.object, pointer_size, Evidence::Run).is_ok() {
+                let constants: Result<Answers> =
+                    Answers::decode(&built.plan, &built.object, pointer_size, Evidence::Run);
+                if !is_piped || constants.is_ok() {
                     probe::read_vtables(&mut built.plan, &built.object, pointer_size)?;
+                    class_dump::fill_in(self, found, &mut built.plan, &constants?)?;
                     return Ok(built);
                 }
             } else {

@@ -66,13 +66,7 @@ impl<'a> Assembler<'a> {
                 return Err(Problem::Other("no probe can name it, and the debug info has no size".to_owned()));
             }
         };
-        let Part { mut members, mut notes, .. } =
-            self.whole(index, root.expands, 0).map_err(|problem| match problem {
-                Problem::Other(reason) => {
-                    Problem::Other(format!("its size is {size} ({}), but {reason}", evidence.name()))
-                }
-                other => other,
-            })?;
+        let Part { mut members, mut notes, .. } = self.whole(index, root.expands, 0)?;
         drop_evidence(&mut members, evidence);
         if evidence == Evidence::DebugInfo {
             notes.push("no probe can name this type, so its alignment is unknown".to_owned());
@@ -154,11 +148,12 @@ impl<'a> Assembler<'a> {
         if let Some(dynamic) = &subject.dynamic {
             part.members.extend(dynamic.has_own_vptr.then(|| pointer(MemberKind::Vptr, 0, evidence)));
             if let Some(phases) = &dynamic.vbptr {
-                let offset: u64 = phases
-                    .iter()
-                    .find_map(|phase| self.answers.value(Some(*phase)))
+                let folded: Option<u64> = self.answers.first_value(phases);
+                let offset: u64 = (folded.or(dynamic.dumped_vbptr))
                     .ok_or_else(|| Problem::Other(format!("no probe could find the vbptr of {}", subject.name)))?;
-                part.members.push(pointer(MemberKind::Vbptr, offset, Evidence::Object));
+                let evidence: Evidence = if folded.is_some() { Evidence::Object } else { Evidence::DebugInfo };
+                part.members.push(pointer(MemberKind::Vbptr, offset, evidence));
+                part.notes.extend(folded.is_none().then(|| from_dump(&format!("the vbptr of {}", subject.name))));
             }
         }
         for base in &subject.bases {
@@ -191,10 +186,15 @@ impl<'a> Assembler<'a> {
             }
         };
         let offset: u64 = self.base_offset(base).ok_or_else(|| {
-            Problem::Other(format!("no probe can ask where its virtual base {name} lies, and debug info does not say"))
+            Problem::Other(format!(
+                "no probe can ask where its virtual base {name} lies, and the compiler does not say"
+            ))
         })?;
         let measured: Option<u64> = self.answers.value(base.offset);
         self.compare_offsets(into, name, measured, base.debug_offset)?;
+        if measured.is_none() && kind == MemberKind::VirtualBase {
+            into.notes.push(from_dump(&format!("the virtual base {name}")));
+        }
         into.absorb(&inside)?;
         let mut member: Member = Member {
             kind,
@@ -305,6 +305,10 @@ impl Part {
         self.notes.extend(new);
         Ok(())
     }
+}
+
+fn from_dump(part: &str) -> String {
+    format!("no probe reaches {part}, so its offset is from the compiler's dump of class layouts")
 }
 
 fn within(place: &str, problem: Problem) -> Problem {

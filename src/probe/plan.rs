@@ -71,6 +71,7 @@ pub(crate) struct FieldPlan {
 pub(crate) struct BasePlan {
     pub subject: usize,
     pub offset: Option<usize>,
+    /// From the debug info, or for a virtual base from the compiler's dump.
     pub debug_offset: Option<u64>,
 }
 
@@ -82,6 +83,7 @@ pub(crate) struct Dynamic {
     pub has_virtual_destructor: bool,
     /// On the MSVC ABI, for a class that has a vbptr of its own: the answers of which one is its offset.
     pub vbptr: Option<Vec<usize>>,
+    pub dumped_vbptr: Option<u64>,
     pub functions: Vec<VirtualFunction>,
     /// The tables of its helper class, or why there are none.
     pub vtables: Vec<Vtable>,

@@ -189,6 +189,11 @@ impl Answers {
         if self.is_cxx { self.answer(position) } else { self.words.get(position).copied() }
     }
 
+    /// The first of these that has an answer.
+    pub(super) fn first_value(&self, numbers: &[usize]) -> Option<u64> {
+        numbers.iter().find_map(|number| self.value(Some(*number)))
+    }
+
     /// The first byte of a bit-field's window, and the bits that the field occupies in each of its bytes.
     pub(super) fn window(&self, number: Option<usize>) -> Option<(u64, Vec<u8>)> {
         let position: usize = self.positions.window(number?);

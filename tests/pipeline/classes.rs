@@ -214,11 +214,38 @@ fn a_packed_vbptr_and_private_bit_fields_are_found_without_running() {
     assert!(packed.leaves().iter().all(|leaf| leaf.evidence.is_none()));
 }
 
+fn assert_unreachable_bases(target: &str, expected: [&str; 3]) {
+    let source = "namespace n { template <class T> struct A { T a; }; }
+                  struct B : n::A<int> { int b; }; struct V : virtual n::A<int> { int v; };
+                  struct Direct : virtual n::A<int>, B { int c; }; struct Half : V, B { int d; };
+                  int main() { struct X { int x; }; struct Local : virtual X { int l; }; }
+                  void other() { struct X { int x; }; struct Local : virtual X { int l[9]; }; }";
+    let report = Project::with("a.cpp", source).measure(&["a.cpp", "--target", target]);
+    assert_eq!(report.targets[0].skipped, []);
+    assert_eq!(["Direct", "Half", "main()::Local"].map(|name| map(layout(&report, name))), expected);
+    let direct = layout(&report, "Direct");
+    assert_eq!(direct.members.last().unwrap().evidence, Some(Evidence::DebugInfo));
+    assert!(direct.notes.iter().any(|note| note.contains("dump")), "{:?}", direct.notes);
+}
+
+const UNREACHABLE_ON_ITANIUM: [&str; 3] =
+    ["vptr@0:8 a@8:4 b@12:4 c@16:4 a@20:4", "vptr@0:8 v@8:4 a@12:4 b@16:4 d@20:4 a@24:4", "vptr@0:8 l@8:4 x@12:4"];
+
 #[test]
-fn a_class_with_an_unreachable_virtual_base_is_skipped_with_its_size() {
-    let source = "struct A { int a; }; struct B : A { int b; }; struct C : virtual A, B { int c; };";
-    let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
-    assert_eq!(names(&report), ["A", "B"]);
-    let reason = &report.targets[0].skipped[0].reason;
-    assert!(reason.starts_with("its size is 24 (run), but") && reason.contains("virtual base A"), "{reason}");
+fn virtual_bases_that_no_cast_reaches_are_placed() {
+    assert_unreachable_bases("host", UNREACHABLE_ON_ITANIUM);
+}
+
+#[test]
+#[ignore = "needs clang and avr-gcc"]
+fn other_compilers_place_them_too() {
+    assert_unreachable_bases("host@clang++-19", UNREACHABLE_ON_ITANIUM);
+    assert_unreachable_bases(
+        "i686-pc-windows-msvc",
+        ["a@0:4 b@4:4 vbptr@8:4 c@12:4 a@16:4", "vbptr@0:4 v@4:4 a@8:4 b@12:4 d@16:4 a@20:4", "vbptr@0:4 l@4:4 x@8:4"],
+    );
+    assert_unreachable_bases(
+        "avr",
+        ["vptr@0:2 a@2:2 b@4:2 c@6:2 a@8:2", "vptr@0:2 v@2:2 a@4:2 b@6:2 d@8:2 a@10:2", "vptr@0:2 l@2:2 x@4:2"],
+    );
 }

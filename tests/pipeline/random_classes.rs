@@ -18,7 +18,7 @@ pub struct Hierarchy {
 impl Hierarchy {
     pub fn random(seed: u64, count: usize) -> Hierarchy {
         let mut rng = Rng::with_seed(seed);
-        let mut hierarchy = Hierarchy { source: String::new(), bases: Vec::new() };
+        let mut hierarchy = Hierarchy { source: "void constructed(int, void *);\n".to_owned(), bases: Vec::new() };
         let mut has_shared: Vec<bool> = Vec::new();
         for number in 0..count {
             // Small families keep the classes small.
@@ -40,7 +40,8 @@ impl Hierarchy {
                 .collect();
             body += if has_shared[number] { "virtual void shared() {} " } else { "" };
             body += &if rng.u32(..4) == 0 { format!("virtual void own{number}() {{}} ") } else { String::new() };
-            body += &if rng.bool() { format!("C{number}() {{}} ") } else { String::new() };
+            body +=
+                &if rng.bool() { format!("C{number}() {{ constructed({number}, this); }} ") } else { String::new() };
             hierarchy.source +=
                 &format!("struct C{number} {} {list} {{ {body}}};\n", if bases.is_empty() { "" } else { ":" });
             hierarchy.bases.push(bases);
@@ -59,6 +60,15 @@ impl Hierarchy {
         walk(self, class, base, &mut BTreeSet::new())
     }
 
+    /// Conditions under which a constructor of class `id` may run at `offset`: also for bases that no cast reaches.
+    fn places(members: &[layoutprobe::Member]) -> String {
+        let bases = members.iter().filter(|member| member.kind.is_base());
+        let place = |base: &layoutprobe::Member| {
+            format!("|| (id == {} && offset == {}) {}", &base.label()[1..], base.offset, Self::places(&base.members))
+        };
+        bases.map(place).collect()
+    }
+
     /// Constructors write nothing but hidden pointers, so the bytes that they change must be just those.
     fn check(&self, number: usize, layout: &Layout) -> String {
         let hidden = layout.leaves().into_iter().filter(|leaf| matches!(leaf.kind, Vptr | Vbptr | Vtordisp));
@@ -73,9 +83,11 @@ impl Hierarchy {
                 tests.push(format!("(char *)&object->{name} - room[1] == {offset}"));
             }
         }
+        let places = Self::places(&layout.members);
         format!(
-            "{{ fill(); new (room[0]) C{number}; C{number} *volatile object = new (room[1]) C{number};
-                if (!({})) return {number} + 1;
+            "{{ is_placed = [](int id, int offset) {{ return id == {number} {places}; }};
+                fill(); new (room[0]) C{number}; C{number} *volatile object = new (room[1]) C{number};
+                if (is_misplaced || !({})) return {number} + 1;
                 for (int i = 0; i < (int)sizeof(C{number}); i++)
                     if ((room[0][i] != 0x55 || room[1][i] != 0x33) != (false {is_hidden})) return {number} + 101; }}\n",
             tests.join(" && ")
@@ -87,26 +99,16 @@ fn confirm(target: &str, build_and_run: &str, seed: u64) {
     let hierarchy = Hierarchy::random(seed, 100);
     let project = Project::with("a.hpp", &hierarchy.source);
     let report = project.measure(&["a.hpp", "--no-cache", "--target", target]);
-    let measured = &report.targets[0];
     let mut checks = String::new();
     for number in 0..100 {
-        let Some(layout) = measured.layout(&format!("C{number}")) else {
-            // No cast reaches a direct virtual base that is also a part of another base.
-            let is_unreachable = |(base, is_virtual): &(usize, bool)| *is_virtual && hierarchy.count(number, *base) > 1;
-            let mut lineage = (0..=number).filter(|class| hierarchy.count(number, *class) > 0);
-            assert!(
-                lineage.any(|class| hierarchy.bases[class].iter().any(is_unreachable)),
-                "C{number}: {:?}",
-                measured.skipped
-            );
-            continue;
-        };
-        assert!(layout.notes.is_empty(), "C{number}: {:?}", layout.notes);
+        let layout = crate::layout(&report, &format!("C{number}"));
+        assert!(layout.notes.iter().all(|note| note.contains("dump")), "C{number}: {:?}", layout.notes);
         checks += &hierarchy.check(number, layout);
     }
-    assert!(measured.types.len() > 60, "{:?}", measured.skipped);
     let support = "alignas(16) char room[2][8192];
                    void *operator new(__SIZE_TYPE__, void *at) noexcept { return at; }
+                   bool (*is_placed)(int, int), is_misplaced;
+                   void constructed(int id, void *at) { is_misplaced |= !is_placed(id, ((char *)at - room[0]) % 8192); }
                    void fill() { for (int i = 0; i < 8192; i++) room[0][i] = 0x55, room[1][i] = 0x33; }";
     project.write("check.cpp", format!("#include \"a.hpp\"\n{support}\nint main() {{\n{checks}return 0; }}\n"));
     let cache = project

@@ -1,0 +1,103 @@
+//! Finds the virtual bases that no cast reaches in the compiler's dump of its class layouts. Debug info has only a
+//! recipe for their offsets, which needs a live object.
+
+use rustc_hash::FxHashMap;
+
+use super::plan::{Plan, Subject};
+use super::table::Answers;
+
+/// A class with virtual bases, as a dump has it. Compilers spell scopes and arguments differently there, so names
+/// have neither.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct DumpedClass<'a> {
+    name: &'a str,
+    size: u64,
+    virtual_bases: Vec<(&'a str, u64)>,
+    own_vbptr: Option<u64>,
+}
+
+/// Reads what g++ writes for `-fdump-lang-class`.
+pub(crate) fn read_gcc_dump(dump: &str) -> Vec<DumpedClass<'_>> {
+    fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
+        let mut lines = paragraph.trim_start().lines();
+        let name: &str = bare(lines.next()?.strip_prefix("Class ")?);
+        let size: u64 = lines.next()?.trim().strip_prefix("size=")?.split(' ').next()?.parse().ok()?;
+        // `NAME (ADDRESS) OFFSET [empty] virtual`
+        let bases = lines.filter_map(|line| line.strip_suffix(" virtual")?.rsplit_once(" (0x"));
+        let bases = bases.map(|(name, rest)| Some((bare(name), rest.split(' ').nth(1)?.parse().ok()?)));
+        Some(DumpedClass { name, size, virtual_bases: bases.collect::<Option<_>>()?, own_vbptr: None })
+    }
+    dump.split("\n\n").filter_map(class).collect()
+}
+
+/// Reads what clang prints for `-fdump-record-layouts`.
+pub(crate) fn read_clang_dump(dump: &str) -> Vec<DumpedClass<'_>> {
+    fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
+        let mut rows = paragraph.lines().filter_map(|line| line.split_once(" | "));
+        let mut class: DumpedClass<'_> = DumpedClass { name: bare(rows.next()?.1), ..DumpedClass::default() };
+        for (offset, text) in rows {
+            if let Some(figures) = text.strip_prefix("[sizeof=") {
+                class.size = figures.split(',').next()?.parse().ok()?;
+                return Some(class);
+            }
+            // What lies inside a base or a member is indented further.
+            let Some(own) = text.strip_prefix("  ").filter(|own| !own.starts_with(' ')) else { continue };
+            let own: &str = own.trim_end_matches(" (empty)");
+            if let Some(base) = own.strip_suffix(" (virtual base)").or(own.strip_suffix(" (primary virtual base)")) {
+                class.virtual_bases.push((bare(base), offset.trim().parse().ok()?));
+            } else if own.ends_with(" vbtable pointer)") {
+                class.own_vbptr = offset.trim().parse().ok();
+            }
+        }
+        None
+    }
+    dump.split("*** Dumping AST Record Layout").filter_map(class).collect()
+}
+
+/// The last identifier of a name, before any template arguments.
+fn bare(name: &str) -> &str {
+    let mut depth: i64 = 0;
+    let name: &str = name.trim_end_matches(|c: char| {
+        depth += i64::from(c == '>') - i64::from(c == '<');
+        depth > 0 || c == '<'
+    });
+    name.rsplit([':', ' ']).next().unwrap_or(name)
+}
+
+fn has_open_questions(subject: &Subject, answers: &Answers) -> bool {
+    let phases: Option<&Vec<usize>> = subject.dynamic.as_ref().and_then(|dynamic| dynamic.vbptr.as_ref());
+    subject.virtual_bases.iter().any(|base| answers.value(base.offset).is_none())
+        || phases.is_some_and(|phases| answers.first_value(phases).is_none())
+}
+
+pub(crate) fn needs_dump(plan: &Plan, answers: &Answers) -> bool {
+    plan.subjects.iter().any(|subject| has_open_questions(subject, answers))
+}
+
+/// Gives `plan` the offsets that the probe left open. Every dumped class that could be the one must agree on an offset.
+pub(crate) fn add_dump(plan: &mut Plan, answers: &Answers, dump: &[DumpedClass<'_>]) {
+    let mut namesakes: FxHashMap<(&str, u64), Vec<&DumpedClass<'_>>> = FxHashMap::default();
+    for class in dump.iter().filter(|class| !class.virtual_bases.is_empty()) {
+        namesakes.entry((class.name, class.size)).or_default().push(class);
+    }
+    for index in 0..plan.subjects.len() {
+        let subject: &Subject = &plan.subjects[index];
+        let size: Option<u64> = subject.debug_size.filter(|_| has_open_questions(subject, answers));
+        let Some(classes) = size.and_then(|size| namesakes.get(&(bare(&subject.name), size))) else { continue };
+        let classes = classes.iter().filter(|class| class.virtual_bases.len() == subject.virtual_bases.len());
+        let offset_of = |name: &str| -> Option<u64> {
+            let bases = classes.clone().flat_map(|class| &class.virtual_bases);
+            unanimous(bases.filter(|(dumped, _)| *dumped == bare(name)).map(|(_, offset)| *offset))
+        };
+        let offsets: Vec<Option<u64>> =
+            subject.virtual_bases.iter().map(|base| offset_of(&plan.subjects[base.subject].name)).collect();
+        let vbptr: Option<u64> = unanimous(classes.filter_map(|class| class.own_vbptr));
+        let subject: &mut Subject = &mut plan.subjects[index];
+        subject.virtual_bases.iter_mut().zip(offsets).for_each(|(base, offset)| base.debug_offset = offset);
+        subject.dynamic.iter_mut().for_each(|dynamic| dynamic.dumped_vbptr = vbptr);
+    }
+}
+
+fn unanimous(mut offsets: impl Iterator<Item = u64>) -> Option<u64> {
+    offsets.next().filter(|first| offsets.all(|other| other == *first))
+}
