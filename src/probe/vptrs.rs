@@ -37,7 +37,7 @@ pub(super) fn complete(
             class.name
         ));
     }
-    // On the MSVC ABI an empty derived class can move virtual bases, though never reorder them.
+    // An empty derived class can move virtual bases, though never reorder them.
     let has_moved: bool = vptrs.iter().zip(&dynamic.vtables).any(|(vptr, table)| vptr.offset != table.offset);
     let mut displaced: Vec<u64> = Vec::new();
     for (vptr, table) in vptrs.into_iter().zip(&dynamic.vtables) {
