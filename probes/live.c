@@ -18,7 +18,7 @@ static void layoutprobe_vptr(int layoutprobe_n, unsigned char *layoutprobe_at, u
     layoutprobe_end();
 }
 
-/* `misfit` counts from 1 to a member that did not take its value. */
+/* `misfit` counts from 1 to a member that did not take its value, or says that the helper moved a base. */
 static void layoutprobe_object(int layoutprobe_n, unsigned char *layoutprobe_at, unsigned long layoutprobe_size, int layoutprobe_misfit) {
     layoutprobe_begin("object");
     layoutprobe_number(layoutprobe_n);
@@ -28,12 +28,30 @@ static void layoutprobe_object(int layoutprobe_n, unsigned char *layoutprobe_at,
     layoutprobe_flush();
 }
 
+/* Whether the table of the first vptr puts a virtual base at this offset. Those offsets lie before the two words that
+   precede the slots, among at most one other word for each slot. */
+static int layoutprobe_has_base(unsigned char *layoutprobe_at, __PTRDIFF_TYPE__ layoutprobe_offset, int layoutprobe_words) {
+    __PTRDIFF_TYPE__ *layoutprobe_table;
+    __builtin_memcpy(&layoutprobe_table, layoutprobe_at, sizeof layoutprobe_table);
+    for (; layoutprobe_words > 0; layoutprobe_words--)
+        if (layoutprobe_table[-2 - layoutprobe_words] == layoutprobe_offset) return 1;
+    return 0;
+}
+
 static void layoutprobe_step_{{ objects.len() }}(void) { layoutprobe_finish(); }
 {% for object in objects.iter().rev() -%}
 {% let n = object.number %}
 #line 1 "{{ crate::probe::MARKER }}{{ first_owner + n }}"
 {{ object.declaration }}
+{% if object.making == Making::Helper -%}
+struct layoutprobe_helper_{{ n }} : layoutprobe_type_{{ n }} {
+    __attribute__((noinline)) ~layoutprobe_helper_{{ n }}();
+    static void operator delete(void *) {}
+};
+static unsigned char layoutprobe_room_{{ n }}[sizeof(layoutprobe_helper_{{ n }})] __attribute__((aligned(__alignof__(layoutprobe_helper_{{ n }}))));
+{% else -%}
 static unsigned char layoutprobe_room_{{ n }}[{{ object.room }}] __attribute__((aligned({{ object.align }})));
+{% endif -%}
 static void layoutprobe_show_{{ n }}(void) {
     layoutprobe_type_{{ n }} *layoutprobe_it = (layoutprobe_type_{{ n }} *)layoutprobe_room_{{ n }};
     int layoutprobe_misfit = 0;
@@ -57,11 +75,16 @@ static void layoutprobe_step_{{ n }}(void) {
 }
 {% when Making::Helper -%}
 /* A destructor sets every vptr before its body. This body never ends, so none of the user's destructors runs. */
-struct layoutprobe_helper_{{ n }} : layoutprobe_type_{{ n }} {
-    __attribute__((noinline)) ~layoutprobe_helper_{{ n }}() { layoutprobe_show_{{ n }}(); __builtin_trap(); }
-    static void operator delete(void *) {}
-};
-typedef char layoutprobe_fits_{{ n }}[sizeof(layoutprobe_helper_{{ n }}) == sizeof(layoutprobe_type_{{ n }}) ? 1 : -1];
+layoutprobe_helper_{{ n }}::~layoutprobe_helper_{{ n }}() {
+{%- for offset in object.virtual_bases %}
+    if (!layoutprobe_has_base(layoutprobe_room_{{ n }}, {{ offset }}, {{ object.words_before_slots() }})) {
+        layoutprobe_object({{ n }}, layoutprobe_room_{{ n }}, sizeof(layoutprobe_type_{{ n }}), {{ self::MOVED }});
+        layoutprobe_step_{{ n + 1 }}();
+    }
+{%- endfor %}
+    layoutprobe_show_{{ n }}();
+    __builtin_trap();
+}
 static void layoutprobe_step_{{ n }}(void) {
     ((layoutprobe_helper_{{ n }} *)layoutprobe_room_{{ n }})->layoutprobe_helper_{{ n }}::~layoutprobe_helper_{{ n }}();
 }

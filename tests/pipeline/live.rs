@@ -86,3 +86,18 @@ fn only_construct_runs_constructors_and_a_bad_one_costs_one_object() {
     let good = layout(&report, "Good");
     assert_eq!((&good.bytes.as_ref().unwrap()[16..18], good.members[0].helper_vtable), ("07", false));
 }
+
+#[test]
+fn a_helper_that_moves_a_virtual_base_shows_no_object() {
+    let source = "struct E {}; struct F : E { virtual void f() {} }; struct V { char v; };
+                  struct Moved : F, E, virtual V {};
+                  struct I { virtual void f() {} virtual void g() {} };
+                  struct Stays : virtual I, virtual V { void g() {} char c; };";
+    let project = Project::with("a.hpp", source);
+    let report = project.measure(&["a.hpp", "--set", "v=97"]);
+    let moved = layout(&report, "Moved");
+    assert!(moved.bytes.is_none() && moved.notes[0].contains("--construct"), "{moved:?}");
+    assert_eq!(&layout(&report, "Stays").bytes.as_ref().unwrap()[16..20], "0061");
+    let report = project.measure(&["a.hpp", "--set", "v=97", "--construct"]);
+    assert_eq!(&layout(&report, "Moved").bytes.as_ref().unwrap()[16..18], "61");
+}

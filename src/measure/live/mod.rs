@@ -22,6 +22,9 @@ use crate::probe::{self, Printed, Program};
 use crate::process::{Output, Running};
 use crate::toolchain::{Execution, Runner, System};
 
+/// What the probe prints in place of a setting's number when the helper class has a virtual base elsewhere.
+const MOVED: u64 = 1 << 30;
+
 /// How an object comes to be.
 #[derive(Clone, Copy, PartialEq)]
 enum Making {
@@ -44,6 +47,14 @@ struct Object<'a> {
     settings: Vec<Setting>,
     /// Each vptr's offset and number of slots.
     vptrs: Vec<(u64, usize)>,
+    /// Their offsets.
+    virtual_bases: Vec<u64>,
+}
+
+impl Object<'_> {
+    fn words_before_slots(&self) -> usize {
+        self.virtual_bases.len() + self.vptrs.iter().find(|(offset, _)| *offset == 0).map_or(0, |(_, slots)| *slots)
+    }
 }
 
 #[derive(Template)]
@@ -137,6 +148,7 @@ fn plan<'a>(
     }
     let settings: Vec<Setting> = settings::for_layout(layout, &live.set, setup.toolchain.language.is_cxx())?;
     let declaration: String = String::new();
+    let virtual_bases = layout.members.iter().filter(|member| member.kind == MemberKind::VirtualBase);
     Ok(Ok(Some(Object {
         layout: index,
         number: 0,
@@ -147,6 +159,7 @@ fn plan<'a>(
         making,
         settings,
         vptrs,
+        virtual_bases: virtual_bases.map(|base| base.offset).collect(),
     })))
 }
 
@@ -245,6 +258,12 @@ fn record(setup: &Setup<'_>, printed: &Printed<'_>, objects: &[Object<'_>], layo
         if number != object.number as u64 || bytes.len() as u64 != layout.size {
             return Err(Error::Probe(format!("the live probe's {} is not the type that was measured", layout.name)));
         }
+        shown += 1;
+        if misfit == MOVED {
+            let reason: &str = "a derived class lays its virtual bases out differently; use --construct";
+            layout.notes.push(format!("no live object: {reason}"));
+            continue;
+        }
         if let Some(setting) = misfit.checked_sub(1).and_then(|index| object.settings.get(index as usize)) {
             return Err(Error::Input(format!(
                 "--set {}: the value does not fit that member of {}",
@@ -270,7 +289,6 @@ fn record(setup: &Setup<'_>, printed: &Printed<'_>, objects: &[Object<'_>], layo
             is_undefined
                 .then(|| "its vtable is not defined in this source, so the vptr points at a placeholder".to_owned()),
         );
-        shown += 1;
     }
     Ok(shown)
 }
