@@ -154,6 +154,17 @@ static size_t mode(size_t *values, int count, int *occurrences) {
     return best;
 }
 
+/* The mean distance between sorted addresses, if the distances go round in a cycle. The first may stand apart. */
+static size_t mean_of_cycle(const size_t *addresses, int count) {
+    for (int period = 1; 2 * period + 2 <= count; period++) {
+        size_t span = addresses[1 + period] - addresses[1];
+        int at = 2;
+        while (at + period < count && addresses[at + period] - addresses[at] == span) at++;
+        if (at + period == count) return span / period;
+    }
+    return 0;
+}
+
 enum { SAMPLES = 16, MUSL_WARM_UP = 160 };
 
 /* Blocks are never written to. Only huge ones are freed, since glibc's answers change after a free. */
@@ -171,6 +182,8 @@ void layoutprobe_heap(word size, word align) {
 #endif
             free((void *)addresses[i]);
     sort(addresses, count);
+    /* glibc pads aligned blocks by different amounts in turn, so the commonest distance would mislead. */
+    size_t cycle = align ? mean_of_cycle(addresses, count) : 0;
     for (int i = 0; i + 1 < count; i++) addresses[i] = addresses[i + 1] - addresses[i];
     size_t stride = mode(addresses, count - 1, &occurrences);
     if (occurrences < 2 || 3 * occurrences < count - 1) stride = 0;
@@ -179,7 +192,7 @@ void layoutprobe_heap(word size, word align) {
     layoutprobe_number(align);
     layoutprobe_number(count);
     layoutprobe_number(mode(usable, count, &occurrences));
-    layoutprobe_number(stride);
+    layoutprobe_number(cycle ? cycle : stride);
     layoutprobe_end();
 }
 

@@ -101,3 +101,14 @@ fn apple_figures_are_a_model_and_wines_are_wines() {
         assert_eq!((block.allocator.as_str(), block.usable, block.aligned_to), ("wine", 64, Some(64)));
     }
 }
+
+#[test]
+fn aligned_blocks_at_alternating_distances_have_their_mean() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nstruct line { _Alignas(128) char c; };
+                  int main(void) { void *p[101]; for (int i = 0; i < 101; i++) posix_memalign(p + i, 128, 128);
+                                   printf(\"%td\", ((char *)p[100] - (char *)p[0]) / 100); }";
+    let project = Project::with("a.c", source);
+    let mut command = std::process::Command::new("sh");
+    let mean = crate::common::Ran::of(command.args(["-c", "gcc -w a.c && ./a.out"]).current_dir(project.path(""))).ok();
+    assert_eq!(layout(&project.measure(&["a.c"]), "line").heap[0].footprint, mean.parse().ok());
+}
