@@ -18,13 +18,17 @@ const char lp_kernels_name[] = "x86-64";
 KERNEL(lp_clock_chain, "", "add %%rdi, %%rax", "")
 KERNEL(lp_crowd_probe, "", "nop\nnop\nnop\nnop", "")
 
+/* Loads that queue far ahead of their stores fall into one of several rhythms on Zen 3, up to 15% apart. These NOPs
+ * hold them back, and take less time than forwarding does on a core that is at least three wide. */
+#define SPACER "\n.rept 8\nnop\n.endr"
+
 /* Narrow loads zero-extend: one that merged into the register would wait for the last, and hide any penalty.
  * Forwarding stores and loads through different registers, so that the core cannot rename the memory away. */
 #define SCALAR(bytes, load, whole, store, part, whole_size, part_size)                                     \
     static KERNEL(latency_##bytes, "", load " (%%rdi,%%rax), %%" whole, "")                                \
     static KERNEL(loads_##bytes, "", load " (%%rdi), %%" whole, "")                                        \
     static KERNEL(stores_##bytes, "", store " %%" part ", (%%rdi)", "")                                    \
-    static KERNEL(forward_##bytes, "", store " %%" part ", (%%rdi)\n" load " (%%rsi), %%" whole, "")       \
+    static KERNEL(forward_##bytes, "", store " %%" part ", (%%rdi)\n" load " (%%rsi), %%" whole SPACER, "") \
     static inline lp_word load_##bytes(const char *at) {                                                   \
         lp_word value;                                                                                     \
         __asm__ volatile(load " %1, %" whole_size "0" : "=r"(value) : "m"(*(const char(*)[bytes])at));     \
