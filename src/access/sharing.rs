@@ -16,6 +16,10 @@ use crate::os::cpu::{self, Machine};
 const SLOT: Duration = Duration::from_micros(500);
 /// A thread that did not look at the clock for this long was away.
 const ABSENCE: Duration = Duration::from_micros(50);
+/// A thread looks at the clock about this often: seldom enough to hide its cost, and far sooner than an absence even
+/// when the other thread begins to starve it.
+const BRIEF: Duration = Duration::from_nanos(800);
+const FEWEST_INCREMENTS: usize = 256;
 /// The slots of each case in one batch.
 const SLOTS_IN_BATCH: usize = 10;
 /// The slots of each case that must count.
@@ -123,14 +127,15 @@ fn follow(timetable: &[Case], start: Instant, mut count: impl FnMut(Case, usize)
         std::hint::spin_loop();
     }
     for (slot, case) in (0..).zip(timetable) {
-        // Long enough to hide the clock, and far shorter than an absence even when contended.
-        let times: usize = if case.atomic { 256 } else { 4096 };
+        let mut times: usize = FEWEST_INCREMENTS;
         let (opens, entered) = (start + slot * SLOT, Instant::now());
         let mut log: Log = Log { longest_gap: entered - opens, ..Log::default() };
         while entered + log.busy < opens + SLOT {
             count(*case, times);
             let busy: Duration = entered.elapsed();
+            let is_brief: bool = busy - log.busy < BRIEF;
             log = Log { increments: log.increments + times, busy, longest_gap: log.longest_gap.max(busy - log.busy) };
+            times = if is_brief { 2 * times } else { (times / 2).max(FEWEST_INCREMENTS) };
         }
         logs.push(log);
     }
