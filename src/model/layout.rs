@@ -364,8 +364,3 @@ pub(super) fn leaves(members: &[Member]) -> Vec<&Member> {
     collect(members, &mut found);
     found
 }
-
-/// A type's name without any `struct`, `class`, `union` or `enum` before it.
-pub fn without_keyword(name: &str) -> &str {
-    ["struct ", "class ", "union ", "enum "].iter().find_map(|keyword| name.strip_prefix(keyword)).unwrap_or(name)
-}

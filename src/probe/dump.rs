@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{Plan, Subject};
 use super::table::Answers;
+use crate::model::own_name;
 
 /// A class with virtual bases, as a dump has it. Compilers spell scopes and arguments differently there, so names
 /// have neither.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 pub(crate) struct DumpedClass<'a> {
     name: &'a str,
     size: u64,
@@ -20,11 +21,11 @@ pub(crate) struct DumpedClass<'a> {
 pub(crate) fn read_gcc_dump(dump: &str) -> Vec<DumpedClass<'_>> {
     fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
         let mut lines = paragraph.trim_start().lines();
-        let name: &str = bare(lines.next()?.strip_prefix("Class ")?);
+        let name: &str = own_name(lines.next()?.strip_prefix("Class ")?);
         let size: u64 = lines.next()?.trim().strip_prefix("size=")?.split(' ').next()?.parse().ok()?;
         // `NAME (ADDRESS) OFFSET [empty] virtual`
         let bases = lines.filter_map(|line| line.strip_suffix(" virtual")?.rsplit_once(" (0x"));
-        let bases = bases.map(|(name, rest)| Some((bare(name), rest.split(' ').nth(1)?.parse().ok()?)));
+        let bases = bases.map(|(name, rest)| Some((own_name(name), rest.split(' ').nth(1)?.parse().ok()?)));
         Some(DumpedClass { name, size, virtual_bases: bases.collect::<Option<_>>()?, own_vbptr: None })
     }
     dump.split("\n\n").filter_map(class).collect()
@@ -34,7 +35,7 @@ pub(crate) fn read_gcc_dump(dump: &str) -> Vec<DumpedClass<'_>> {
 pub(crate) fn read_clang_dump(dump: &str) -> Vec<DumpedClass<'_>> {
     fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
         let mut rows = paragraph.lines().filter_map(|line| line.split_once(" | "));
-        let mut class: DumpedClass<'_> = DumpedClass { name: bare(rows.next()?.1), ..DumpedClass::default() };
+        let mut class: DumpedClass<'_> = DumpedClass { name: own_name(rows.next()?.1), ..DumpedClass::default() };
         for (offset, text) in rows {
             if let Some(figures) = text.strip_prefix("[sizeof=") {
                 class.size = figures.split(',').next()?.parse().ok()?;
@@ -44,7 +45,7 @@ pub(crate) fn read_clang_dump(dump: &str) -> Vec<DumpedClass<'_>> {
             let Some(own) = text.strip_prefix("  ").filter(|own| !own.starts_with(' ')) else { continue };
             let own: &str = own.trim_end_matches(" (empty)");
             if let Some(base) = own.strip_suffix(" (virtual base)").or(own.strip_suffix(" (primary virtual base)")) {
-                class.virtual_bases.push((bare(base), offset.trim().parse().ok()?));
+                class.virtual_bases.push((own_name(base), offset.trim().parse().ok()?));
             } else if own.ends_with(" vbtable pointer)") {
                 class.own_vbptr = offset.trim().parse().ok();
             }
@@ -52,16 +53,6 @@ pub(crate) fn read_clang_dump(dump: &str) -> Vec<DumpedClass<'_>> {
         None
     }
     dump.split("*** Dumping AST Record Layout").filter_map(class).collect()
-}
-
-/// The last identifier of a name, before any template arguments.
-fn bare(name: &str) -> &str {
-    let mut depth: i64 = 0;
-    let name: &str = name.trim_end_matches(|c: char| {
-        depth += i64::from(c == '>') - i64::from(c == '<');
-        depth > 0 || c == '<'
-    });
-    name.rsplit([':', ' ']).next().unwrap_or(name)
 }
 
 fn has_open_questions(subject: &Subject, answers: &Answers) -> bool {
@@ -83,11 +74,11 @@ pub(crate) fn add_dump(plan: &mut Plan, answers: &Answers, dump: &[DumpedClass<'
     for index in 0..plan.subjects.len() {
         let subject: &Subject = &plan.subjects[index];
         let size: Option<u64> = subject.debug_size.filter(|_| has_open_questions(subject, answers));
-        let Some(classes) = size.and_then(|size| namesakes.get(&(bare(&subject.name), size))) else { continue };
+        let Some(classes) = size.and_then(|size| namesakes.get(&(own_name(&subject.name), size))) else { continue };
         let classes = classes.iter().filter(|class| class.virtual_bases.len() == subject.virtual_bases.len());
         let offset_of = |name: &str| -> Option<u64> {
             let bases = classes.clone().flat_map(|class| &class.virtual_bases);
-            unanimous(bases.filter(|(dumped, _)| *dumped == bare(name)).map(|(_, offset)| *offset))
+            unanimous(bases.filter(|(dumped, _)| *dumped == own_name(name)).map(|(_, offset)| *offset))
         };
         let offsets: Vec<Option<u64>> =
             subject.virtual_bases.iter().map(|base| offset_of(&plan.subjects[base.subject].name)).collect();

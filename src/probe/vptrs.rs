@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::demangle;
 use super::plan::{Dynamic, Subject};
 use super::vtables::{Entry, Vtable};
-use crate::model::{Member, MemberKind, Slot};
+use crate::model::{Member, MemberKind, Slot, own_name};
 
 /// The dynamic classes that start at each offset of an object, most derived first.
 pub(super) type Sharers<'a> = BTreeMap<u64, Vec<&'a Dynamic>>;
@@ -93,11 +93,7 @@ fn slots(table: &Vtable, class: &Subject, sharers: &[&Dynamic], is_msvc: bool) -
         Some(count) => count,
         None => table.entries.iter().rposition(|entry| *entry != Entry::Null).map_or(0, |last| last + 1),
     };
-    let unqualified: &str = class.name.split('<').next().unwrap_or_default().rsplit("::").next().unwrap_or_default();
-    let is_nested_in_template: bool = !class.name.ends_with('>');
-    let own_name: &str =
-        if is_nested_in_template { class.name.rsplit("::").next().unwrap_or_default() } else { unqualified };
-    let destructor: String = format!("{}::~{own_name}()", class.name);
+    let destructor: String = format!("{}::~{}()", class.name, own_name(&class.name));
     let is_destructor = |entry: &Entry| matches!(entry, Entry::Function(slot) if slot.destructor.is_some());
     // g++ leaves the destructors of an abstract class out of its tables.
     let lacks_destructors: bool =

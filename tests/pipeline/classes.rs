@@ -249,3 +249,13 @@ fn other_compilers_place_them_too() {
         ["vptr@0:2 a@2:2 b@4:2 c@6:2 a@8:2", "vptr@0:2 v@2:2 a@4:2 b@6:2 d@8:2 a@10:2", "vptr@0:2 l@2:2 x@4:2"],
     );
 }
+
+#[test]
+fn the_destructor_of_a_template_inside_a_template_has_the_inner_name() {
+    let source = "template <class T> struct A { template <class U> struct B { virtual ~B() {} }; }; A<int>::B<char> x;";
+    let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
+    assert_eq!(
+        slots(layout(&report, "A<int>::B<char>")),
+        ["A<int>::B<char>::~B() complete; A<int>::B<char>::~B() deleting"]
+    );
+}

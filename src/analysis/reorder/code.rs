@@ -2,7 +2,7 @@
 
 use super::recipe::{Packing, Recipe};
 use crate::config::ExtraType;
-use crate::model::{Layout, Member, MemberKind, TypeClass, without_keyword};
+use crate::model::{Layout, Member, MemberKind, TypeClass, own_name, unqualified, without_keyword};
 
 /// What a rebuilt type calls the member of this number. The user's own names may since have become macros.
 pub(super) fn field_name(number: usize) -> String {
@@ -108,18 +108,7 @@ fn base_specifier(base: &Member, original: &str) -> String {
         return format!("{sharing}::{name}");
     }
     // A base in an anonymous namespace still has its own name inside the class.
-    let injected: &str = unqualified(name).split('<').next().unwrap_or(name);
-    format!("{sharing}{original}::{injected}")
-}
-
-/// A name without the namespaces and classes around it.
-fn unqualified(name: &str) -> &str {
-    let mut depth: isize = 0;
-    let ends_a_scope = |(_, c): &(usize, char)| {
-        depth += isize::from(*c == '>') - isize::from(*c == '<');
-        *c == ':' && depth == 0
-    };
-    name.char_indices().rev().find(ends_a_scope).map_or(name, |(index, _)| &name[index + 1..])
+    format!("{sharing}{original}::{}", own_name(name))
 }
 
 /// The declaration to show, with the members that `is_moved` marked.
