@@ -163,7 +163,7 @@ fn measure_afresh(setup: &Setup<'_>, allocators: &[Allocator], entry: Option<&En
         return Ok(Outcome::SymlinksMatter);
     }
     std::thread::scope(|scope| {
-        let inputs = entry.map(|entry| scope.spawn(|| entry.inputs(setup)));
+        let inputs = entry.map(|_| scope.spawn(|| Entry::inputs(setup)));
         let is_objc: bool = setup.toolchain.language.is_objc();
         let of_classes = is_objc.then(|| scope.spawn(|| objc_classes::ask(setup, &classes, &found, allocators)));
         let built: Built = setup.finish(&found, &found.wanted, first)?;

@@ -7,7 +7,6 @@ use std::time::SystemTime;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::measure::dependencies;
 use crate::os;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -21,23 +20,16 @@ pub(in crate::measure) struct Inputs {
 }
 
 impl Inputs {
-    /// From the make `rule` that the compiler wrote. Files in `scratch` are ours, or copies of a source from `home`.
-    pub(super) fn gather(
-        rule: &str,
-        searched: &[PathBuf],
-        home: &Path,
-        scratch: &Path,
-        started: SystemTime,
-    ) -> Option<Inputs> {
+    /// From the files that the compiler `read`. Those in `scratch` are ours, or copies of a source from `home`.
+    pub(super) fn gather(read: &[PathBuf], searched: &[PathBuf], home: &Path, scratch: &Path) -> Option<Inputs> {
         let mut inputs: Inputs = Inputs::default();
-        let read: Vec<PathBuf> = dependencies::parse(rule)?;
         // Any name that is included, or tested for, could come to be found somewhere else.
         // The sets hold strings, which compare far faster than paths. A second spelling costs one more look.
         let mut names: FxHashSet<OsString> = FxHashSet::default();
         let mut candidates: FxHashSet<OsString> = FxHashSet::default();
         // `-include` looks in the working folder first.
         let mut open_folders: FxHashSet<&Path> = FxHashSet::from_iter([Path::new("."), home]);
-        for path in &read {
+        for path in read {
             let text: Vec<u8> = std::fs::read(path).ok()?;
             let is_ours: bool = path.starts_with(scratch);
             let folder: &Path = if is_ours { home } else { path.parent()? };
@@ -56,7 +48,7 @@ impl Inputs {
             }
         }
         // What no directive names came through a macro or a flag.
-        for path in &read {
+        for path in read {
             let spellings: Vec<&Path> = searched.iter().filter_map(|folder| path.strip_prefix(folder).ok()).collect();
             if !spellings.iter().any(|name| names.contains(name.as_os_str())) {
                 for name in spellings {
@@ -66,7 +58,7 @@ impl Inputs {
             }
         }
         candidates.extend(searched.iter().flat_map(|folder| names.iter().map(|name| folder.join(name).into())));
-        for path in &read {
+        for path in read {
             candidates.remove(path.as_os_str());
         }
         // One missing folder stands for all that it would hold.
@@ -78,8 +70,7 @@ impl Inputs {
             }
         }
         inputs.absent.extend(folders.into_iter().filter(|(_, exists)| !exists).map(|(folder, _)| folder.into()));
-        // Reading came first, so a file that is still older than the job was the same for the compiler.
-        inputs.are_older_than(started).then_some(inputs)
+        Some(inputs)
     }
 
     /// A file that changed during the job may have been read in either state.

@@ -130,15 +130,15 @@ impl Entry {
         })
     }
 
-    /// What the discovery that has just run depended on. None if that cannot be told, or changed while it ran.
-    pub fn inputs(&self, setup: &Setup<'_>) -> Option<Inputs> {
-        let rule: String = std::fs::read_to_string(setup.workspace.path(dependencies::FILE_NAME)).ok()?;
+    /// What the discovery that has just run depended on. None if that cannot be told.
+    pub fn inputs(setup: &Setup<'_>) -> Option<Inputs> {
+        let read: Vec<PathBuf> = dependencies::read(&setup.workspace.path(dependencies::FILE_NAME))?;
         let searched: Vec<PathBuf> =
             setup.toolchain.identity.include_path.iter().chain(&setup.supplements.borrowed).cloned().collect();
-        Inputs::gather(&rule, &searched, &setup.job.unit.folder, setup.workspace.folder(), self.started)
+        Inputs::gather(&read, &searched, &setup.job.unit.folder, setup.workspace.folder())
     }
 
-    /// `libraries` are those that the probe loaded.
+    /// Keeps nothing if an input has changed since the job began. `libraries` are those that the probe loaded.
     pub fn store(&self, mut inputs: Inputs, libraries: &[PathBuf], measured: &Measured) {
         inputs.stamps.extend(libraries.iter().map(|path| (path.clone(), stamp(path))));
         if inputs.are_older_than(self.started) {

@@ -47,7 +47,7 @@ struct Object<'a> {
     settings: Vec<Setting>,
     /// Each vptr's offset and number of slots.
     vptrs: Vec<(u64, usize)>,
-    /// Their offsets.
+    /// Each virtual base's offset.
     virtual_bases: Vec<u64>,
 }
 
