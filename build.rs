@@ -7,10 +7,11 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=probes/access");
 
-    let mut build: cc::Build = cc::Build::new();
-    let target = |key: &str| -> String { env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default() };
-    let takes_assembly: bool = !build.get_compiler().is_like_msvc() && target("POINTER_WIDTH") == "64";
-    let kernels: &str = match target("ARCH").as_str() {
+    let mut build = cc::Build::new();
+    let target =
+        |key: &str| -> String { env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default() };
+    let takes_assembly = !build.get_compiler().is_like_msvc() && target("POINTER_WIDTH") == "64";
+    let kernels = match target("ARCH").as_str() {
         "x86_64" if takes_assembly => "probes/access/x86_64.c",
         "aarch64" if takes_assembly => "probes/access/aarch64.c",
         _ => "probes/access/portable.c",

@@ -9,12 +9,17 @@ use layoutprobe::access::{Kernels, Pages, Test};
 const ROUNDS: u64 = 100;
 
 fn main() {
-    let brief: Criterion =
-        Criterion::default().warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(400));
-    let mut criterion: Criterion = brief.nresamples(10_000).configure_from_args();
-    let mut pages: Pages = Pages::new();
-    let places: [(&str, u64); 4] =
-        [("aligned", 0), ("off_by_one", 1), ("across_64_bytes", 63), ("across_a_page", pages.page_size() - 1)];
+    let brief = Criterion::default()
+        .warm_up_time(Duration::from_millis(100))
+        .measurement_time(Duration::from_millis(400));
+    let mut criterion = brief.nresamples(10_000).configure_from_args();
+    let mut pages = Pages::new();
+    let places: [(&str, u64); 4] = [
+        ("aligned", 0),
+        ("off_by_one", 1),
+        ("across_64_bytes", 63),
+        ("across_a_page", pages.page_size() - 1),
+    ];
     for test in Test::ALL {
         let mut group = criterion.benchmark_group(test.name());
         group.throughput(Throughput::Elements(ROUNDS * Kernels::accesses_per_round()));

@@ -1,5 +1,5 @@
-//! Times the command beside its peers, in pairs, and prints the ratios: `cargo bench --bench peers [-- FILTER]`.
-//! It needs what `tests/run` installs.
+//! Times the command beside its peers, in pairs, and prints the ratios: `cargo bench --bench peers
+//! [-- FILTER]`. It needs what `tests/run` installs.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -23,18 +23,27 @@ struct Pair {
 }
 
 fn peer(compiler: &str, language: &str, file: &str) -> String {
-    format!("{compiler} -g -fno-eliminate-unused-debug-types -c -x {language} {file} -o peer.o && pahole peer.o")
+    format!(
+        "{compiler} -g -fno-eliminate-unused-debug-types -c -x {language} {file} -o peer.o && \
+         pahole peer.o"
+    )
 }
 
 fn pairs() -> Vec<Pair> {
-    let pair = |name: &'static str, ours: &str, peer: &str| Pair { name, ours: ours.to_owned(), peer: peer.to_owned() };
-    let (c, cxx): (&str, &str) = ("$LP measure $IN/linux_uapi.h --all", "$LP measure $IN/cxx_library.hpp");
+    let pair = |name: &'static str, ours: &str, peer: &str| Pair {
+        name,
+        ours: ours.to_owned(),
+        peer: peer.to_owned(),
+    };
+    let (c, cxx) = ("$LP measure $IN/linux_uapi.h --all", "$LP measure $IN/cxx_library.hpp");
     let cold = |command: &str| format!("{command} --no-cache");
-    let (gcc, gxx): (String, String) =
+    let (gcc, gxx) =
         (peer("gcc", "c", "$IN/linux_uapi.h"), peer("g++", "c++", "$IN/cxx_library.hpp"));
-    let targets: String = SIX_TARGETS.map(|target| format!(" --target {target}")).concat();
-    let each: String = SIX_TARGETS.map(|target| peer(&format!("{target}-gcc"), "c", "$IN/linux_uapi.h")).join(" && ");
-    let two: &str = " --target x86_64-linux-gnu --target i686-linux-gnu";
+    let targets = SIX_TARGETS.map(|target| format!(" --target {target}")).concat();
+    let each = SIX_TARGETS
+        .map(|target| peer(&format!("{target}-gcc"), "c", "$IN/linux_uapi.h"))
+        .join(" && ");
+    let two = " --target x86_64-linux-gnu --target i686-linux-gnu";
     let sizes: String = (1..=100).map(|n| format!(" --type 'int[{n}]'")).collect();
     // Both start from an empty cache folder, and ours fills it.
     let first_run = |command: &str| format!("rm -rf cache && {command}");
@@ -57,8 +66,16 @@ fn pairs() -> Vec<Pair> {
         pair("C, again", c, &gcc),
         pair("C++, again", cxx, &gxx),
         pair("small header, cold", &cold("$LP measure 10.h"), &peer("gcc", "c", "10.h")),
-        pair("100 sizes against CMake", &cold(&format!("$LP measure{sizes}")), "rm -rf build && cmake -S . -B build"),
-        pair("30,000 types against 3,000", &cold("$LP measure 30000.h"), &cold("$LP measure 3000.h")),
+        pair(
+            "100 sizes against CMake",
+            &cold(&format!("$LP measure{sizes}")),
+            "rm -rf build && cmake -S . -B build",
+        ),
+        pair(
+            "30,000 types against 3,000",
+            &cold("$LP measure 30000.h"),
+            &cold("$LP measure 3000.h"),
+        ),
         pair("reorder against measure", &cold("$LP reorder $IN/linux_uapi.h --all"), &cold(c)),
         pair(
             "compare against measure",
@@ -74,21 +91,30 @@ fn pairs() -> Vec<Pair> {
 fn write_inputs(folder: &Path) -> std::io::Result<()> {
     for count in [10, 3000, 30000] {
         let record = |n: usize| {
-            format!("struct s{n} {{ char c[{}]; long l; unsigned bit : 3; short s; void *p; }};\n", n % 97 + 1)
+            format!(
+                "struct s{n} {{ char c[{}]; long l; unsigned bit : 3; short s; void *p; }};\n",
+                n % 97 + 1
+            )
         };
-        std::fs::write(folder.join(format!("{count}.h")), (0..count).map(record).collect::<String>())?;
+        std::fs::write(
+            folder.join(format!("{count}.h")),
+            (0..count).map(record).collect::<String>(),
+        )?;
     }
-    let checks: String = (1..=100).map(|n| format!("check_type_size(\"int[{n}]\" SIZE_{n})\n")).collect();
-    let start: &str = "cmake_minimum_required(VERSION 3.16)\nproject(sizes C)\ninclude(CheckTypeSize)\n";
+    let checks: String =
+        (1..=100).map(|n| format!("check_type_size(\"int[{n}]\" SIZE_{n})\n")).collect();
+    let start = "cmake_minimum_required(VERSION 3.16)\nproject(sizes C)\ninclude(CheckTypeSize)\n";
     std::fs::write(folder.join("CMakeLists.txt"), format!("{start}{checks}"))
 }
 
 fn seconds(line: &str, folder: &Path) -> f64 {
-    let mut command: Command = Command::new("sh");
+    let mut command = Command::new("sh");
     command.args(["-c", line]).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
-    command.env("LP", env!("CARGO_BIN_EXE_layoutprobe")).env("LAYOUTPROBE_CACHE_DIR", folder.join("cache"));
+    command
+        .env("LP", env!("CARGO_BIN_EXE_layoutprobe"))
+        .env("LAYOUTPROBE_CACHE_DIR", folder.join("cache"));
     command.env("IN", concat!(env!("CARGO_MANIFEST_DIR"), "/benches/inputs"));
-    let start: Instant = Instant::now();
+    let start = Instant::now();
     assert!(command.status().is_ok_and(|status| status.success()), "failed: {line}");
     start.elapsed().as_secs_f64()
 }
@@ -104,18 +130,22 @@ fn main() -> std::io::Result<()> {
     if !std::env::args().any(|argument| argument == "--bench") {
         return Ok(());
     }
-    let filter: String = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let folder: tempfile::TempDir = tempfile::tempdir()?;
+    let filter =
+        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let folder = tempfile::tempdir()?;
     write_inputs(folder.path())?;
     println!("{:<28} {:>9} {:>9} {:>8}  least to greatest", "work", "ours", "peer", "ratio");
-    for Pair { name, ours, peer } in pairs().into_iter().filter(|pair| pair.name.contains(&filter)) {
+    for Pair { name, ours, peer } in pairs().into_iter().filter(|pair| pair.name.contains(&filter))
+    {
         let time = || (seconds(&ours, folder.path()), seconds(&peer, folder.path()));
         // The first pair warms the file cache, and tells whether the work is slow.
         let count: usize = if time().1 > 5.0 { 3 } else { PAIRS };
         let times: Vec<(f64, f64)> = (0..count).map(|_| time()).collect();
-        let ratios: Vec<f64> = sorted(times.iter().map(|(ours, peer)| ours / peer));
-        let (ours, peer) =
-            (sorted(times.iter().map(|pair| pair.0))[count / 2], sorted(times.iter().map(|pair| pair.1))[count / 2]);
+        let ratios = sorted(times.iter().map(|(ours, peer)| ours / peer));
+        let (ours, peer) = (
+            sorted(times.iter().map(|pair| pair.0))[count / 2],
+            sorted(times.iter().map(|pair| pair.1))[count / 2],
+        );
         println!(
             "{name:<28} {ours:>8.3}s {peer:>8.3}s {:>8.3}  {:.3} to {:.3}",
             ratios[count / 2],

@@ -8,13 +8,16 @@ use layoutprobe::report::layouts::{self, Options};
 use layoutprobe::{Report, Request, Source, measure};
 
 fn stages(criterion: &mut Criterion) {
-    let source: Source = Source::file(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/inputs/linux_uapi.h"));
-    let request: Request = Request { all: true, ..Request::new(source) };
-    let report: Report = measure(&request).expect("the input needs gcc and the Linux headers");
-    let (json, options): (String, Options) = (layoutprobe::report::json(&report), Options::default());
+    let source = Source::file(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/inputs/linux_uapi.h"));
+    let request = Request { all: true, ..Request::new(source) };
+    let report = measure(&request).expect("the input needs gcc and the Linux headers");
+    let (json, options) = (layoutprobe::report::json(&report), Options::default());
     let mut group = criterion.benchmark_group("linux_uapi");
-    group.sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(2));
-    let cold: Request = Request { cache: false, ..request.clone() };
+    group
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(300))
+        .measurement_time(Duration::from_secs(2));
+    let cold = Request { cache: false, ..request.clone() };
     for (name, request) in [
         ("measure", cold.clone()),
         ("measure without heap figures", Request { heap: false, ..cold.clone() }),
@@ -26,8 +29,11 @@ fn stages(criterion: &mut Criterion) {
     group.bench_function("text", |bencher| bencher.iter(|| layouts::text(&report, &options)));
     group.bench_function("csv", |bencher| bencher.iter(|| layouts::csv(&report, &options)));
     group.bench_function("html", |bencher| bencher.iter(|| layouts::html(&report, &options)));
-    group.bench_function("write json", |bencher| bencher.iter(|| layoutprobe::report::json(&report)));
-    group.bench_function("read json", |bencher| bencher.iter(|| Report::from_json(&json, "report")));
+    group.bench_function("write json", |bencher| {
+        bencher.iter(|| layoutprobe::report::json(&report))
+    });
+    group
+        .bench_function("read json", |bencher| bencher.iter(|| Report::from_json(&json, "report")));
     group.finish();
 }
 

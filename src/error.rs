@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-/// Why a request could not be carried out. Each message names the cause and, where there is one, the fix.
+/// Why a request could not be carried out. Each message names the cause and, where there is one,
+/// the fix.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -50,14 +51,17 @@ impl Error {
 
 /// ` (did you mean ...?)` with the names closest to `wanted`, or nothing when none is close.
 pub(crate) fn did_you_mean<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let wanted: String = wanted.to_lowercase();
+    let wanted = wanted.to_lowercase();
     let closeness = |name: &str| -> f64 {
-        let name: String = name.to_lowercase();
-        let unqualified: &str = name.rsplit("::").next().unwrap_or(&name);
+        let name = name.to_lowercase();
+        let unqualified = name.rsplit("::").next().unwrap_or(&name);
         strsim::jaro_winkler(&wanted, &name).max(strsim::jaro_winkler(&wanted, unqualified))
     };
-    let mut close: Vec<(f64, &str)> =
-        known.into_iter().map(|name| (closeness(name), name)).filter(|(score, _)| *score > 0.82).collect();
+    let mut close: Vec<(f64, &str)> = known
+        .into_iter()
+        .map(|name| (closeness(name), name))
+        .filter(|(score, _)| *score > 0.82)
+        .collect();
     close.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     close.dedup_by_key(|(_, name)| *name);
     let names: Vec<String> = close.iter().take(3).map(|(_, name)| format!("`{name}`")).collect();

@@ -1,5 +1,5 @@
-//! Measures how C, C++ and Objective-C types really lie in memory, by compiling and running probes with your own
-//! toolchains. Every number says how it was obtained: see [`Evidence`].
+//! Measures how C, C++ and Objective-C types really lie in memory, by compiling and running probes
+//! with your own toolchains. Every number says how it was obtained: see [`Evidence`].
 //!
 //! ```
 //! use layoutprobe::{Evidence, Request, Source};

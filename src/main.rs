@@ -2,7 +2,8 @@
 
 mod cli;
 
-/// Large reports are many small allocations, on which this halves the time that is spent in our own code.
+/// Large reports are many small allocations, on which this halves the time that is spent in our own
+/// code.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

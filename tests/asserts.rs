@@ -30,7 +30,10 @@ fn write_asserts(project: &Project, format: &str, file: &str, arguments: &[&str]
 
 fn compile(project: &Project, command: &[String], more: &[&str]) -> Ran {
     let mut compiler = Command::new(&command[0]);
-    compiler.args(&command[1..]).args(["-fsyntax-only", "-Wall", "-Werror", "-DLAYOUTPROBE_REQUIRE_TARGET"]).args(more);
+    compiler
+        .args(&command[1..])
+        .args(["-fsyntax-only", "-Wall", "-Werror", "-DLAYOUTPROBE_REQUIRE_TARGET"])
+        .args(more);
     Ran::of(compiler.current_dir(project.path("")))
 }
 
@@ -88,7 +91,12 @@ const TWINS: &str = "[target.plain]\ntriple = \"host\"\n[target.short]\ntriple =
 fn one_triple_under_two_sets_of_flags_never_fails_falsely() {
     let project = Project::with("a.h", "enum e { A }; struct same { int a; };");
     project.write("layoutprobe.toml", TWINS);
-    write_asserts(&project, "c-asserts", "check.c", &["a.h", "--target", "plain", "--target", "short"]);
+    write_asserts(
+        &project,
+        "c-asserts",
+        "check.c",
+        &["a.h", "--target", "plain", "--target", "short"],
+    );
     let gcc = |flags: &[&str]| compile(&project, &["gcc".to_owned(), "check.c".to_owned()], flags);
     gcc(&[]).ok();
     gcc(&["-fshort-enums"]).ok();
@@ -100,10 +108,10 @@ fn one_triple_under_two_sets_of_flags_never_fails_falsely() {
 #[test]
 #[ignore = "needs clang and musl"]
 fn compilers_and_c_libraries_of_one_architecture_are_told_apart() {
-    let source =
-        "#include <stdint.h>\nstruct s { int_fast16_t fast;\n#ifdef __clang__\nchar more[9];\n#endif\nchar last; };";
+    let source = "#include <stdint.h>\nstruct s { int_fast16_t fast;\n#ifdef __clang__\nchar more[9];\n#endif\nchar last; };";
     let project = Project::with("a.h", source);
-    let targets = target_arguments(&["x86_64-linux-gnu", "x86_64-linux-gnu@clang-19", "x86_64-linux-musl"]);
+    let targets =
+        target_arguments(&["x86_64-linux-gnu", "x86_64-linux-gnu@clang-19", "x86_64-linux-musl"]);
     write_asserts(&project, "c-asserts", "check.c", &[&["a.h"], &targets[..]].concat());
     for compiler in ["gcc", "clang-19", "musl-gcc"] {
         compile(&project, &[compiler.to_owned()], &["check.c"]).ok();
@@ -114,7 +122,10 @@ fn compilers_and_c_libraries_of_one_architecture_are_told_apart() {
 }
 
 fn rustc(project: &Project, bindings: &str, flags: &[&str]) -> Ran {
-    project.write("lib.rs", format!("#![allow(nonstandard_style, dead_code)]\n{bindings}\ninclude!(\"check.rs\");"));
+    project.write(
+        "lib.rs",
+        format!("#![allow(nonstandard_style, dead_code)]\n{bindings}\ninclude!(\"check.rs\");"),
+    );
     let options = ["--edition=2021", "--crate-type=lib", "--emit=metadata", "-Dwarnings", "lib.rs"];
     Ran::of(Command::new("rustc").args(options).args(flags).current_dir(project.path("")))
 }
@@ -133,7 +144,11 @@ fn rust_asserts_hold_and_then_fail() {
     rustc(&project, bindings, &["--check-cfg=cfg()"]).ok();
     rustc(&project, bindings, &["--cfg=layoutprobe_target=\"plain\""]).ok();
     assert_trips(rustc(&project, bindings, &["--cfg=layoutprobe_target=\"short\""]));
-    assert_trips(rustc(&project, &bindings.replace("type_: u8, value: i32", "value: i32, type_: u8"), &[]));
+    assert_trips(rustc(
+        &project,
+        &bindings.replace("type_: u8, value: i32", "value: i32, type_: u8"),
+        &[],
+    ));
 }
 
 #[test]
@@ -148,7 +163,8 @@ fn each_rust_guard_holds_on_its_own_target_only() {
         &[&["a.h", "--no-run"], &target_arguments(&targets)[..]].concat(),
     );
     rustc(&project, "#[repr(C)] struct s { a: core::ffi::c_long }", &[]).ok();
-    let guards: Vec<&str> = text.split("all(").skip(1).map(|rest| rest.split(')').next().unwrap()).collect();
+    let guards: Vec<&str> =
+        text.split("all(").skip(1).map(|rest| rest.split(')').next().unwrap()).collect();
     let triples = "x86_64-unknown-linux-gnu x86_64-unknown-linux-musl i686-unknown-linux-gnu aarch64-unknown-linux-gnu \
         armv7-unknown-linux-gnueabihf riscv64gc-unknown-linux-gnu s390x-unknown-linux-gnu powerpc64le-unknown-linux-gnu \
         sparc64-unknown-linux-gnu m68k-unknown-linux-gnu x86_64-pc-windows-gnu x86_64-pc-windows-msvc i686-pc-windows-msvc \
@@ -157,8 +173,11 @@ fn each_rust_guard_holds_on_its_own_target_only() {
     assert_eq!(guards.len(), triples.split(' ').count());
     for triple in triples.split(' ') {
         let cpu: &[&str] = if triple == "avr-none" { &["-Ctarget-cpu=atmega328p"] } else { &[] };
-        let set = Ran::of(Command::new("rustc").args(["--print=cfg", "--target", triple]).args(cpu)).ok();
-        let holds = |guard: &&&str| guard.split(", ").all(|test| set.lines().any(|line| line == test.replace(' ', "")));
+        let set =
+            Ran::of(Command::new("rustc").args(["--print=cfg", "--target", triple]).args(cpu)).ok();
+        let holds = |guard: &&&str| {
+            guard.split(", ").all(|test| set.lines().any(|line| line == test.replace(' ', "")))
+        };
         assert_eq!(guards.iter().filter(holds).count(), 1, "{triple}");
     }
 }

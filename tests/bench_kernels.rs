@@ -12,7 +12,10 @@ fn reach(kernels: &str, compiler: &[&str], emulator: Option<&str>) -> String {
     let project = Project::new();
     let program = project.path("reach");
     let mut build = Command::new(compiler[0]);
-    build.args(&compiler[1..]).args(["-O2", "-Wall", "-Wextra", "-Werror", "-I."]).current_dir(repo("probes/access"));
+    build
+        .args(&compiler[1..])
+        .args(["-O2", "-Wall", "-Wextra", "-Werror", "-I."])
+        .current_dir(repo("probes/access"));
     build.args([kernels, "common.c"]).arg(repo("tests/bench/reach.c")).arg("-o").arg(&program);
     Ran::of(build.args(emulator.map(|_| "-static"))).ok();
     match emulator {
@@ -22,7 +25,9 @@ fn reach(kernels: &str, compiler: &[&str], emulator: Option<&str>) -> String {
 }
 
 fn linked_widths() -> String {
-    layoutprobe::access::Kernels::available().map(|kernels| format!(" {}", kernels.width())).collect()
+    layoutprobe::access::Kernels::available()
+        .map(|kernels| format!(" {}", kernels.width()))
+        .collect()
 }
 
 #[test]
@@ -62,7 +67,11 @@ fn portable_kernels_hold_on_cpus_that_are_big_endian_or_32_bit_or_trap() {
         ("sparc64-linux-gnu-gcc", "qemu-sparc64", "1 2 4 8"),
         ("arm-linux-gnueabihf-gcc", "qemu-arm", "1 2 4"),
     ] {
-        assert_eq!(reach("portable.c", &[compiler], Some(emulator)), format!("portable {widths}"), "{compiler}");
+        assert_eq!(
+            reach("portable.c", &[compiler], Some(emulator)),
+            format!("portable {widths}"),
+            "{compiler}"
+        );
     }
 }
 
@@ -77,7 +86,9 @@ fn kernels_assemble_for_macos_and_windows() {
         ("portable.c", "x86_64-pc-windows-msvc"),
     ] {
         let mut build = Command::new("clang-19");
-        build.args(["-target", target, "-ffreestanding", "-O2", "-Wall", "-Werror", "-c", "-o"]).arg(project.path("o"));
+        build
+            .args(["-target", target, "-ffreestanding", "-O2", "-Wall", "-Werror", "-c", "-o"])
+            .arg(project.path("o"));
         Ran::of(build.arg(repo("probes/access").join(kernels))).ok();
     }
 }

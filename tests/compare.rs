@@ -12,16 +12,24 @@ const HEADER: &str = "enum mode { OFF, ON }; struct same { int a; };
 fn saved() -> Project {
     let project = Project::with("a.h", HEADER);
     project.run(&["measure", "a.h", "--format", "json", "-o", "old.json"]).ok();
-    project.run(&["measure", "a.h", "--format", "json", "-o", "new.json", "--", "-fshort-enums"]).ok();
+    project
+        .run(&["measure", "a.h", "--format", "json", "-o", "new.json", "--", "-fshort-enums"])
+        .ok();
     project
 }
 
 fn compare(project: &Project, arguments: &[&str]) -> Value {
-    serde_json::from_str(&project.run(&[&["compare", "--format", "json"], arguments].concat()).ok()).unwrap()
+    serde_json::from_str(&project.run(&[&["compare", "--format", "json"], arguments].concat()).ok())
+        .unwrap()
 }
 
 fn differing(found: &Value) -> Vec<&str> {
-    found["differences"].as_array().unwrap().iter().map(|difference| difference["type"].as_str().unwrap()).collect()
+    found["differences"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|difference| difference["type"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
@@ -31,7 +39,10 @@ fn saved_reports_of_one_target_are_told_apart_by_file() {
     assert!(found["targets"][1]["target"].as_str().unwrap().ends_with(" (new.json)"));
     let outer = &found["differences"][2];
     assert!(
-        outer["cause"].as_str().unwrap().starts_with("inherited from `struct inner`: `enum mode` is 4 bytes on"),
+        outer["cause"]
+            .as_str()
+            .unwrap()
+            .starts_with("inherited from `struct inner`: `enum mode` is 4 bytes on"),
         "{outer:#}"
     );
     assert_eq!(outer["rows"][0], json!({"fact": "size", "values": ["12", "3"]}));
@@ -56,16 +67,28 @@ fn identical_targets_share_a_column() {
     assert_eq!(found["identical_targets"], json!([[names[0], names[2]]]));
     assert_eq!(found["differences"][0]["columns"][0]["targets"], json!([names[0], names[2]]));
     assert_eq!(found["differences"][0]["columns"].as_array().unwrap().len(), 2);
-    assert!(project.run(&["compare", "old.json", "old.json"]).ok().contains("No differences in 4 types"));
+    assert!(
+        project
+            .run(&["compare", "old.json", "old.json"])
+            .ok()
+            .contains("No differences in 4 types")
+    );
 }
 
 #[test]
 fn targets_are_picked_from_saved_reports() {
     let project = saved();
     project
-        .run(&["measure", "a.h", "--target", "host", "--target", "host@gcc", "--format", "json", "-o", "two.json"])
+        .run(&[
+            "measure", "a.h", "--target", "host", "--target", "host@gcc", "--format", "json", "-o",
+            "two.json",
+        ])
         .ok();
-    let name = layoutprobe::Report::from_json(&project.read("new.json"), "").unwrap().targets.remove(0).target;
+    let name = layoutprobe::Report::from_json(&project.read("new.json"), "")
+        .unwrap()
+        .targets
+        .remove(0)
+        .target;
     let found = compare(&project, &["two.json", "new.json", "--target", &name]);
     assert_eq!(found["targets"].as_array().unwrap().len(), 2);
     project.run(&["compare", "two.json", "--target", "avr"]).refused(&["no target `avr`", &name]);
@@ -83,20 +106,28 @@ fn a_type_that_one_side_lacks_is_listed_apart() {
 #[test]
 fn reports_come_from_standard_input_and_in_utf_16() {
     let project = saved();
-    let utf16: Vec<u8> =
-        format!("\u{feff}{}", project.read("new.json")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{}", project.read("new.json"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     project.write("windows.JSON", utf16);
     let mut command = project.command(&["compare", "-", "windows.JSON"]);
-    let text = common::Ran::of(command.stdin(std::fs::File::open(project.path("old.json")).unwrap())).ok();
+    let text =
+        common::Ran::of(command.stdin(std::fs::File::open(project.path("old.json")).unwrap())).ok();
     assert!(text.contains("3 of 4 types differ"), "{text}");
 }
 
 #[test]
 fn every_format_shows_the_difference() {
     let project = saved();
-    let show = |options: &[&str]| project.run(&[&["compare", "old.json", "new.json"], options].concat()).ok();
+    let show = |options: &[&str]| {
+        project.run(&[&["compare", "old.json", "new.json"], options].concat()).ok()
+    };
     let text = show(&[]);
-    assert!(text.contains("struct outer") && !text.contains("same") && !text.contains("first.c"), "{text}");
+    assert!(
+        text.contains("struct outer") && !text.contains("same") && !text.contains("first.c"),
+        "{text}"
+    );
     assert!(show(&["--expand"]).contains("first.c"));
     assert!(!show(&["--summary"]).contains("offset"));
     assert!(show(&["--format", "csv"]).contains("\nouter,z,offset,8,2,"));
@@ -129,14 +160,27 @@ fn bad_input_is_named() {
     project.write("cut.json", &project.read("old.json")[..200]);
     project.run(&["compare", "a.h"]).refused(&["two targets", "--target"]);
     project.run(&["compare", "old.json"]).refused(&["two targets"]);
-    project.run(&["compare", "old.json", "cut.json"]).refused(&["cut.json", "not a layoutprobe report"]);
+    project
+        .run(&["compare", "old.json", "cut.json"])
+        .refused(&["cut.json", "not a layoutprobe report"]);
     project.run(&["compare", "old.json", "gone.json"]).refused(&["gone.json"]);
     project.run(&["compare", "old.json", "new.json", "--type", "nothing"]).refused(&["`nothing`"]);
 }
 
 #[test]
 fn a_failed_target_does_not_hide_the_others() {
-    let ran = saved().run(&["compare", "new.json", "a.h", "--target", "host@no-such-compiler", "--target", "host"]);
+    let ran = saved().run(&[
+        "compare",
+        "new.json",
+        "a.h",
+        "--target",
+        "host@no-such-compiler",
+        "--target",
+        "host",
+    ]);
     assert_eq!(ran.status, Some(2));
-    assert!(ran.stdout.contains("3 of 4 types differ") && ran.stderr.contains("no-such-compiler"), "{ran:?}");
+    assert!(
+        ran.stdout.contains("3 of 4 types differ") && ran.stderr.contains("no-such-compiler"),
+        "{ran:?}"
+    );
 }

@@ -12,7 +12,9 @@ struct Found(Value);
 
 impl Found {
     fn new(file: &str, code: &str, targets: &[&str]) -> Found {
-        let arguments = [&["compare", file, "--format", "json", "--no-run"], &target_arguments(targets)[..]].concat();
+        let arguments =
+            [&["compare", file, "--format", "json", "--no-run"], &target_arguments(targets)[..]]
+                .concat();
         Found(serde_json::from_str(&Project::with(file, code).run(&arguments).ok()).unwrap())
     }
 
@@ -29,8 +31,14 @@ impl Found {
     fn because(&self, name: &str, expected: &[&str]) {
         let difference = self.get(name).unwrap_or_else(|| panic!("{name} does not differ"));
         let cause = difference["cause"].as_str().unwrap();
-        assert_eq!(difference["reasons"].as_array().unwrap().len(), expected.len(), "{name}: {cause}");
-        expected.iter().for_each(|words| assert!(cause.contains(words), "{name}: no `{words}` in: {cause}"));
+        assert_eq!(
+            difference["reasons"].as_array().unwrap().len(),
+            expected.len(),
+            "{name}: {cause}"
+        );
+        expected
+            .iter()
+            .for_each(|words| assert!(cause.contains(words), "{name}: no `{words}` in: {cause}"));
     }
 }
 
@@ -47,7 +55,10 @@ fn sizes_and_alignments_of_scalars() {
     let found = Found::new("a.h", code, &X86);
     found.because("job", &["`long long` aligns to 8 on x86_64-linux-gnu and 4 on i686-linux-gnu"]);
     found.because("only_aligned", &["64-bit integer"]);
-    found.because("event", &["inherited from `struct timeval`: `long` is 8 bytes on x86_64-linux-gnu and 4 bytes on"]);
+    found.because(
+        "event",
+        &["inherited from `struct timeval`: `long` is 8 bytes on x86_64-linux-gnu and 4 bytes on"],
+    );
     found.because("node", &["pointers are 8 bytes", "`size_t` is `unsigned long` (8 bytes)"]);
     found.because("half_hidden", &["`long` is 8 bytes"]);
     assert!(found.get("hidden").is_none());
@@ -69,7 +80,10 @@ fn what_the_source_does_for_each_target() {
     found.because("length", &["`bytes` in `length` has 8 elements"]);
     found.because("packed", &["is packed to 1 (on x86_64-linux-gnu)"]);
     found.because("aligned", &["`b` in `aligned` is declared to align to 4"]);
-    found.because("grouped", &["groups its members in other ways", "has `b` only on x86_64-linux-gnu"]);
+    found.because(
+        "grouped",
+        &["groups its members in other ways", "has `b` only on x86_64-linux-gnu"],
+    );
     found.because("list", &["inherited from `struct item`: `long long` aligns"]);
     found.because("reserved", &["do not settle why the gap before `b`"]);
     assert_eq!(found.get("reserved").unwrap()["settled"], false);
@@ -78,12 +92,23 @@ fn what_the_source_does_for_each_target() {
 #[test]
 #[ignore = "needs the i686 compiler"]
 fn type_expressions_come_down_to_the_same_causes() {
-    let types = ["--type", "long", "--type", "unsigned long[2][3]", "--type", "int (*)(int)", "--type", "char *[4]"];
-    let arguments = [&["compare", "--format", "json"], &types[..], &target_arguments(&X86)].concat();
+    let types = [
+        "--type",
+        "long",
+        "--type",
+        "unsigned long[2][3]",
+        "--type",
+        "int (*)(int)",
+        "--type",
+        "char *[4]",
+    ];
+    let arguments =
+        [&["compare", "--format", "json"], &types[..], &target_arguments(&X86)].concat();
     let found: Value = serde_json::from_str(&Project::new().run(&arguments).ok()).unwrap();
     let causes = found["causes"].as_array().unwrap();
     assert!(
-        causes.len() == 2 && causes.iter().all(|cause| cause["types"].as_array().unwrap().len() == 2),
+        causes.len() == 2
+            && causes.iter().all(|cause| cause["types"].as_array().unwrap().len() == 2),
         "{causes:#?}"
     );
 }
@@ -97,7 +122,10 @@ fn bit_fields_in_the_same_place_take_other_bits() {
         found.get("ctl").unwrap()["rows"],
         serde_json::json!([{"member": "mode", "fact": "mask", "values": ["07", "e0"]}])
     );
-    found.because("holder", &["inherited from `struct ctl`: bit-fields fill each byte from the low bit"]);
+    found.because(
+        "holder",
+        &["inherited from `struct ctl`: bit-fields fill each byte from the low bit"],
+    );
     assert_eq!(found.get("holder").unwrap()["rows"][0]["member"], "c.mode");
     assert!(found.get("whole").is_none());
 }
@@ -107,14 +135,18 @@ fn bit_fields_in_the_same_place_take_other_bits() {
 fn microsofts_bit_fields() {
     let code = "struct types { char a : 3; int b : 3; }; struct after { unsigned ticks : 21; char chan; };";
     let found = Found::new("a.h", code, &ABIS);
-    found.because("types", &["MSVC starts a new bit-field unit when the type changes (on aarch64-pc-windows-msvc)"]);
+    found.because(
+        "types",
+        &["MSVC starts a new bit-field unit when the type changes (on aarch64-pc-windows-msvc)"],
+    );
     found.because("after", &["MSVC keeps the rest of a bit-field unit"]);
 }
 
 #[test]
 #[ignore = "needs clang-19 and the aarch64 compiler"]
 fn the_two_cxx_abis() {
-    let code = "struct Shape { virtual void area(); short sides; }; struct Tile : Shape { short hue; };
+    let code =
+        "struct Shape { virtual void area(); short sides; }; struct Tile : Shape { short hue; };
         struct A {}; struct B {}; struct Handle : A, B { int fd; };
         struct Root { int id; }; struct Mid : virtual Root { int m; };
         struct Face { virtual void f(); }; struct Shares : virtual Face { long long n; };
@@ -133,11 +165,14 @@ fn random_records(seed: u64, count: usize) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     let scalars = ["char", "short", "int", "long", "long long", "double", "long double", "void *"];
     let record = |number: usize| {
-        let member = |index: usize| match (random.u8(0..9), scalars[random.usize(..scalars.len())]) {
+        let member = |index: usize| match (random.u8(0..9), scalars[random.usize(..scalars.len())])
+        {
             (0, _) if number > 0 => format!("r{} m{index};", random.usize(..number)),
             (1, scalar) => format!("{scalar} m{index}[3];"),
             (2, scalar) => format!("union {{ {scalar} m{index}; char n{index}[5]; }};"),
-            (3 | 4, _) => format!("unsigned {} m{index} : {};", scalars[random.usize(0..5)], random.u8(1..8)),
+            (3 | 4, _) => {
+                format!("unsigned {} m{index} : {};", scalars[random.usize(0..5)], random.u8(1..8))
+            }
             (_, scalar) => format!("{scalar} m{index};"),
         };
         let body: String = (0..2 + number % 5).map(member).collect();
@@ -154,13 +189,19 @@ fn random_records(seed: u64, count: usize) -> String {
 fn random_records_differ_where_their_layouts_do_and_for_a_known_cause() {
     let code = random_records(5, 300);
     let project = Project::with("a.h", &code);
-    for other in ["i686-linux-gnu", "s390x-linux-gnu", "arm-linux-gnueabihf", "i686-pc-windows-msvc"] {
+    for other in
+        ["i686-linux-gnu", "s390x-linux-gnu", "arm-linux-gnueabihf", "i686-pc-windows-msvc"]
+    {
         let targets = ["x86_64-linux-gnu", other];
         let found = Found::new("a.h", &code, &targets);
-        let report = project.measure(&[&["a.h", "--no-run", "--expand"], &target_arguments(&targets)[..]].concat());
+        let report = project
+            .measure(&[&["a.h", "--no-run", "--expand"], &target_arguments(&targets)[..]].concat());
         for (a, b) in report.targets[0].types.iter().zip(&report.targets[1].types) {
             let [a_facts, b_facts] = [a, b].map(|layout| {
-                let places = layout.member_paths().into_iter().map(|(_, member)| (member.bits(), member.mask.clone()));
+                let places = layout
+                    .member_paths()
+                    .into_iter()
+                    .map(|(_, member)| (member.bits(), member.mask.clone()));
                 (layout.size, layout.align, places.collect::<Vec<_>>())
             });
             assert_eq!(found.get(&a.name).is_some(), a_facts != b_facts, "{} on {other}", a.name);
@@ -171,7 +212,8 @@ fn random_records_differ_where_their_layouts_do_and_for_a_known_cause() {
         // One source without conditions leaves only the target to blame.
         for cause in found.0["causes"].as_array().unwrap() {
             assert!(
-                ["scalar_size", "scalar_align", "byte_order", "bit_fields"].contains(&cause["kind"].as_str().unwrap()),
+                ["scalar_size", "scalar_align", "byte_order", "bit_fields"]
+                    .contains(&cause["kind"].as_str().unwrap()),
                 "{other}: {cause}"
             );
         }
@@ -181,11 +223,15 @@ fn random_records_differ_where_their_layouts_do_and_for_a_known_cause() {
 #[test]
 #[ignore = "needs clang-19 and libc++"]
 fn the_cxx_library_is_the_cause_and_not_its_insides() {
-    let project = Project::with("a.hpp", "#include <string>\nstruct User { std::string name; int id; };");
+    let project =
+        Project::with("a.hpp", "#include <string>\nstruct User { std::string name; int id; };");
     let clang = ["a.hpp", "--target", "host@clang-19", "--format", "json"];
     for options in [&[][..], &["--expand"]] {
         project.run(&[&["measure", "-o", "gnu.json"], options, &clang].concat()).ok();
-        let output = project.run(&[&["compare", "gnu.json"], &clang[..], &["--", "-stdlib=libc++"]].concat()).ok();
-        Found(serde_json::from_str(&output).unwrap()).because("User", &["the C++ library is libstdc++"]);
+        let output = project
+            .run(&[&["compare", "gnu.json"], &clang[..], &["--", "-stdlib=libc++"]].concat())
+            .ok();
+        Found(serde_json::from_str(&output).unwrap())
+            .because("User", &["the C++ library is libstdc++"]);
     }
 }

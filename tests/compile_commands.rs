@@ -14,7 +14,10 @@ fn database(project: &Project, entries: &[(&str, Value)]) {
         let key = if command.is_array() { "arguments" } else { "command" };
         json!({ "directory": project.path("build"), "file": file, key: command })
     };
-    project.write("build/compile_commands.json", Value::from_iter(entries.iter().map(entry)).to_string());
+    project.write(
+        "build/compile_commands.json",
+        Value::from_iter(entries.iter().map(entry)).to_string(),
+    );
 }
 
 fn applied(project: &Project, file: &str) -> Source {
@@ -40,12 +43,20 @@ fn each_header_takes_the_flags_of_a_source_that_includes_it() {
         &project,
         &[
             ("../src/own.c", json!("gcc \"-DSIZE=(1 + 1)\" -c ../src/own.c")),
-            ("../src/first.c", json!("cc -I ../include -DSIZE=3 -Wall -Werror -MD -MF x.d -o x.o -c ../src/first.c")),
+            (
+                "../src/first.c",
+                json!(
+                    "cc -I ../include -DSIZE=3 -Wall -Werror -MD -MF x.d -o x.o -c ../src/first.c"
+                ),
+            ),
             ("../src/another.cpp", json!(["g++", "-DSIZE=9", "-c", "../src/another.cpp"])),
             ("../src/b.cpp", json!(["g++", "-DSIZE=5", "-c", "../src/b.cpp"])),
         ],
     );
-    assert_eq!(["src/own.c", "include/deep/a.h", "include/b.h"].map(|file| size(&project, file)), [2, 3, 5]);
+    assert_eq!(
+        ["src/own.c", "include/deep/a.h", "include/b.h"].map(|file| size(&project, file)),
+        [2, 3, 5]
+    );
     assert_eq!(project.path("build").read_dir().unwrap().count(), 1);
 }
 
@@ -59,7 +70,9 @@ fn paths_become_absolute_and_outputs_go() {
                    -mcpu=cortex-m4 --param n=1 -x c++ -c ../a.c";
     database(&project, &[("../a.c", json!(command))]);
     let source = applied(&project, "a.c");
-    let relative = |words: &[String]| words.join(" ").replace(project.path("build").to_str().unwrap(), "BUILD");
+    let relative = |words: &[String]| {
+        words.join(" ").replace(project.path("build").to_str().unwrap(), "BUILD")
+    };
     assert_eq!(relative(&source.compiler), "BUILD/tools/arm-none-eabi-gcc-12");
     assert_eq!(
         relative(&source.flags),
@@ -72,10 +85,15 @@ fn paths_become_absolute_and_outputs_go() {
 #[test]
 fn no_shell_sees_a_command() {
     let project = Project::with("a.c", "struct s { char bytes[sizeof TEXT]; };");
-    database(&project, &[("../a.c", json!(r#"gcc "-DTEXT=\"$(touch ran)\"" -c ../a.c && touch ran"#))]);
+    database(
+        &project,
+        &[("../a.c", json!(r#"gcc "-DTEXT=\"$(touch ran)\"" -c ../a.c && touch ran"#))],
+    );
     assert_eq!(size(&project, "a.c"), "$(touch ran)".len() as u64 + 1);
     database(&project, &[("../a.c", json!(["sh", "-c", "touch ran"]))]);
-    project.run(&["measure", "a.c", "--compile-commands", "build"]).refused(&["`sh`", "not named like gcc"]);
+    project
+        .run(&["measure", "a.c", "--compile-commands", "build"])
+        .refused(&["`sh`", "not named like gcc"]);
     assert!(!project.path("ran").exists() && !project.path("build/ran").exists());
 }
 
@@ -84,7 +102,9 @@ fn what_cannot_be_used_is_refused_with_the_cause() {
     let project = Project::with("a.c", "struct s { int a; };");
     project.write("lonely.h", "struct t { int a; };");
     project.write("build/loop.rsp", "@loop.rsp");
-    let refused = |file, words: &[&str]| project.run(&["measure", file, "--compile-commands", "build"]).refused(words);
+    let refused = |file, words: &[&str]| {
+        project.run(&["measure", file, "--compile-commands", "build"]).refused(words)
+    };
     refused("a.c", &["compile_commands.json"]);
     for (command, word) in [
         ("cl.exe /c a.c", "Microsoft"),
@@ -104,8 +124,10 @@ fn what_cannot_be_used_is_refused_with_the_cause() {
 #[test]
 #[ignore = "needs cmake"]
 fn tables_follow_a_cmake_build() {
-    let project =
-        Project::with("include/ring.h", "#include \"options.h\"\nstruct ring { char slots[SLOTS * SCALE]; };");
+    let project = Project::with(
+        "include/ring.h",
+        "#include \"options.h\"\nstruct ring { char slots[SLOTS * SCALE]; };",
+    );
     project.write("options.h.in", "#define SLOTS @SLOTS@\n");
     project.write("src/ring.c", "#include <ring.h>\n");
     project.write(

@@ -13,22 +13,34 @@ fn transcripts_are_true() {
 #[test]
 fn the_json_schema_is_current() {
     let stored = std::fs::read_to_string(repo("docs/report.schema.json")).unwrap();
-    assert!(stored == Project::new().run(&["schema"]).ok(), "run `layoutprobe schema > docs/report.schema.json`");
+    assert!(
+        stored == Project::new().run(&["schema"]).ok(),
+        "run `layoutprobe schema > docs/report.schema.json`"
+    );
 }
 
 #[test]
 fn links_lead_to_files_and_headings() {
-    let pages = std::fs::read_dir(repo("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([repo("README.md")]);
+    let pages = std::fs::read_dir(repo("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([repo("README.md")]);
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let text = std::fs::read_to_string(&page).unwrap();
-        for link in
-            text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
+        for link in text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next())
+            .filter(|link| !link.contains("://"))
         {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             assert!(target.exists(), "{}: {link}", page.display());
             let slug = |line: &str| {
-                line.trim_start_matches(['#', ' ']).to_lowercase().replace(['\'', '`', ',', '.'], "").replace(' ', "-")
+                line.trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(['\'', '`', ',', '.'], "")
+                    .replace(' ', "-")
             };
             let has_heading = || {
                 std::fs::read_to_string(&target)

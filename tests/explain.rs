@@ -43,7 +43,8 @@ fn spare_bits_have_their_reasons() {
 
 #[test]
 fn one_hole_can_have_two_reasons() {
-    let found = reasons("a.h", "struct s { struct { short a; char b; }; _Alignas(8) char c[8]; };", &[]);
+    let found =
+        reasons("a.h", "struct s { struct { short a; char b; }; _Alignas(8) char c[8]; };", &[]);
     let expected = "40: tail padding of the anonymous struct, which aligns to 2; then because `c` (char[8]) is declared to align to 8";
     assert_eq!(found, [expected]);
 }
@@ -51,12 +52,16 @@ fn one_hole_can_have_two_reasons() {
 #[test]
 fn a_gap_that_alignment_does_not_give_is_not_blamed_on_it() {
     let found = reasons("a.h", "struct s { char a; int : 32; int b; };", &[]);
-    assert!(found.len() == 1 && found[0].starts_with("56: the measured facts do not settle why"), "{found:?}");
+    assert!(
+        found.len() == 1 && found[0].starts_with("56: the measured facts do not settle why"),
+        "{found:?}"
+    );
 }
 
 #[test]
 fn bases_and_empty_classes() {
-    let found = reasons("a.hpp", "struct Pod { int i; char c; }; struct s : Pod { char z[4]; };", &[]);
+    let found =
+        reasons("a.hpp", "struct Pod { int i; char c; }; struct s : Pod { char z[4]; };", &[]);
     assert_eq!(found, ["24: tail padding of base `Pod`, which is not reused"]);
     let found = reasons("a.hpp", "struct E {}; struct s : E { E again; char z; };", &[]);
     assert_eq!(found, ["8: because base `E` is empty, but has an address of its own"]);
@@ -68,7 +73,10 @@ fn bases_and_empty_classes() {
 fn microsofts_rules() {
     let msvc = ["--target", "i686-pc-windows-msvc"];
     let found = reasons("a.h", "struct s { int a : 8; short b : 16; short c; };", &msvc);
-    assert_eq!(found, ["24: because `b` (short) starts a new storage unit, behind that of `a` (int)"]);
+    assert_eq!(
+        found,
+        ["24: because `b` (short) starts a new storage unit, behind that of `a` (int)"]
+    );
     let found = reasons("a.hpp", "struct s { virtual void f(); char a[8]; double b; };", &msvc);
     assert_eq!(found, ["32: because the vptr is padded to the alignment of the class, 8"]);
 }

@@ -26,8 +26,19 @@ const TOOLS: &str = r#"
 /// The document of a file once Chromium has loaded it.
 fn load(project: &Project, file: &str, flags: &[&str]) -> String {
     let mut command = Command::new("chromium");
-    command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--dump-dom"]);
-    command.args(["--disable-background-networking", "--disable-component-update", "--window-size=1400,900"]);
+    command.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+        "--dump-dom",
+    ]);
+    command.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--window-size=1400,900",
+    ]);
     command.arg(format!("--user-data-dir={}", project.path("profile").display())).args(flags);
     // Chromium refuses to start its sandbox as root.
     if project.path(file).metadata().unwrap().uid() == 0 {
@@ -39,7 +50,10 @@ fn load(project: &Project, file: &str, flags: &[&str]) -> String {
 /// Opens the page that `arguments` make, and gives what `script` returns in it.
 fn evaluate(project: &Project, arguments: &[&str], flags: &[&str], script: &str) -> Value {
     let page = project.run(&[arguments, &["--format", "html"]].concat()).ok();
-    assert!(!page.contains("://") && !page.contains(" src="), "the page refers to something outside itself");
+    assert!(
+        !page.contains("://") && !page.contains(" src="),
+        "the page refers to something outside itself"
+    );
     let watch = "<script>const faults = []; addEventListener('error', (event) => faults.push(event.message));</script>";
     let test = format!(
         "<script>{TOOLS} const answer = (() => {{ {script} }})();
@@ -47,10 +61,18 @@ fn evaluate(project: &Project, arguments: &[&str], flags: &[&str], script: &str)
     );
     project.write("page.html", page.replacen("<body>", &format!("<body>{watch}"), 1) + &test);
     let document = load(project, "page.html", flags);
-    let encoded = document.split_once("data-answer=\"").expect("the script failed").1.split('"').next().unwrap();
+    let encoded = document
+        .split_once("data-answer=\"")
+        .expect("the script failed")
+        .1
+        .split('"')
+        .next()
+        .unwrap();
     let mut pieces = encoded.split('%');
     let mut decoded = pieces.next().unwrap().as_bytes().to_vec();
-    pieces.for_each(|piece| decoded.extend(hex::decode(&piece[..2]).unwrap().iter().chain(&piece.as_bytes()[2..])));
+    pieces.for_each(|piece| {
+        decoded.extend(hex::decode(&piece[..2]).unwrap().iter().chain(&piece.as_bytes()[2..]))
+    });
     let result: Value = serde_json::from_slice(&decoded).unwrap();
     assert_eq!(result["faults"], json!([]));
     result["answer"].clone()
@@ -108,7 +130,8 @@ fn targets_stand_side_by_side_and_labels_stay_in_their_cells() {
     let (packet, shapes) = (repo("examples/packet.h"), repo("examples/shapes.hpp"));
     let files = [packet.to_str().unwrap(), shapes.to_str().unwrap()];
     let arguments =
-        [&["measure"], &files[..], &["--target", "x86_64-linux-gnu", "--target", "i686-linux-gnu"]].concat();
+        [&["measure"], &files[..], &["--target", "x86_64-linux-gnu", "--target", "i686-linux-gnu"]]
+            .concat();
     let script = "
         const [left, right] = $$('#t1 .picture').map((picture) => picture.getBoundingClientRect());
         $('#t1 tr[data-row=\"2\"]').dispatchEvent(new Event('pointerover', { bubbles: true }));
@@ -121,8 +144,7 @@ fn targets_stand_side_by_side_and_labels_stay_in_their_cells() {
             overflows: document.documentElement.scrollWidth > innerWidth,
         };";
     let sizes = ["struct packet: 88 bytes", "struct packet: 76 bytes"];
-    let expected =
-        json!({ "beside": true, "sizes": sizes, "lit": "sent_at", "slot": true, "spilt": [], "overflows": false });
+    let expected = json!({ "beside": true, "sizes": sizes, "lit": "sent_at", "slot": true, "spilt": [], "overflows": false });
     assert_eq!(evaluate(&Project::new(), &arguments, &[], script), expected);
 }
 
@@ -130,22 +152,29 @@ fn targets_stand_side_by_side_and_labels_stay_in_their_cells() {
 #[ignore = "needs chromium"]
 fn markup_in_names_is_shown_and_not_obeyed() {
     let file = "\"><img onerror=alert(1)>.hpp";
-    let project = Project::with(file, "struct marquee {}; template <class> struct T { T<marquee> *next; };");
+    let project =
+        Project::with(file, "struct marquee {}; template <class> struct T { T<marquee> *next; };");
     let arguments = ["measure", file, "--type", "T<marquee>"];
     let script = "return [$$('marquee, img').length, $('article h2 a').textContent, $('article small').textContent];";
-    assert_eq!(evaluate(&project, &arguments, &[], script), json!([0, "struct T<marquee>", format!("{file}:1")]));
+    assert_eq!(
+        evaluate(&project, &arguments, &[], script),
+        json!([0, "struct T<marquee>", format!("{file}:1")])
+    );
 
     project.run(&[&arguments[..], &["--format", "svg", "-o", "a.svg"]].concat()).ok();
     let document = load(&project, "a.svg", &[]);
-    assert!(!document.contains("parsererror") && document.contains("T&lt;marquee&gt;"), "{document}");
+    assert!(
+        !document.contains("parsererror") && document.contains("T&lt;marquee&gt;"),
+        "{document}"
+    );
 }
 
 #[test]
 #[ignore = "needs chromium and the i686 cross compiler"]
 fn a_cause_leads_to_its_types() {
-    let source =
-        "struct a { long x; }; struct b { char c; double d; }; struct c { struct a a; }; struct same { int i; };";
-    let arguments = ["compare", "a.h", "--target", "x86_64-linux-gnu", "--target", "i686-linux-gnu"];
+    let source = "struct a { long x; }; struct b { char c; double d; }; struct c { struct a a; }; struct same { int i; };";
+    let arguments =
+        ["compare", "a.h", "--target", "x86_64-linux-gnu", "--target", "i686-linux-gnu"];
     let script = "
         const every = names();
         $$('.causes button').find((button) => button.textContent.includes('double')).click();
@@ -161,7 +190,10 @@ fn each_allocator_has_a_chart() {
         [chart.querySelector('figcaption').firstChild.data, chart.querySelector('.class text').textContent,
          chart.querySelector('.teeth').getBBox().width > 1000]);";
     let expected = json!([["glibc", "32", true], ["jemalloc", "8", true]]);
-    assert_eq!(evaluate(&Project::new(), &["heap", "--allocator", "jemalloc"], &[], script), expected);
+    assert_eq!(
+        evaluate(&Project::new(), &["heap", "--allocator", "jemalloc"], &[], script),
+        expected
+    );
 }
 
 #[test]

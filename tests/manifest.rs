@@ -12,7 +12,10 @@ fn each_mistake_is_refused_at_its_line() {
             "[target.a]\ntriple = \"host\"\nsysrot = \"x\"",
             ["layoutprobe.toml:4:", "`sysrot`", "did you mean `sysroot`"],
         ),
-        ("[[rule]]\ntypes = [\"s\"]\nmaxsize = 4", ["layoutprobe.toml:4:", "`maxsize`", "`max_size`"]),
+        (
+            "[[rule]]\ntypes = [\"s\"]\nmaxsize = 4",
+            ["layoutprobe.toml:4:", "`maxsize`", "`max_size`"],
+        ),
         ("targets = \"host\"", ["layoutprobe.toml:2:", "invalid type", "targets = \"host\""]),
         ("targets = []", ["layoutprobe.toml:2:", "`targets`", "empty"]),
         ("targets = [\"host\",\n\"host\"]", ["layoutprobe.toml:3:", "`host`", "twice"]),
@@ -21,7 +24,10 @@ fn each_mistake_is_refused_at_its_line() {
         ("[target.host]\ntriple = \"avr\"", ["layoutprobe.toml:2:", "name", "`host`"]),
         ("\n[[rule]]\ntypes = [\"s\"]", ["layoutprobe.toml:3:", "states nothing", "no_padding"]),
         ("[[rule]]\nsize = 4", ["layoutprobe.toml:2:", "rule", "`types`"]),
-        ("[[rule]]\ntypes = [\"s\"]\nsize = 4\ntargets = [\"avr\"]", ["layoutprobe.toml:5:", "`avr`", "host"]),
+        (
+            "[[rule]]\ntypes = [\"s\"]\nsize = 4\ntargets = [\"avr\"]",
+            ["layoutprobe.toml:5:", "`avr`", "host"],
+        ),
         ("[target.a]\ntriple = \"host\"\n[target.A]\ntriple = \"host\"", ["`a`", "`A`", "share"]),
     ] {
         let project = Project::with("a.h", "struct s { int a; };");
@@ -35,15 +41,18 @@ fn each_mistake_is_refused_at_its_line() {
     }
 }
 
-const TARGETS: &str =
-    "[target.small]\ntriple = \"host\"\ncompiler = \"gcc -DWIDTH=3\"\nflags = [\"-fshort-enums\", \"-Iinclude\"]\n";
+const TARGETS: &str = "[target.small]\ntriple = \"host\"\ncompiler = \"gcc -DWIDTH=3\"\nflags = [\"-fshort-enums\", \"-Iinclude\"]\n";
 
 #[test]
 fn a_named_target_stands_beside_its_triple_from_any_folder() {
     let project = Project::with("layoutprobe.toml", TARGETS);
     project.write("include/extra.h", "struct extra { char a[WIDTH]; };");
-    project.write("src/a.h", "enum e { A };\n#ifdef WIDTH\n#include <extra.h>\nstruct s { struct extra x; };\n#endif");
-    let mut command = project.command(&["measure", "a.h", "--format", "json", "--target", "host", "--target", "small"]);
+    project.write(
+        "src/a.h",
+        "enum e { A };\n#ifdef WIDTH\n#include <extra.h>\nstruct s { struct extra x; };\n#endif",
+    );
+    let mut command = project
+        .command(&["measure", "a.h", "--format", "json", "--target", "host", "--target", "small"]);
     let report = Ran::of(command.current_dir(project.path("src"))).report();
     let [host, small] = &report.targets[..] else { panic!("{report:?}") };
     assert_eq!((small.target.as_str(), &small.triple), ("small", &host.triple));
@@ -55,7 +64,10 @@ fn a_named_target_stands_beside_its_triple_from_any_folder() {
 #[cfg(unix)]
 fn a_named_target_has_its_own_runner() {
     use std::os::unix::fs::PermissionsExt;
-    let project = Project::with("layoutprobe.toml", "[target.board]\ntriple = \"host\"\nrunner = \"tools/run {}\"");
+    let project = Project::with(
+        "layoutprobe.toml",
+        "[target.board]\ntriple = \"host\"\nrunner = \"tools/run {}\"",
+    );
     let script = project.write("tools/run", "#!/bin/sh\ntouch \"$0.ran\"\nexec \"$@\"\n");
     std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o755)).unwrap();
     let mut command = project.command(&["measure", "--type", "int", "--target", "board"]);
@@ -66,10 +78,20 @@ fn a_named_target_has_its_own_runner() {
 #[test]
 #[ignore = "needs clang"]
 fn a_named_target_has_its_own_sysroot() {
-    let project =
-        Project::with("layoutprobe.toml", "[target.board]\ntriple = \"aarch64-linux-gnu@clang-19\"\nsysroot = \"sdk\"");
+    let project = Project::with(
+        "layoutprobe.toml",
+        "[target.board]\ntriple = \"aarch64-linux-gnu@clang-19\"\nsysroot = \"sdk\"",
+    );
     project.write("sdk/usr/include/board.h", "struct board { char pins[11]; };");
-    let report = project.measure(&["--include", "board.h", "--type", "board", "--target", "board", "--no-run"]);
+    let report = project.measure(&[
+        "--include",
+        "board.h",
+        "--type",
+        "board",
+        "--target",
+        "board",
+        "--no-run",
+    ]);
     assert_eq!(report.targets[0].types[0].size, 11);
 }
 
@@ -84,7 +106,8 @@ fn the_search_for_a_manifest_stops_at_the_top_of_a_repository() {
 #[test]
 fn manifests_open_as_windows_saves_them() {
     let text = "# größe\r\nbuiltin = true\r\n";
-    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16] {
         let project = Project::with("layoutprobe.toml", bytes);
         project.run(&["table", "update"]).ok();

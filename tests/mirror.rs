@@ -78,7 +78,10 @@ fn the_inside_of_a_type_without_a_name_is_compared() {
     let rust = "#[repr(C)] struct s { at: At, u: U } #[repr(C)] struct At { x: i32, y: i32 }
         #[repr(C)] union U { parts: Parts, both: i32 } #[repr(C)] #[derive(Clone, Copy)] struct Parts { lo: i16, hi: i16 }";
     mirror(c, rust, &[]).ok();
-    assert_differs(mirror(c, &rust.replace("x: i32, y: i32", "y: i32, x: i32"), &[]), "at.x: offset 0 in C, 4 in Rust");
+    assert_differs(
+        mirror(c, &rust.replace("x: i32, y: i32", "y: i32, x: i32"), &[]),
+        "at.x: offset 0 in C, 4 in Rust",
+    );
     assert_differs(
         mirror(c, &rust.replace("lo: i16, hi: i16", "hi: i16, lo: i16"), &[]),
         "lo: offset 8 in C, 10 in Rust",
@@ -89,7 +92,8 @@ fn the_inside_of_a_type_without_a_name_is_compared() {
 fn modules_and_includes_are_followed_and_no_rust_code_runs() {
     let project = Project::with("a.h", "struct s { char name[5]; };");
     project.write("src/len.in", "const LEN: usize = 6;");
-    project.write("src/sys/mod.rs", "include!(\"../len.in\");\n#[path = \"types.rs\"] mod renamed;");
+    project
+        .write("src/sys/mod.rs", "include!(\"../len.in\");\n#[path = \"types.rs\"] mod renamed;");
     project.write("src/sys/types.rs", "\n\n#[repr(C)] struct s { name: [u8; super::LEN] }");
     project.write(
         "src/lib.rs",
@@ -104,15 +108,25 @@ fn modules_and_includes_are_followed_and_no_rust_code_runs() {
 #[test]
 fn what_cannot_be_compared_is_an_error() {
     let c = "struct s { int a; };";
-    mirror(c, "#[repr(C)] struct Other { b: u8 }", &[]).refused(&["could be paired", "Other", "--pair"]);
+    mirror(c, "#[repr(C)] struct Other { b: u8 }", &[]).refused(&[
+        "could be paired",
+        "Other",
+        "--pair",
+    ]);
     // A variable of that name is no type.
-    mirror("struct s { int a; }; int Other;", "#[repr(C)] struct Other(i32);", &[]).refused(&["could be paired"]);
+    mirror("struct s { int a; }; int Other;", "#[repr(C)] struct Other(i32);", &[])
+        .refused(&["could be paired"]);
     mirror(c, "\n#[repr(C)] struct s { a: i32", &[]).refused(&["ffi.rs:2", "not valid Rust"]);
-    mirror(c, "\n#[repr(C)] struct s { a: missing::Int }", &[]).refused(&["ffi.rs:2:", "missing", "--rustc-flag"]);
+    mirror(c, "\n#[repr(C)] struct s { a: missing::Int }", &[]).refused(&[
+        "ffi.rs:2:",
+        "missing",
+        "--rustc-flag",
+    ]);
     let sound = "#[repr(C)] struct s { a: i32 }";
     mirror(c, sound, &["--pair", "s=Nothing"]).refused(&["Nothing"]);
     // A tier 3 target, for which rustup has no library to install.
-    mirror(c, sound, &["--rust-target", "m68k-unknown-linux-gnu"]).refused(&["lacks", "m68k-unknown-linux-gnu"]);
+    mirror(c, sound, &["--rust-target", "m68k-unknown-linux-gnu"])
+        .refused(&["lacks", "m68k-unknown-linux-gnu"]);
     mirror(c, sound, &["--rust-target", "no-such-target"]).refused(&["no-such-target"]);
 }
 
@@ -122,7 +136,9 @@ fn a_target_that_rustc_lacks_does_not_hide_the_others() {
     let options = ["--target", "m68k-linux-gnu", "--target", "host"];
     let ran = mirror("struct s { int a; };", "#[repr(C)] struct s { a: i32 }", &options);
     assert!(
-        ran.status == Some(2) && ran.stderr.contains("m68k-unknown-linux-gnu") && ran.stdout.contains("in 1 type"),
+        ran.status == Some(2)
+            && ran.stderr.contains("m68k-unknown-linux-gnu")
+            && ran.stdout.contains("in 1 type"),
         "{ran:?}"
     );
 }
@@ -140,8 +156,10 @@ fn random_records_match_their_translations_until_one_member_widens() {
     let mut random = fastrand::Rng::with_seed(11);
     let (mut c, mut rust) = (String::new(), String::new());
     for record in 0..60 {
-        let (keyword, pack) =
-            (random.choice(["struct", "struct", "union"]).unwrap(), random.choice([1, 2, 4, 16]).unwrap());
+        let (keyword, pack) = (
+            random.choice(["struct", "struct", "union"]).unwrap(),
+            random.choice([1, 2, 4, 16]).unwrap(),
+        );
         c += &format!("#pragma pack({pack})\n{keyword} r{record} {{");
         rust += &format!("#[repr(C, packed({pack}))] {keyword} R{record} {{");
         for member in 0..random.usize(1..8) {
@@ -153,7 +171,10 @@ fn random_records_match_their_translations_until_one_member_widens() {
         rust += "}\n";
     }
     assert!(mirror(&c, &rust, &[]).ok().contains("No mismatch in 60 types"));
-    assert_differs(mirror(&c.replace("m0[", "m0[1 + "), &rust, &[]), "A mismatch in 60 of 60 types");
+    assert_differs(
+        mirror(&c.replace("m0[", "m0[1 + "), &rust, &[]),
+        "A mismatch in 60 of 60 types",
+    );
 }
 
 #[test]
@@ -161,7 +182,12 @@ fn a_missing_libclang_is_an_error_and_only_bindgen_needs_it() {
     let project = Project::with("a.h", "struct s { int a; };");
     project.write("ffi.rs", "#[repr(C)] struct s { a: i32 }");
     let run = |options: &[&str]| {
-        Ran::of(project.command(&["mirror", "a.h"]).args(options).env("LIBCLANG_PATH", project.path("")))
+        Ran::of(
+            project
+                .command(&["mirror", "a.h"])
+                .args(options)
+                .env("LIBCLANG_PATH", project.path("")),
+        )
     };
     assert!(!run(&["--bindgen"]).refused(&["libclang", "LIBCLANG_PATH"]).contains("panicked"));
     run(&["--rust", "ffi.rs"]).ok();
@@ -171,7 +197,8 @@ fn a_missing_libclang_is_an_error_and_only_bindgen_needs_it() {
 #[ignore = "needs libclang"]
 fn bindgen_is_right_about_plain_c_and_wrong_about_reused_tail_padding() {
     let project = Project::new();
-    let bindgen = |path: std::path::PathBuf| project.run(&["mirror", path.to_str().unwrap(), "--bindgen"]);
+    let bindgen =
+        |path: std::path::PathBuf| project.run(&["mirror", path.to_str().unwrap(), "--bindgen"]);
     assert!(bindgen(common::repo("examples/packet.h")).ok().contains("No mismatch in 2 types"));
     let source = "namespace app { struct Base { Base(); long id; char tag; }; struct Derived : Base { char more; }; }";
     let ran = bindgen(project.write("a.hpp", source));

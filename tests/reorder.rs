@@ -15,7 +15,9 @@ fn reorder(file: &str, code: &str, options: &[&str]) -> Value {
 #[track_caller]
 fn suggestion<'a>(found: &'a Value, name: &str) -> &'a Value {
     let mut suggestions = found["suggestions"].as_array().unwrap().iter();
-    suggestions.find(|on| on["type"] == name).unwrap_or_else(|| panic!("nothing for {name} in {found:#}"))
+    suggestions
+        .find(|on| on["type"] == name)
+        .unwrap_or_else(|| panic!("nothing for {name} in {found:#}"))
 }
 
 #[track_caller]
@@ -41,7 +43,8 @@ fn types_are_ranked_by_saving_and_tight_ones_left_out() {
 
 #[test]
 fn over_aligned_members_have_their_gaps_filled() {
-    let code = "struct lanes { _Alignas(16) char a; _Alignas(16) char b; double x; double y; int z; };
+    let code =
+        "struct lanes { _Alignas(16) char a; _Alignas(16) char b; double x; double y; int z; };
         struct __attribute__((aligned(64))) line { char a; double b; char c; };";
     let found = reorder("a.h", code, &[]);
     assert_eq!(sizes(&found, "lanes"), (48, 32));
@@ -56,7 +59,12 @@ fn packing_is_found_and_kept() {
     let found = reorder("a.h", code, &[]);
     assert_eq!(suggested(&found), ["mixed", "entry"]);
     assert_eq!((sizes(&found, "entry"), sizes(&found, "mixed")), ((12, 10), (24, 16)));
-    assert!(suggestion(&found, "entry")["declaration"].as_str().unwrap().starts_with("#pragma pack(push, 2)"));
+    assert!(
+        suggestion(&found, "entry")["declaration"]
+            .as_str()
+            .unwrap()
+            .starts_with("#pragma pack(push, 2)")
+    );
 }
 
 #[test]
@@ -72,10 +80,14 @@ fn what_ends_in_a_flexible_array_stays_last() {
 
 #[test]
 fn a_layout_that_cannot_be_rebuilt_gets_no_suggestion() {
-    let found = reorder("a.h", "struct reg { char a; int : 32; int : 32; char b; int c; char d; };", &[]);
+    let found =
+        reorder("a.h", "struct reg { char a; int : 32; int : 32; char b; int c; char d; };", &[]);
     assert_eq!(found["suggestions"], json!([]));
     let reason = found["declined"][0]["reason"].as_str().unwrap();
-    assert!(reason.contains("`b` lies at offset 1, not 12") && reason.contains("unnamed bit-fields"), "{reason}");
+    assert!(
+        reason.contains("`b` lies at offset 1, not 12") && reason.contains("unnamed bit-fields"),
+        "{reason}"
+    );
 }
 
 #[test]
@@ -86,7 +98,12 @@ fn an_alignment_that_debug_info_omits_is_not_lost() {
         struct s { char a; word i; char p[3]; char b __attribute__((aligned(4))); word d; char c; };";
     let found = reorder("a.h", code, &["--target", "avr"]);
     assert_eq!(found["suggestions"], json!([]));
-    assert!(found["declined"][0]["reason"].as_str().unwrap().contains("b has an alignment that the debug info omits"));
+    assert!(
+        found["declined"][0]["reason"]
+            .as_str()
+            .unwrap()
+            .contains("b has an alignment that the debug info omits")
+    );
 }
 
 #[test]
@@ -96,7 +113,8 @@ fn the_declaration_compiles_to_the_size_that_is_claimed() {
         union { int i; char s[6]; }; char c; int (*rows)[3]; short grid[1][1]; } job;\n#define at 5\n";
     let found = reorder("a.h", &format!("{prelude}{code}"), &[]);
     let on = suggestion(&found, "job");
-    let report = Project::with("b.h", format!("{prelude}{}", on["declaration"].as_str().unwrap())).measure(&["b.h"]);
+    let report = Project::with("b.h", format!("{prelude}{}", on["declaration"].as_str().unwrap()))
+        .measure(&["b.h"]);
     assert_eq!(on["best_size"], report.targets[0].layout("job").unwrap().size);
     assert!(on["best_size"].as_u64() < on["size"].as_u64());
 }
@@ -116,7 +134,10 @@ fn classes_keep_their_bases_and_vptrs() {
     assert_eq!(sizes(&found, "app::Virtual"), (48, 32));
     assert_eq!(sizes(&found, "app::Box<double>"), (24, 16));
     assert!(
-        suggestion(&found, "app::Box<double>")["declaration"].as_str().unwrap().starts_with("struct Box<double> {")
+        suggestion(&found, "app::Box<double>")["declaration"]
+            .as_str()
+            .unwrap()
+            .starts_with("struct Box<double> {")
     );
     assert!(!suggested(&found).contains(&"app::Cannot"), "the tail padding of a POD is not reused");
     assert_eq!(found["declined"], json!([]));
@@ -137,17 +158,20 @@ fn private_hidden_and_unconstructible_classes_are_rebuilt() {
 
 #[test]
 fn the_heap_may_save_less_than_the_type() {
-    let code =
-        "struct none { char a; double b; char c; }; struct some { char a; double b; char c; double d; char e; };";
+    let code = "struct none { char a; double b; char c; }; struct some { char a; double b; char c; double d; char e; };";
     let found = reorder("a.h", code, &[]);
-    let heap = |name| ["before", "after"].map(|when| suggestion(&found, name)["heap"][0][when].as_u64().unwrap());
+    let heap = |name| {
+        ["before", "after"].map(|when| suggestion(&found, name)["heap"][0][when].as_u64().unwrap())
+    };
     assert_eq!((heap("none"), heap("some")), ([32, 32], [48, 32]));
 }
 
 #[test]
 fn candidates_share_one_probe() {
     let commands = |count: usize| {
-        let code: String = (0..count).map(|index| format!("struct s{index} {{ char a; int b; char c; }};\n")).collect();
+        let code: String = (0..count)
+            .map(|index| format!("struct s{index} {{ char a; int b; char c; }};\n"))
+            .collect();
         let ran = Project::with("a.h", code).run(&["reorder", "a.h", "-v", "--no-cache"]);
         assert!(ran.stdout.contains(&format!("{count} of {count} types can shrink")), "{ran:?}");
         ran.stderr.lines().count()
@@ -157,7 +181,8 @@ fn candidates_share_one_probe() {
 
 #[test]
 fn each_source_proves_its_own_types() {
-    let project = Project::with("a.h", "#include \"common.h\"\nstruct a { char x; int y; char z; };");
+    let project =
+        Project::with("a.h", "#include \"common.h\"\nstruct a { char x; int y; char z; };");
     project.write("common.h", "struct common { char x; short y; char z; };");
     project.write("b.hpp", "class b { char x; double y; char z; };");
     let text = project.run(&["reorder", "b.hpp", "a.h", "--all"]).ok();
@@ -179,7 +204,8 @@ fn every_format_keeps_names_as_text() {
 #[test]
 fn a_failed_target_leaves_the_others_their_result() {
     let project = Project::with("a.h", "struct s { char a; int b; char c; };");
-    let ran = project.run(&["reorder", "a.h", "--target", "host@no-such-compiler", "--target", "host"]);
+    let ran =
+        project.run(&["reorder", "a.h", "--target", "host@no-such-compiler", "--target", "host"]);
     assert_eq!(ran.status, Some(2));
     assert!(ran.stdout.contains("12 -> 8") && ran.stderr.contains("no-such-compiler"), "{ran:?}");
 }
@@ -187,11 +213,14 @@ fn a_failed_target_leaves_the_others_their_result() {
 #[test]
 #[ignore = "needs the i686 compiler"]
 fn one_order_serves_targets_with_other_members() {
-    let code = "struct s { char a; long b;\n#ifdef __i386__\nshort narrow;\n#endif\nint c; char d; };";
-    let found = reorder("a.h", code, &["--target", "x86_64-linux-gnu", "--target", "i686-linux-gnu"]);
+    let code =
+        "struct s { char a; long b;\n#ifdef __i386__\nshort narrow;\n#endif\nint c; char d; };";
+    let found =
+        reorder("a.h", code, &["--target", "x86_64-linux-gnu", "--target", "i686-linux-gnu"]);
     let [wide, narrow] = [0, 1].map(|index| &found["suggestions"][index]);
     assert_eq!((&wide["best_size"], &narrow["best_size"]), (&json!(16), &json!(12)));
-    let shared: Vec<_> = narrow["order"].as_array().unwrap().iter().filter(|name| *name != "narrow").collect();
+    let shared: Vec<_> =
+        narrow["order"].as_array().unwrap().iter().filter(|name| *name != "narrow").collect();
     assert_eq!(json!(shared), wide["order"]);
 }
 

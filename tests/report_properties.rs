@@ -1,7 +1,8 @@
 //! What holds for every saved report, however odd its numbers.
 
 use layoutprobe::model::{
-    AllocatorSweep, HeapBlock, HeapReport, MemberKind, SizeClass, Slot, TargetReport, TargetSweep, TypeClass, TypeKind,
+    AllocatorSweep, HeapBlock, HeapReport, MemberKind, SizeClass, Slot, TargetReport, TargetSweep,
+    TypeClass, TypeKind,
 };
 use layoutprobe::report::heap;
 use layoutprobe::report::layouts::{self, Options};
@@ -15,45 +16,100 @@ fn absurd() -> BoxedStrategy<u64> {
 }
 
 fn name() -> impl Strategy<Value = String> + Clone {
-    sample::select(vec!["", "x", "名前", "<b>|\n\x1b[0m", "a_name_that_is_far_too_long_for_any_cell_of_a_grid"])
-        .prop_map_into()
+    sample::select(vec![
+        "",
+        "x",
+        "名前",
+        "<b>|\n\x1b[0m",
+        "a_name_that_is_far_too_long_for_any_cell_of_a_grid",
+    ])
+    .prop_map_into()
 }
 
 fn members(number: BoxedStrategy<u64>) -> impl Strategy<Value = Vec<Member>> {
     use MemberKind::*;
-    let kind = sample::select(vec![Field, Field, Field, BitField, Base, VirtualBase, Vptr, Vbptr, Vtordisp]);
-    let class =
-        option::of(sample::select(vec![TypeClass::Signed, TypeClass::Enum, TypeClass::Float, TypeClass::Union]));
+    let kind = sample::select(vec![
+        Field,
+        Field,
+        Field,
+        BitField,
+        Base,
+        VirtualBase,
+        Vptr,
+        Vbptr,
+        Vtordisp,
+    ]);
+    let class = option::of(sample::select(vec![
+        TypeClass::Signed,
+        TypeClass::Enum,
+        TypeClass::Float,
+        TypeClass::Union,
+    ]));
     let optional = proptest::array::uniform6(option::weighted(0.25, number.clone()));
     let leaf = (kind, class, option::of(name()), number.clone(), number, optional).prop_map(
-        |(kind, class, name, offset, size, [align, count, type_size, data_size, bit_offset, bit_size])| {
-            let slot = Slot { function: name.clone().unwrap_or_default(), thunk: name.clone(), ..Slot::default() };
+        |(
+            kind,
+            class,
+            name,
+            offset,
+            size,
+            [align, count, type_size, data_size, bit_offset, bit_size],
+        )| {
+            let slot = Slot {
+                function: name.clone().unwrap_or_default(),
+                thunk: name.clone(),
+                ..Slot::default()
+            };
             let (slots, type_name) = (vec![slot; usize::from(kind == Vptr) * 30], name.clone());
-            let sized =
-                Member { offset, size, align, count, type_size, data_size, bit_offset, bit_size, ..Member::default() };
+            let sized = Member {
+                offset,
+                size,
+                align,
+                count,
+                type_size,
+                data_size,
+                bit_offset,
+                bit_size,
+                ..Member::default()
+            };
             Member { kind, class, name, type_name, slots, ..sized }
         },
     );
     let outer = leaf.clone();
     let member = leaf.prop_recursive(3, 12, 4, move |inner| {
-        (outer.clone(), collection::vec(inner, 0..4)).prop_map(|(member, members)| Member { members, ..member })
+        (outer.clone(), collection::vec(inner, 0..4))
+            .prop_map(|(member, members)| Member { members, ..member })
     });
     collection::vec(member, 0..6)
 }
 
 fn report(layout: Layout) -> Report {
-    Report { targets: vec![TargetReport { types: vec![layout], ..TargetReport::default() }], ..Report::default() }
+    Report {
+        targets: vec![TargetReport { types: vec![layout], ..TargetReport::default() }],
+        ..Report::default()
+    }
 }
 
 /// The bits that a picture's shapes of one class cover, read back from their rectangles.
 fn drawn_bits(svg: &str, class: &str) -> u64 {
     let attribute = |tag: &str, name: &str| -> u64 {
-        tag.split_once(&format!(" {name}=\"")).unwrap().1.split('"').next().unwrap().parse().unwrap()
+        tag.split_once(&format!(" {name}=\""))
+            .unwrap()
+            .1
+            .split('"')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     };
     let shapes = svg.split("<g class=\"").filter(|shape| shape.starts_with(class));
-    let rectangles = shapes.flat_map(|shape| shape.split("</g>").next().unwrap().split("<rect").skip(1));
+    let rectangles =
+        shapes.flat_map(|shape| shape.split("</g>").next().unwrap().split("<rect").skip(1));
     // A row is 512 pixels for 64 bits; the low rectangles only join two rows.
-    rectangles.filter(|tag| attribute(tag, "height") > 16).map(|tag| (attribute(tag, "width") + 2) / 8).sum()
+    rectangles
+        .filter(|tag| attribute(tag, "height") > 16)
+        .map(|tag| (attribute(tag, "width") + 2) / 8)
+        .sum()
 }
 
 proptest! {

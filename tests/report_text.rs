@@ -43,11 +43,24 @@ fn a_record_has_rows_for_members_bits_holes_and_tail() {
 
 #[test]
 fn cache_lines_are_marked_once_however_large_a_member() {
-    let project = Project::with("a.h", "struct big { char a[64]; int b; char c[1 << 20]; int d[15]; int e; };");
+    let project = Project::with(
+        "a.h",
+        "struct big { char a[64]; int b; char c[1 << 20]; int d[15]; int e; };",
+    );
     let text = squeezed(&project, &["a.h"]);
-    shows(&text, &["cache line 1, from offset 64 ──\n64 4 b", "spans cache lines 1-16385", "cache line 16386, from"]);
+    shows(
+        &text,
+        &[
+            "cache line 1, from offset 64 ──\n64 4 b",
+            "spans cache lines 1-16385",
+            "cache line 16386, from",
+        ],
+    );
     assert_eq!(text.matches("cache line").count(), 3, "{text}");
-    shows(&squeezed(&project, &["a.h", "--cache-line", "128"]), &["0 64 a char[64]\n64 4 b", "lines 0-8192"]);
+    shows(
+        &squeezed(&project, &["a.h", "--cache-line", "128"]),
+        &["0 64 a char[64]\n64 4 b", "lines 0-8192"],
+    );
     for size in ["0", "8", "100", "x"] {
         project.run(&["measure", "a.h", "--cache-line", size]).refused(&["power of two"]);
     }
@@ -59,7 +72,11 @@ fn a_summary_sorts_by_size_waste_or_name() {
     let project = Project::with("a.h", source);
     for (key, expected) in [("size", "C a b"), ("waste", "a b C"), ("name", "a b C")] {
         let text = squeezed(&project, &["a.h", "--summary", "--sort", key]);
-        let names: Vec<_> = text.lines().filter_map(|line| line.split_once(" struct ")).map(|line| line.0).collect();
+        let names: Vec<_> = text
+            .lines()
+            .filter_map(|line| line.split_once(" struct "))
+            .map(|line| line.0)
+            .collect();
         assert_eq!(names.join(" "), expected, "{text}");
         shows(&text, &["b struct 8 4 3 38% 1 "]);
     }
@@ -70,7 +87,10 @@ fn a_summary_sorts_by_size_waste_or_name() {
 #[test]
 fn builtin_types_are_one_table_under_the_byte_order_and_the_sign_of_char() {
     let text = squeezed(&Project::new(), &["--builtin", "--", "-funsigned-char"]);
-    shows(&text, &["little-endian", "char is unsigned", "\nint scalar 4 4 ", "\ndouble scalar 8 8 "]);
+    shows(
+        &text,
+        &["little-endian", "char is unsigned", "\nint scalar 4 4 ", "\ndouble scalar 8 8 "],
+    );
     assert!(!text.contains("waste"), "{text}");
 }
 
@@ -91,21 +111,35 @@ fn bases_are_nested_with_their_vtables() {
 
 #[test]
 fn expanded_members_show_their_own_gaps_but_add_no_waste() {
-    let project = Project::with("a.h", "struct in { char a; int b; }; struct out { struct in one, many[3]; };");
+    let project = Project::with(
+        "a.h",
+        "struct in { char a; int b; }; struct out { struct in one, many[3]; };",
+    );
     shows(
         &squeezed(&project, &["a.h", "--type", "out", "--expand"]),
-        &["1 3 ├ (hole)\n4 4 └ b int\n", "first element shown\n8 1 ├ a char\n9 3 ├ (hole)\n", "waste none\n"],
+        &[
+            "1 3 ├ (hole)\n4 4 └ b int\n",
+            "first element shown\n8 1 ├ a char\n9 3 ├ (hole)\n",
+            "waste none\n",
+        ],
     );
 }
 
 #[test]
 fn the_memory_window_marks_members_and_folds_what_repeats() {
-    let project = Project::with("a.h", "struct s { char tag; int id; int low : 3; char rest[4000]; float f; };");
+    let project = Project::with(
+        "a.h",
+        "struct s { char tag; int id; int low : 3; char rest[4000]; float f; };",
+    );
     let sets = ["--set", "tag=97", "--set", "id=98", "--set", "low=-2", "--set", "f=1.5"];
     let text = squeezed(&project, &[&["a.h"], &sets[..]].concat());
     shows(
         &text,
-        &["0 61 00 00 00 62 00 00 00 06 00", "└┘ ·· ·· ·· └─────────┘ └┘ └─", "tag = 97, id = 98, low = -2, rest"],
+        &[
+            "0 61 00 00 00 62 00 00 00 06 00",
+            "└┘ ·· ·· ·· └─────────┘ └┘ └─",
+            "tag = 97, id = 98, low = -2, rest",
+        ],
     );
     shows(&text, &["⋮", "f = 1.5"]);
     assert!(text.lines().count() < 30, "{text}");
@@ -125,7 +159,8 @@ fn live_addresses_stand_beside_their_vptr_and_slots() {
     let project = Project::with("a.hpp", "struct A { virtual void f() {} int x; };");
     let text = squeezed(&project, &["a.hpp", "--live"]);
     shows(&text, &["holds 0x", "[0] A::f() at 0x"]);
-    let is_helper = project.measure(&["a.hpp", "--live"]).targets[0].types[0].members[0].helper_vtable;
+    let is_helper =
+        project.measure(&["a.hpp", "--live"]).targets[0].types[0].members[0].helper_vtable;
     assert_eq!(text.contains("vtable of a helper class"), is_helper, "{text}");
 }
 
@@ -146,7 +181,10 @@ fn colour_is_only_for_those_who_want_it() {
     let project = example("packet.h");
     let with = |variables: &[&str], extra: &[&str]| {
         let mut command = project.command(&[&["measure", "packet.h"], extra].concat());
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").envs(variables.iter().map(|name| (name, "1")));
+        command
+            .env_remove("NO_COLOR")
+            .env_remove("CLICOLOR_FORCE")
+            .envs(variables.iter().map(|name| (name, "1")));
         Ran::of(&mut command).ok()
     };
     let plain = with(&[], &[]);

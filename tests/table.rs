@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use common::{Project, Ran};
 use serde_json::Value;
 
-const WIRE: &str = "#include <stdint.h>\nstruct header {\n    uint8_t kind;\n    uint32_t length;\n};\n";
+const WIRE: &str =
+    "#include <stdint.h>\nstruct header {\n    uint8_t kind;\n    uint32_t length;\n};\n";
 
 /// A project whose tables are up to date.
 fn project(file: &str, source: &str, more: &str) -> Project {
@@ -18,8 +19,11 @@ fn project(file: &str, source: &str, more: &str) -> Project {
 }
 
 fn tables(project: &Project) -> BTreeMap<String, String> {
-    let names =
-        project.path("layouts").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = project
+        .path("layouts")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     names.map(|name| (name.clone(), project.read(&format!("layouts/{name}")))).collect()
 }
 
@@ -35,15 +39,50 @@ const CHANGES: &[(&str, &str, &str, &str)] = &[
     ("a.h", "struct s { int a; };", "struct s { int a, b; };", "size 4 -> 8"),
     ("a.h", "struct s { int a; char b; };", "struct s { int a; char b, c; };", "c: added at 5"),
     ("a.h", "struct s { int a; char b, c; };", "struct s { int a; char b; };", "c: gone, was at 5"),
-    ("a.h", "struct s { int a[4]; };", "struct __attribute__((aligned(16))) s { int a[4]; };", "alignment 4 -> 16"),
-    ("a.h", "struct s { int a, b; };", "struct __attribute__((packed)) s { int a, b; };", "alignment 4 -> 1"),
+    (
+        "a.h",
+        "struct s { int a[4]; };",
+        "struct __attribute__((aligned(16))) s { int a[4]; };",
+        "alignment 4 -> 16",
+    ),
+    (
+        "a.h",
+        "struct s { int a, b; };",
+        "struct __attribute__((packed)) s { int a, b; };",
+        "alignment 4 -> 1",
+    ),
     ("a.h", "struct s { int a, b; };", "struct s { int b, a; };", "a: offset 0 -> 4"),
-    ("a.h", "struct s { unsigned a : 3; };", "struct s { unsigned a : 4; };", "a: bit width 3 -> 4"),
-    ("a.h", "struct s { unsigned a : 3, b : 3; };", "struct s { unsigned b : 3, a : 3; };", "a: bit position 0 -> 3"),
+    (
+        "a.h",
+        "struct s { unsigned a : 3; };",
+        "struct s { unsigned a : 4; };",
+        "a: bit width 3 -> 4",
+    ),
+    (
+        "a.h",
+        "struct s { unsigned a : 3, b : 3; };",
+        "struct s { unsigned b : 3, a : 3; };",
+        "a: bit position 0 -> 3",
+    ),
     ("a.h", "struct s { int a; };", "struct s { float a; };", "a: type int -> float"),
-    ("a.h", "typedef int t; struct s { t a; };", "typedef float t; struct s { t a; };", "a: type t (int) -> t (float)"),
-    ("a.h", "struct s { struct { int x, y; } at; };", "struct s { struct { int y, x; } at; };", "at.x: offset 0 -> 4"),
-    ("a.h", "struct s { int a; };", "struct s { int a; }; struct t { int b; };", "type added, with size 4"),
+    (
+        "a.h",
+        "typedef int t; struct s { t a; };",
+        "typedef float t; struct s { t a; };",
+        "a: type t (int) -> t (float)",
+    ),
+    (
+        "a.h",
+        "struct s { struct { int x, y; } at; };",
+        "struct s { struct { int y, x; } at; };",
+        "at.x: offset 0 -> 4",
+    ),
+    (
+        "a.h",
+        "struct s { int a; };",
+        "struct s { int a; }; struct t { int b; };",
+        "type added, with size 4",
+    ),
     ("a.h", "struct s { int a; }; struct t { int b; };", "struct s { int a; };", "type gone"),
     (
         "a.hpp",
@@ -59,7 +98,8 @@ const CHANGES: &[(&str, &str, &str, &str)] = &[
     ),
 ];
 
-const BIG_ENDIAN: &str = "struct __attribute__((scalar_storage_order(\"big-endian\"))) s { int a; };";
+const BIG_ENDIAN: &str =
+    "struct __attribute__((scalar_storage_order(\"big-endian\"))) s { int a; };";
 
 #[test]
 fn each_kind_of_change_is_caught() {
@@ -85,7 +125,12 @@ fn each_kind_of_change_is_caught_on_one_target_only() {
         let project = project(file, before, "targets = [\"x86_64-linux-gnu\", \"i686-linux-gnu\"]");
         project.write(file, format!("#ifdef __i386__\n{after}\n#else\n{before}\n#endif\n"));
         let text = differs(&project, &[]);
-        assert!(text.contains(account) && text.contains("on i686-linux-gnu\n") && !text.contains("x86_64"), "{text}");
+        assert!(
+            text.contains(account)
+                && text.contains("on i686-linux-gnu\n")
+                && !text.contains("x86_64"),
+            "{text}"
+        );
         project.run(&["table", "check", "--target", "x86_64-linux-gnu"]).ok();
     }
 }
@@ -102,7 +147,8 @@ fn a_change_inside_a_type_from_another_header_is_caught() {
 
 #[test]
 fn a_change_to_a_listed_type_is_told_once() {
-    let project = project("a.h", "struct point { int x, y; }; struct line { struct point a, b; };", "");
+    let project =
+        project("a.h", "struct point { int x, y; }; struct line { struct point a, b; };", "");
     project.write("a.h", "struct point { int y, x; }; struct line { struct point a, b; };");
     let text = differs(&project, &[]);
     assert!(text.contains("point changed") && !text.contains("line changed"), "{text}");
@@ -110,7 +156,8 @@ fn a_change_to_a_listed_type_is_told_once() {
 
 #[test]
 fn a_type_that_the_manifest_names_can_be_gone_or_unmeasurable() {
-    let project = project("a.h", "struct s { int a; }; struct t { int b; };", "types = [\"s\", \"t\"]");
+    let project =
+        project("a.h", "struct s { int a; }; struct t { int b; };", "types = [\"s\", \"t\"]");
     project.write("a.h", "struct s { int a; };");
     assert!(differs(&project, &[]).contains("type gone"));
     project.write("a.h", "");
@@ -135,13 +182,19 @@ fn members_that_move_together_share_a_line() {
 fn comments_moves_and_another_folder_leave_every_byte_alone() {
     let more = "flags = [\"-Iinclude\"]\nallocators = [\"system\"]";
     let first = project("a.h", "struct a { struct { int x; } in; }; struct b { char c; };", more);
-    let second = project("a.h", "/* moved */\nstruct b { char c; };\n\nstruct a {\n struct { int x; } in; };", more);
+    let second = project(
+        "a.h",
+        "/* moved */\nstruct b { char c; };\n\nstruct a {\n struct { int x; } in; };",
+        more,
+    );
     assert_eq!(tables(&first), tables(&second));
     let folder = first.path("").file_name().unwrap().to_str().unwrap().to_owned();
     assert!(tables(&first).values().all(|text| !text.contains(&folder) && !text.contains("/usr/")));
     assert!(first.read("layouts/host.json").contains("\"-Iinclude\""));
     first.write("sub/keep", "");
-    let again = Ran::of(first.command(&["table", "update", "--no-cache"]).current_dir(first.path("sub"))).ok();
+    let again =
+        Ran::of(first.command(&["table", "update", "--no-cache"]).current_dir(first.path("sub")))
+            .ok();
     assert!(again.contains("up to date"), "{again}");
 }
 
@@ -151,7 +204,10 @@ fn another_compiler_version_or_evidence_is_no_change() {
     let mut table: Value = serde_json::from_str(&project.read("layouts/host.json")).unwrap();
     table["compilers"][0]["version"] = "4.8.5".into();
     project.write("layouts/host.json", format!("\u{feff}{table:#}").replace('\n', "\r\n"));
-    assert_eq!(project.run(&["table", "check", "--no-run"]).ok(), "No change: 1 type on 1 target.\n");
+    assert_eq!(
+        project.run(&["table", "check", "--no-run"]).ok(),
+        "No change: 1 type on 1 target.\n"
+    );
 }
 
 #[test]
@@ -159,12 +215,14 @@ fn heap_figures_are_guarded_when_allocators_are_named() {
     assert!(!project("wire.h", WIRE, "").read("layouts/host.json").contains("heap"));
     let project = project("wire.h", WIRE, "allocators = [\"system\"]");
     assert!(differs(&project, &["--no-run"]).contains("block was not measured"));
-    project.write("layouts/host.json", project.read("layouts/host.json").replace("\"usable\": ", "\"usable\": 1"));
+    project.write(
+        "layouts/host.json",
+        project.read("layouts/host.json").replace("\"usable\": ", "\"usable\": 1"),
+    );
     assert!(differs(&project, &[]).contains("usable"));
 }
 
-const TWO_TARGETS: &str =
-    "[target.plain]\ntriple = \"host\"\n[target.packed]\ntriple = \"host\"\nflags = [\"-fpack-struct\"]\n";
+const TWO_TARGETS: &str = "[target.plain]\ntriple = \"host\"\n[target.packed]\ntriple = \"host\"\nflags = [\"-fpack-struct\"]\n";
 
 #[test]
 fn one_target_is_updated_and_checked_alone() {
@@ -191,12 +249,17 @@ fn a_missing_toolchain_or_table_is_an_error_and_nothing_is_written() {
     let project = project("wire.h", WIRE, TWO_TARGETS);
     let before = tables(&project);
     project.write("wire.h", WIRE.replace("uint32_t", "uint64_t"));
-    project.write("layoutprobe.toml", project.read("layoutprobe.toml") + "compiler = \"no-such-gcc\"\n");
+    project.write(
+        "layoutprobe.toml",
+        project.read("layoutprobe.toml") + "compiler = \"no-such-gcc\"\n",
+    );
     project.run(&["table", "update"]).refused(&["no-such-gcc", "no table was written"]);
     assert_eq!(tables(&project), before);
     let ran = project.run(&["table", "check"]);
     assert!(
-        ran.status == Some(2) && ran.stderr.contains("no-such-gcc") && ran.stdout.contains("size 8 -> 16"),
+        ran.status == Some(2)
+            && ran.stderr.contains("no-such-gcc")
+            && ran.stdout.contains("size 8 -> 16"),
         "{ran:?}"
     );
     std::fs::remove_file(project.path("layouts/plain.json")).unwrap();
@@ -208,12 +271,19 @@ fn a_missing_toolchain_or_table_is_an_error_and_nothing_is_written() {
 fn a_write_that_fails_halfway_leaves_every_file_as_it_was() {
     let name = "n".repeat(300);
     let project = project("a.h", &format!("struct {name} {{ int a, b, c, d, e, f, g, h; }};"), "");
-    project.write("layouts/host.json", project.read("layouts/host.json").replace("\"size\": 32", "\"size\": 64"));
+    project.write(
+        "layouts/host.json",
+        project.read("layouts/host.json").replace("\"size\": 32", "\"size\": 64"),
+    );
     let before = tables(&project);
     // Four blocks of 512 bytes hold the Markdown, which is written first, and not the CSV.
     assert!(before["layouts.md"].len() < 2000 && before["layouts.csv"].len() > 2048);
     let mut limited = std::process::Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$0\" table render", env!("CARGO_BIN_EXE_layoutprobe")]);
+    limited.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 4; exec \"$0\" table render",
+        env!("CARGO_BIN_EXE_layoutprobe"),
+    ]);
     Ran::of(limited.current_dir(project.path(""))).refused(&["cannot write", "layouts.csv"]);
     assert_eq!(tables(&project), before);
 }
@@ -229,10 +299,14 @@ fn files_that_we_did_not_write_are_never_replaced_or_deleted() {
         assert_eq!(tables(&project), before);
     }
     let project = project("wire.h", WIRE, TWO_TARGETS);
-    project.write("layoutprobe.toml", format!("files = [\"wire.h\"]\ntargets = [\"plain\"]\n{TWO_TARGETS}"));
+    project.write(
+        "layoutprobe.toml",
+        format!("files = [\"wire.h\"]\ntargets = [\"plain\"]\n{TWO_TARGETS}"),
+    );
     let ran = project.run(&["table", "update"]);
     assert!(
-        ran.stderr.contains("packed.json belongs to none") && project.path("layouts/packed.json").exists(),
+        ran.stderr.contains("packed.json belongs to none")
+            && project.path("layouts/packed.json").exists(),
         "{ran:?}"
     );
 }
@@ -241,7 +315,8 @@ fn files_that_we_did_not_write_are_never_replaced_or_deleted() {
 fn a_newer_table_is_refused_and_a_conflicted_one_is_replaced() {
     let project = project("wire.h", WIRE, "");
     let table = project.read("layouts/host.json");
-    project.write("layouts/host.json", table.replace("\"schema\": 1", "\"schema\": 2, \"novel\": 1"));
+    project
+        .write("layouts/host.json", table.replace("\"schema\": 1", "\"schema\": 2, \"novel\": 1"));
     for action in ["check", "update"] {
         project.run(&["table", action]).refused(&["format version 2", "upgrade"]);
     }
@@ -253,17 +328,22 @@ fn a_newer_table_is_refused_and_a_conflicted_one_is_replaced() {
 
 #[test]
 fn rules_are_enforced_whatever_the_tables_say() {
-    let source = format!("{WIRE}struct frame {{ struct header head; }};\nstruct tight {{ char a, b; }};\n");
+    let source =
+        format!("{WIRE}struct frame {{ struct header head; }};\nstruct tight {{ char a, b; }};\n");
     for (rule, account) in [
         ("types = [\"header\"]\nsize = 5", "size is 8, and must be 5 (rule at layoutprobe.toml:7)"),
         ("types = [\"struct header\"]\nmax_size = 7", "must be at most 7"),
         ("types = [\"header\"]\nalign = 1", "alignment is 4, and must be 1"),
         ("types = [\"head*\"]\nno_padding = true", "3 bytes at 1"),
         ("types = [\"frame\"]\nno_padding = true", "3 bytes at 1 in header"),
-        ("types = [\"header\"]\nsame_layout = true", "must be the same as on plain: size 5 (there 8)"),
+        (
+            "types = [\"header\"]\nsame_layout = true",
+            "must be the same as on plain: size 5 (there 8)",
+        ),
         ("types = [\"heder\"]\nsize = 8", "no type matches (did you mean `header`?)"),
     ] {
-        let text = differs(&project("wire.h", &source, &format!("{TWO_TARGETS}[[rule]]\n{rule}")), &[]);
+        let text =
+            differs(&project("wire.h", &source, &format!("{TWO_TARGETS}[[rule]]\n{rule}")), &[]);
         assert!(text.contains(account), "no `{account}` in: {text}");
     }
     let kept = "[[rule]]\ntypes = [\"tight\"]\nsize = 2\nmax_size = 2\nalign = 1\nno_padding = true\nsame_layout = true\n\
@@ -273,7 +353,11 @@ fn rules_are_enforced_whatever_the_tables_say() {
 
 #[test]
 fn one_runner_holds_its_layout_against_the_stored_tables_of_the_others() {
-    let project = project("wire.h", WIRE, &format!("{TWO_TARGETS}[[rule]]\ntypes = [\"header\"]\nsame_layout = true"));
+    let project = project(
+        "wire.h",
+        WIRE,
+        &format!("{TWO_TARGETS}[[rule]]\ntypes = [\"header\"]\nsame_layout = true"),
+    );
     assert!(differs(&project, &["--target", "plain"]).contains("the same as on packed"));
     assert!(differs(&project, &["--target", "packed"]).contains("the same as on plain"));
 }
@@ -283,20 +367,31 @@ fn findings_stand_at_the_source_line_in_every_format() {
     let project = Project::with("sub/wire, v2.h", WIRE);
     project.write(".git/HEAD", "");
     project.write("sub/layoutprobe.toml", "files = [\"*.h\"]");
-    let run = |arguments: &[&str]| Ran::of(project.command(arguments).current_dir(project.path("sub")));
+    let run =
+        |arguments: &[&str]| Ran::of(project.command(arguments).current_dir(project.path("sub")));
     run(&["table", "update"]).ok();
     project.write("sub/wire, v2.h", WIRE.replace("uint8_t", "int8_t"));
-    let output =
-        |format| Some(run(&["table", "check", "--format", format])).filter(|ran| ran.status == Some(1)).unwrap().stdout;
+    let output = |format| {
+        Some(run(&["table", "check", "--format", format]))
+            .filter(|ran| ran.status == Some(1))
+            .unwrap()
+            .stdout
+    };
     let github = output("github");
-    assert!(github.starts_with("::error file=sub/wire%2C v2.h,line=2,title=header changed on host::"), "{github}");
+    assert!(
+        github.starts_with("::error file=sub/wire%2C v2.h,line=2,title=header changed on host::"),
+        "{github}"
+    );
     let sarif: Value = serde_json::from_str(&output("sarif")).unwrap();
     let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
     assert_eq!(place["artifactLocation"]["uri"], "sub/wire%2C%20v2.h");
     assert_eq!(place["region"]["startLine"], 2);
     let json: Value = serde_json::from_str(&output("json")).unwrap();
     let finding = &json["findings"][0];
-    assert_eq!([&finding["kind"], &finding["member"], &finding["after"]], ["type", "kind", "int8_t"]);
+    assert_eq!(
+        [&finding["kind"], &finding["member"], &finding["after"]],
+        ["type", "kind", "int8_t"]
+    );
 }
 
 #[test]
@@ -313,7 +408,8 @@ fn namesakes_in_two_files_are_both_guarded() {
 
 #[test]
 fn init_writes_a_working_manifest_and_keeps_an_existing_one() {
-    let project = Project::with("include/it's \"odd\".h", "#include <size.h>\nstruct s { char a[SIZE]; };");
+    let project =
+        Project::with("include/it's \"odd\".h", "#include <size.h>\nstruct s { char a[SIZE]; };");
     project.write("deps/size.h", "#define SIZE 7");
     project.write("ci/keep", "");
     project.run(&["table", "check"]).refused(&["table init"]);
@@ -322,6 +418,8 @@ fn init_writes_a_working_manifest_and_keeps_an_existing_one() {
     assert!(manifest.contains("flags = [\"-I../deps\"]"), "{manifest}");
     project.run(&["table", "update", "--manifest", "ci"]).ok();
     assert!(project.read("ci/layouts/host.json").contains("\"size\": 7"));
-    project.run(&["table", "init", "--manifest", "ci/layoutprobe.toml"]).refused(&["already exists"]);
+    project
+        .run(&["table", "init", "--manifest", "ci/layoutprobe.toml"])
+        .refused(&["already exists"]);
     assert_eq!(project.read("ci/layoutprobe.toml"), manifest);
 }

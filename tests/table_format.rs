@@ -16,7 +16,10 @@ fn version_1_opens_whole() {
     assert_eq!(wire.field("hops").unwrap().bits(), 8..14);
     let slots = &table.named("Circle")[0].leaves()[0].slots;
     assert_eq!(slots.last().unwrap().function, "Circle::area() const");
-    assert_eq!(table.to_json(), VERSION_1.replace("\"schema\": 1", &format!("\"schema\": {TABLE_VERSION}")));
+    assert_eq!(
+        table.to_json(),
+        VERSION_1.replace("\"schema\": 1", &format!("\"schema\": {TABLE_VERSION}"))
+    );
 }
 
 #[test]
@@ -30,7 +33,8 @@ fn version_1_still_passes_its_check() {
 fn damaged_tables_are_refused_or_read_without_a_panic() {
     let whole = Table::from_json(VERSION_1, "the fixture").unwrap();
     let mut random = fastrand::Rng::with_seed(7);
-    let numbers = ["0", "1", "2", "300", "18446744073709551615", "2305843009213693952", "-1", "1e99", "null"];
+    let numbers =
+        ["0", "1", "2", "300", "18446744073709551615", "2305843009213693952", "-1", "1e99", "null"];
     let mut opened = 0;
     for _ in 0..3000 {
         let mut lines: Vec<String> = VERSION_1.lines().map(str::to_owned).collect();
@@ -44,7 +48,9 @@ fn damaged_tables_are_refused_or_read_without_a_panic() {
                 3 => lines[at].truncate(column),
                 _ => {
                     let line = &mut lines[at];
-                    let Some(start) = line[column..].find(|c: char| c.is_ascii_digit()).map(|at| at + column) else {
+                    let Some(start) =
+                        line[column..].find(|c: char| c.is_ascii_digit()).map(|at| at + column)
+                    else {
                         continue;
                     };
                     let length = line[start..].bytes().take_while(u8::is_ascii_digit).count();
@@ -55,11 +61,20 @@ fn damaged_tables_are_refused_or_read_without_a_panic() {
         let Ok(table) = Table::from_json(&lines.join("\n"), "a mutant") else { continue };
         opened += 1;
         assert_eq!(Table::from_json(&table.to_json(), "a rewritten mutant").unwrap(), table);
-        let found = [table.changes(&whole, &Place::default()), whole.changes(&table, &Place::default())].concat();
+        let found =
+            [table.changes(&whole, &Place::default()), whole.changes(&table, &Place::default())]
+                .concat();
         let targets = vec![whole.target.clone()];
-        findings::check_text(&layoutprobe::tables::Check { findings: found, targets, ..Default::default() });
+        findings::check_text(&layoutprobe::tables::Check {
+            findings: found,
+            targets,
+            ..Default::default()
+        });
         let both = [table, whole.clone()];
-        assert!(findings::markdown(&both).contains("## wire") && findings::csv(&both).contains("\nwire,"));
+        assert!(
+            findings::markdown(&both).contains("## wire")
+                && findings::csv(&both).contains("\nwire,")
+        );
     }
     assert!((300..2700).contains(&opened), "{opened} mutants opened");
 }

@@ -11,7 +11,10 @@ use layoutprobe::tables::{Store, Table};
 const SETS: [&str; 4] = ["fundamental", "textbook", "library", "heap"];
 
 fn stored(set: &str) -> Vec<Table> {
-    Store::of(&Manifest::open(&repo("tables").join(set)).unwrap()).unwrap().complete(Vec::new()).unwrap()
+    Store::of(&Manifest::open(&repo("tables").join(set)).unwrap())
+        .unwrap()
+        .complete(Vec::new())
+        .unwrap()
 }
 
 #[test]
@@ -26,7 +29,10 @@ fn the_tables_cover_every_target_and_their_overviews_are_current() {
         }
         for overview in Overview::ALL {
             let path = repo(&format!("tables/{set}/layouts/{}", overview.file_name));
-            assert!(std::fs::read_to_string(&path).unwrap() == (overview.render)(&tables), "{path:?} is stale");
+            assert!(
+                std::fs::read_to_string(&path).unwrap() == (overview.render)(&tables),
+                "{path:?} is stale"
+            );
         }
     }
 }
@@ -88,8 +94,12 @@ impl Facts<'_> {
 
     fn blocks(&self, figure: fn(&layoutprobe::model::HeapBlock) -> Option<u64>) -> Verdict {
         let of = |name: &&str| figure(self.layout(name)?.heap.first()?);
-        let sizes: Vec<u64> = ["char[1]", "char[24]", "char[40]"].iter().map(of).collect::<Option<_>>()?;
-        Some((sizes.iter().all(|size| size % 16 == 0), Vec::from_iter(sizes.iter().map(u64::to_string)).join(", ")))
+        let sizes: Vec<u64> =
+            ["char[1]", "char[24]", "char[40]"].iter().map(of).collect::<Option<_>>()?;
+        Some((
+            sizes.iter().all(|size| size % 16 == 0),
+            Vec::from_iter(sizes.iter().map(u64::to_string)).join(", "),
+        ))
     }
 }
 
@@ -113,7 +123,10 @@ const RULES: &[(&str, &[Trial])] = &[
         &[(
             "What methods add to `Empty` in `OnlyMethods`, and what a static member adds to `Shape` in `Counted`.",
             |on| {
-                let added = (on.size("OnlyMethods")? - on.size("Empty")?, on.size("Counted")? - on.size("Shape")?);
+                let added = (
+                    on.size("OnlyMethods")? - on.size("Empty")?,
+                    on.size("Counted")? - on.size("Shape")?,
+                );
                 Some((added == (0, 0), format!("{} and {}", added.0, added.1)))
             },
         )],
@@ -122,14 +135,20 @@ const RULES: &[(&str, &[Trial])] = &[
         "Any number of virtual functions cost one pointer",
         &[
             ("The size of `Sprite`, which inherits two and adds two.", |on| on.pointers("Sprite")),
-            ("The size of `Button`, which inherits one from each of two bases.", |on| on.pointers("Button")),
+            ("The size of `Button`, which inherits one from each of two bases.", |on| {
+                on.pointers("Button")
+            }),
         ],
     ),
     (
         "A member is aligned to its own size",
         &[
-            ("An `int` after a `char`, in `char_int_int`.", |on| on.aligned_to_size("char_int_int", "mid", "int")),
-            ("A `double` after a `char`, in `char_double`.", |on| on.aligned_to_size("char_double", "value", "double")),
+            ("An `int` after a `char`, in `char_int_int`.", |on| {
+                on.aligned_to_size("char_int_int", "mid", "int")
+            }),
+            ("A `double` after a `char`, in `char_double`.", |on| {
+                on.aligned_to_size("char_double", "value", "double")
+            }),
             ("A `long double` after a `char`, in `char_long_double`.", |on| {
                 on.aligned_to_size("char_long_double", "value", "long double")
             }),
@@ -148,7 +167,8 @@ const RULES: &[(&str, &[Trial])] = &[
             (
                 "The offset of `inner` in `char_nested`, against that of its widest member, a `double`, in `char_double`.",
                 |on| {
-                    let (nested, alone) = (on.offset("char_nested", "inner")?, on.offset("char_double", "value")?);
+                    let (nested, alone) =
+                        (on.offset("char_nested", "inner")?, on.offset("char_double", "value")?);
                     Some((nested == alone, format!("{nested} and {alone}")))
                 },
             ),
@@ -164,7 +184,8 @@ const RULES: &[(&str, &[Trial])] = &[
          agree where nothing is aligned above 4.",
             |on| {
                 let (plain, packed) = (on.size("scalars")?, on.size("scalars_4")?);
-                (on.0[0].compilers[0].family == "gcc").then(|| (plain == packed, format!("{plain} and {packed}")))
+                (on.0[0].compilers[0].family == "gcc")
+                    .then(|| (plain == packed, format!("{plain} and {packed}")))
             },
         )],
     ),
@@ -178,26 +199,33 @@ const RULES: &[(&str, &[Trial])] = &[
     (
         "`pack` changes the inside of a nested type",
         &[
-            ("The size of `nested` alone, and as a member of `char_nested_1`, which is under `pack(1)`.", |on| {
-                on.repacked("char_nested_1")
-            }),
-            ("The same, for a type whose declaration is itself under `pack(1)`, in `declares_nested_1`.", |on| {
-                on.repacked("declares_nested_1")
-            }),
+            (
+                "The size of `nested` alone, and as a member of `char_nested_1`, which is under `pack(1)`.",
+                |on| on.repacked("char_nested_1"),
+            ),
+            (
+                "The same, for a type whose declaration is itself under `pack(1)`, in `declares_nested_1`.",
+                |on| on.repacked("declares_nested_1"),
+            ),
         ],
     ),
     ("`long` is 8 bytes", &[("The size of `long`.", |on| on.is("long", 8))]),
     (
         "`std::vector` is 24 bytes",
-        &[("The size of `std::vector<int>`, on the targets with libstdc++.", |on| on.is("std::vector<int>", 24))],
+        &[("The size of `std::vector<int>`, on the targets with libstdc++.", |on| {
+            on.is("std::vector<int>", 24)
+        })],
     ),
     (
         "malloc hands out multiples of 16",
         &[
-            ("The usable sizes for requests of 1, 24 and 40 bytes.", |on| on.blocks(|block| Some(block.usable))),
-            ("The distances between such blocks. Under wine they are wine's, not Windows'.", |on| {
-                on.blocks(|block| block.footprint)
+            ("The usable sizes for requests of 1, 24 and 40 bytes.", |on| {
+                on.blocks(|block| Some(block.usable))
             }),
+            (
+                "The distances between such blocks. Under wine they are wine's, not Windows'.",
+                |on| on.blocks(|block| block.footprint),
+            ),
         ],
     ),
 ];
@@ -215,11 +243,12 @@ fn page() -> String {
     for (rule, trials) in RULES {
         page += &format!("\n## {rule}\n");
         for (method, trial) in *trials {
-            let mut outcomes: std::collections::BTreeMap<(bool, String), Vec<&str>> = Default::default();
+            let mut outcomes: std::collections::BTreeMap<(bool, String), Vec<&str>> =
+                Default::default();
             for target in [RUN_TARGETS, OBJECT_TARGETS].concat() {
-                if let Some((holds, figure)) =
-                    trial(&Facts(sets.iter().flatten().filter(|table| table.target == target).collect()))
-                {
+                if let Some((holds, figure)) = trial(&Facts(
+                    sets.iter().flatten().filter(|table| table.target == target).collect(),
+                )) {
                     outcomes.entry((!holds, figure)).or_default().push(target);
                 }
             }
@@ -232,7 +261,10 @@ fn page() -> String {
                     true if count * 3 > all * 2 => format!("the other {count} targets"),
                     _ => targets.join(", "),
                 };
-                page += &format!("| {} | {figure} | {on} |\n", if *fails { "**false**" } else { "true" });
+                page += &format!(
+                    "| {} | {figure} | {on} |\n",
+                    if *fails { "**false**" } else { "true" }
+                );
             }
         }
     }

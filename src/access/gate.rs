@@ -48,11 +48,18 @@ pub(super) struct Gate<C> {
 }
 
 impl<C: Core> Gate<C> {
-    /// Watches a few cores for a moment, to learn the quiet level. It goes on learning from every later reading.
+    /// Watches a few cores for a moment, to learn the quiet level. It goes on learning from every
+    /// later reading.
     pub fn new(mut core: C) -> Gate<C> {
-        let last: Reading = core.read();
-        let mut gate: Gate<C> =
-            Gate { core, levels: QuietLevel::default(), level: None, last, readings: 0, cycles: vec![last.cycle] };
+        let last = core.read();
+        let mut gate = Gate {
+            core,
+            levels: QuietLevel::default(),
+            level: None,
+            last,
+            readings: 0,
+            cycles: vec![last.cycle],
+        };
         for _ in 0..8 {
             gate.core.move_on();
             for _ in 0..512 {
@@ -64,10 +71,10 @@ impl<C: Core> Gate<C> {
 
     /// Runs `work` between the last reading and a new one.
     pub fn bracket<T>(&mut self, work: impl FnOnce(&mut C) -> T) -> (T, Bracket) {
-        let result: T = work(&mut self.core);
+        let result = work(&mut self.core);
         let (before, after) = (self.last, self.core.read());
         self.last = after;
-        let steady: bool = (before.cycle / after.cycle - 1.0).abs() <= CLOCK_TOLERANCE;
+        let steady = (before.cycle / after.cycle - 1.0).abs() <= CLOCK_TOLERANCE;
         if steady {
             self.levels.add(after.crowd);
         }
@@ -76,9 +83,13 @@ impl<C: Core> Gate<C> {
             self.level = self.levels.get();
             self.cycles.push(after.cycle);
         }
-        let crowd: f64 = if steady { before.crowd.max(after.crowd) } else { f64::INFINITY };
+        let crowd = if steady { before.crowd.max(after.crowd) } else { f64::INFINITY };
         // An interrupt only ever makes the chain look slower.
-        let cycle: f64 = if steady { f64::midpoint(before.cycle, after.cycle) } else { before.cycle.min(after.cycle) };
+        let cycle = if steady {
+            f64::midpoint(before.cycle, after.cycle)
+        } else {
+            before.cycle.min(after.cycle)
+        };
         (result, Bracket { cycle, crowd })
     }
 
@@ -87,20 +98,22 @@ impl<C: Core> Gate<C> {
         self.is_at_level(bracket.crowd)
     }
 
-    /// A reading far below the level fails too, so that all samples that pass come from one state of the core.
+    /// A reading far below the level fails too, so that all samples that pass come from one state
+    /// of the core.
     fn is_at_level(&self, crowd: f64) -> bool {
         self.level.is_some_and(|level| (crowd / level - 1.0).abs() <= CROWD_TOLERANCE)
     }
 
-    /// Waits until the core is quiet, or until `deadline` seconds into the run. Tells whether there is time left.
+    /// Waits until the core is quiet, or until `deadline` seconds into the run. Tells whether there
+    /// is time left.
     pub fn wait(&mut self, deadline: f64) -> bool {
-        let mut arrived: f64 = self.core.seconds();
+        let mut arrived = self.core.seconds();
         if self.is_at_level(self.last.crowd) {
             return arrived < deadline;
         }
         loop {
             let ((), bracket) = self.bracket(|_| ());
-            let now: f64 = self.core.seconds();
+            let now = self.core.seconds();
             if now >= deadline || self.is_quiet(bracket) {
                 return now < deadline;
             }

@@ -40,14 +40,16 @@ impl Kernels {
     /// Those of each width that this CPU can run, rising.
     pub fn available() -> impl Iterator<Item = &'static Kernels> {
         let mut count: usize = 0;
-        let first: *const Kernels = lp_widths(&mut count);
+        let first = lp_widths(&mut count);
         // SAFETY: lp_widths gives a constant static array and its length.
-        unsafe { std::slice::from_raw_parts(first, count) }.iter().filter(|kernels| match kernels.bytes {
-            #[cfg(target_arch = "x86_64")]
-            32 => is_x86_feature_detected!("avx2"),
-            #[cfg(target_arch = "x86_64")]
-            64 => is_x86_feature_detected!("avx512f"),
-            _ => true,
+        unsafe { std::slice::from_raw_parts(first, count) }.iter().filter(|kernels| {
+            match kernels.bytes {
+                #[cfg(target_arch = "x86_64")]
+                32 => is_x86_feature_detected!("avx2"),
+                #[cfg(target_arch = "x86_64")]
+                64 => is_x86_feature_detected!("avx512f"),
+                _ => true,
+            }
         })
     }
 
@@ -71,15 +73,18 @@ impl Kernels {
     /// # Panics
     /// If the access would end past the second page.
     pub fn run(&self, test: Test, pages: &mut Pages, offset: u64, rounds: u64) {
-        let bytes: &mut [u8] = &mut pages.0.bytes()[offset as usize..][..self.bytes];
-        // SAFETY: the kernel touches only these bytes, provided that they are zero. Pages start as zeros, and kernels
-        // store nothing else.
+        let bytes = &mut pages.0.bytes()[offset as usize..][..self.bytes];
+        // SAFETY: the kernel touches only these bytes, provided that they are zero. Pages start as
+        // zeros, and kernels store nothing else.
         unsafe { self.tests[test as usize](bytes.as_mut_ptr(), (rounds as usize).max(1)) }
     }
 
     /// One pass over `count` places, `stride` apart, from the start of `bytes`.
     pub(super) fn walk(&self, operation: Operation, bytes: &mut [u8], stride: usize, count: usize) {
-        assert!(count.saturating_sub(1).saturating_mul(stride).saturating_add(self.bytes) <= bytes.len());
+        assert!(
+            count.saturating_sub(1).saturating_mul(stride).saturating_add(self.bytes)
+                <= bytes.len()
+        );
         // SAFETY: the last place ends inside `bytes`.
         unsafe { self.walks[operation as usize](bytes.as_mut_ptr(), stride, count) };
     }
@@ -103,7 +108,8 @@ pub(super) fn crowd_probe(rounds: u64) {
     unsafe { lp_crowd_probe(std::ptr::dangling_mut(), (rounds as usize).max(1)) }
 }
 
-/// Adds one to `counter`, `times` times. A reference is aligned, so no atomic can lie across a cache line.
+/// Adds one to `counter`, `times` times. A reference is aligned, so no atomic can lie across a
+/// cache line.
 pub(super) fn count(counter: &mut usize, atomic: bool, times: usize) {
     // SAFETY: both touch only the counter.
     unsafe { if atomic { lp_count_atomic(counter, times) } else { lp_count_plain(counter, times) } }
@@ -116,7 +122,7 @@ pub struct Pages(Buffer);
 impl Pages {
     /// Allocates them.
     pub fn new() -> Pages {
-        let page: usize = os::cpu::page_size() as usize;
+        let page = os::cpu::page_size() as usize;
         let mut storage: Vec<u8> = vec![0; 3 * page];
         // Until it is written, each page may be the system's one page of zeros.
         std::hint::black_box(&mut storage).fill(0);
@@ -150,7 +156,7 @@ impl Buffer {
             return None;
         }
         let (length, page) = (usize::try_from(bytes).ok()?, os::cpu::page_size() as usize);
-        let mut storage: Vec<u8> = Vec::new();
+        let mut storage = Vec::new();
         storage.try_reserve_exact(length.checked_add(page)?).ok()?;
         // Untouched pages of zeros would all be one page, and always in cache.
         storage.resize(length + page, 1);
@@ -158,7 +164,7 @@ impl Buffer {
     }
 
     pub fn bytes(&mut self) -> &mut [u8] {
-        let address: usize = self.storage.as_ptr().addr();
+        let address = self.storage.as_ptr().addr();
         &mut self.storage[address.next_multiple_of(self.page) - address..][..self.length]
     }
 }

@@ -9,19 +9,21 @@ use super::stats::rounded;
 use super::stopwatch::Stopwatch;
 use crate::config::Observer;
 
-/// Times loads and stores of every width that this CPU has, at every offset in a cache line and across a page.
-/// It takes under a second on a quiet machine, and gives up on precision after about three.
+/// Times loads and stores of every width that this CPU has, at every offset in a cache line and
+/// across a page. It takes under a second on a quiet machine, and gives up on precision after about
+/// three.
 pub fn map(observer: &Observer) -> AccessMap {
-    let mut gate: Gate<Stopwatch> = Stopwatch::start();
-    let cells: Vec<Cell> = time_cells(&mut gate, Kernels::available(), observer);
-    let quality: Quality = quality(&cells);
-    let rough: usize = cells.iter().filter(|cell| cell.quality == Quality::Approximate).count();
-    let note: String = format!(
-        "{rough} of {} cells found too few undisturbed samples that agree. Each of those is the median of its ratios \
+    let mut gate = Stopwatch::start();
+    let cells = time_cells(&mut gate, Kernels::available(), observer);
+    let quality = quality(&cells);
+    let rough = cells.iter().filter(|cell| cell.quality == Quality::Approximate).count();
+    let note = format!(
+        "{rough} of {} cells found too few undisturbed samples that agree. Each of those is the \
+         median of its ratios \
          to an aligned access timed beside it.",
         cells.len()
     );
-    let penalties: Vec<Penalty> = boundaries::penalties(&cells);
+    let penalties = boundaries::penalties(&cells);
     AccessMap {
         conditions: gate.conditions(quality, Vec::from_iter((rough > 0).then_some(note))),
         word_crossing_costs: penalties.iter().any(Penalty::is_for_a_word),
@@ -32,7 +34,7 @@ pub fn map(observer: &Observer) -> AccessMap {
 
 /// Precise if 99% of the cells are: a few accesses may have no single cost even on a quiet core.
 pub(super) fn quality(cells: &[Cell]) -> Quality {
-    let rough: usize = cells.iter().filter(|cell| cell.quality == Quality::Approximate).count();
+    let rough = cells.iter().filter(|cell| cell.quality == Quality::Approximate).count();
     if 100 * rough <= cells.len() { Quality::Precise } else { Quality::Approximate }
 }
 
@@ -50,8 +52,8 @@ pub(super) fn time_cells<'a>(
         fastest: f64,
     }
     let widths: Vec<&Kernels> = widths.collect();
-    let mut pages: Pages = Pages::new();
-    let (mut jobs, mut baselines): (Vec<Job<'_>>, Vec<usize>) = (Vec::new(), Vec::new());
+    let mut pages = Pages::new();
+    let (mut jobs, mut baselines) = (Vec::new(), Vec::new());
     for test in Test::ALL {
         for &kernels in &widths {
             let (aligned, page) = (jobs.len(), pages.page_size());
@@ -63,17 +65,20 @@ pub(super) fn time_cells<'a>(
     }
     let time = |watch: &mut Stopwatch, job: usize| -> f64 {
         let Job { kernels, test, offset, fastest } = jobs[job];
-        let mut round = |rounds: u64| watch.time(|| kernels.run(test, &mut pages, offset, rounds)) / rounds as f64;
+        let mut round = |rounds: u64| {
+            watch.time(|| kernels.run(test, &mut pages, offset, rounds)) / rounds as f64
+        };
         round(1);
         let fastest: f64 = if fastest.is_finite() { fastest } else { round(8) };
-        // What costs about the same as its baseline runs exactly as long, so that the ends of the loop count alike.
-        let baseline: f64 = jobs[baselines[job]].fastest;
+        // What costs about the same as its baseline runs exactly as long, so that the ends of the
+        // loop count alike.
+        let baseline = jobs[baselines[job]].fastest;
         let pace: f64 = if (0.5..1.5).contains(&(fastest / baseline)) { baseline } else { fastest };
-        let nanoseconds: f64 = round((watch.unit() / pace).ceil() as u64);
+        let nanoseconds = round((watch.unit() / pace).ceil() as u64);
         jobs[job].fastest = fastest.min(nanoseconds);
         nanoseconds / Kernels::accesses_per_round() as f64
     };
-    let figures: Vec<Figure> = sampler::sample(gate, &baselines, time, observer);
+    let figures = sampler::sample(gate, &baselines, time, observer);
     let cell = |(job, figure): (&Job<'_>, Figure)| Cell {
         test: job.test,
         width: job.kernels.width(),
@@ -85,9 +90,11 @@ pub(super) fn time_cells<'a>(
     jobs.iter().zip(figures).map(cell).collect()
 }
 
-/// Every offset in the first line, one across each larger power of two, and those at the end of the page.
+/// Every offset in the first line, one across each larger power of two, and those at the end of the
+/// page.
 pub(super) fn offsets(width: u64, line: u64, page: u64) -> impl Iterator<Item = u64> {
-    let line: u64 = line.max(64);
-    let between = (line.ilog2() + 1..page.ilog2()).filter(move |_| width > 1).map(|bit| (1 << bit) - 1);
+    let line = line.max(64);
+    let between =
+        (line.ilog2() + 1..page.ilog2()).filter(move |_| width > 1).map(|bit| (1 << bit) - 1);
     (0..line).chain(between).chain(page - width..page)
 }

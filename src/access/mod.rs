@@ -1,8 +1,9 @@
 //! The benchmark of aligned against misaligned access.
 //!
-//! [`map()`] times every width at every offset, [`arrays()`] packed against natural arrays, [`types()`] the members of
-//! your own types and [`sharing()`] false sharing. Each keeps the calling thread on one core at a time while it runs.
-//! [`traps()`] times nothing: it tells which misaligned accesses fault on other targets.
+//! [`map()`] times every width at every offset, [`arrays()`] packed against natural arrays,
+//! [`types()`] the members of your own types and [`sharing()`] false sharing. Each keeps the
+//! calling thread on one core at a time while it runs. [`traps()`] times nothing: it tells which
+//! misaligned accesses fault on other targets.
 
 mod results;
 mod stats;

@@ -68,7 +68,8 @@ pub struct Conditions {
     pub kernels: String,
     /// The core's clock during the run, measured by a chain of additions.
     pub ghz: f64,
-    /// The bytes of a cache line, as the system states it. It names a boundary and never decides what costs.
+    /// The bytes of a cache line, as the system states it. It names a boundary and never decides
+    /// what costs.
     pub line_size: u64,
     /// The bytes of a page.
     pub page_size: u64,
@@ -96,7 +97,8 @@ pub enum Test {
 
 impl Test {
     /// Every test, in the order of reports.
-    pub const ALL: [Test; 4] = [Test::LoadLatency, Test::LoadThroughput, Test::StoreThroughput, Test::Forwarding];
+    pub const ALL: [Test; 4] =
+        [Test::LoadLatency, Test::LoadThroughput, Test::StoreThroughput, Test::Forwarding];
 
     /// The word that JSON and CSV use.
     pub fn name(self) -> &'static str {
@@ -129,8 +131,9 @@ pub struct AccessMap {
     pub word_crossing_costs: bool,
     /// The boundaries that cost, by test, width and boundary.
     pub penalties: Vec<Penalty>,
-    /// The timings, by test, width and offset. Each test and width has every offset of the first cache line, one
-    /// across each larger power of two, the last aligned one in the page, and every one across the page's end.
+    /// The timings, by test, width and offset. Each test and width has every offset of the first
+    /// cache line, one across each larger power of two, the last aligned one in the page, and every
+    /// one across the page's end.
     pub cells: Vec<Cell>,
 }
 
@@ -169,8 +172,11 @@ pub struct Cell {
 impl Cell {
     /// The largest power of two that has a multiple inside the access. None for an aligned access.
     pub fn boundary(&self) -> Option<u64> {
-        let last: u64 = self.offset.saturating_add(self.width.saturating_sub(1));
-        (self.offset ^ last).checked_ilog2().map(|bit| 1 << bit).filter(|boundary| *boundary >= self.width)
+        let last = self.offset.saturating_add(self.width.saturating_sub(1));
+        (self.offset ^ last)
+            .checked_ilog2()
+            .map(|bit| 1 << bit)
+            .filter(|boundary| *boundary >= self.width)
     }
 }
 
@@ -241,7 +247,8 @@ impl Comparison {
     }
 }
 
-/// Arrays of `struct { uint8_t tag; uint64_t value; }`, natural and packed, at each level of memory.
+/// Arrays of `struct { uint8_t tag; uint64_t value; }`, natural and packed, at each level of
+/// memory.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct ArrayReport {
     /// Where and how it ran.
@@ -264,7 +271,8 @@ pub struct ArrayRow {
     pub natural_cycles: f64,
     /// 9 bytes apart: misaligned, and smaller.
     pub packed: Comparison,
-    /// The control: 16 bytes apart like the natural array, but moved by one byte. It differs in alignment alone.
+    /// The control: 16 bytes apart like the natural array, but moved by one byte. It differs in
+    /// alignment alone.
     pub shifted: Comparison,
 }
 
@@ -328,7 +336,8 @@ pub struct Crossing {
 /// One operation on one member, in an array of one size.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct MemberTiming {
-    /// `small` for an array that stays in cache, `large` for one several times the size of the last cache.
+    /// `small` for an array that stays in cache, `large` for one several times the size of the last
+    /// cache.
     pub array: String,
     /// What each pass does.
     pub operation: Operation,

@@ -1,7 +1,7 @@
 //! Times thousands of very short jobs on a machine that may be busy.
 //!
-//! Every sample of a job is taken right beside one of its baseline, so that whatever disturbs one disturbs both, and
-//! noise cannot pass for a penalty.
+//! Every sample of a job is taken right beside one of its baseline, so that whatever disturbs one
+//! disturbs both, and noise cannot pass for a penalty.
 
 use super::gate::{Bracket, Core, Gate};
 use super::results::Quality;
@@ -32,27 +32,31 @@ pub(super) struct Figure {
     pub quality: Quality,
 }
 
-/// Times every job. `baselines[job]` is the job that it is held against, and `time` gives the nanoseconds of one
-/// operation in a new sample of a job.
+/// Times every job. `baselines[job]` is the job that it is held against, and `time` gives the
+/// nanoseconds of one operation in a new sample of a job.
 pub(super) fn sample<C: Core>(
     gate: &mut Gate<C>,
     baselines: &[usize],
     time: impl FnMut(&mut C, usize) -> f64,
     observer: &Observer,
 ) -> Vec<Figure> {
-    let began: f64 = gate.core.seconds();
-    let pairs: Vec<Vec<Pair>> = vec![Vec::new(); baselines.len()];
-    let mut sampler = Sampler { gate, baselines, time, observer, pairs, random: fastrand::Rng::with_seed(1) };
-    let settled: Vec<Option<f64>> = sampler.sample_in_quiet(began + QUIET_SECONDS);
-    sampler.sample_in_noise((0..baselines.len()).filter(|job| settled[*job].is_none()).collect(), began);
-    let baseline_cycles: Vec<f64> = sampler.baseline_cycles();
+    let began = gate.core.seconds();
+    let pairs = vec![Vec::new(); baselines.len()];
+    let mut sampler =
+        Sampler { gate, baselines, time, observer, pairs, random: fastrand::Rng::with_seed(1) };
+    let settled = sampler.sample_in_quiet(began + QUIET_SECONDS);
+    sampler.sample_in_noise(
+        (0..baselines.len()).filter(|job| settled[*job].is_none()).collect(),
+        began,
+    );
+    let baseline_cycles = sampler.baseline_cycles();
     let figure = |job: usize| -> Figure {
         let ratio: f64 = match settled[job] {
             _ if baselines[job] == job => 1.0,
             Some(ratio) => ratio,
             None => stats::median(&mut sampler.ratios(job)),
         };
-        let quality: Quality = if settled[job].is_some() { Quality::Precise } else { Quality::Approximate };
+        let quality = if settled[job].is_some() { Quality::Precise } else { Quality::Approximate };
         Figure { cycles: ratio * baseline_cycles[baselines[job]], ratio, quality }
     };
     (0..baselines.len()).map(figure).collect()
@@ -79,29 +83,36 @@ struct Sampler<'a, C, F> {
 impl<C: Core, F: FnMut(&mut C, usize) -> f64> Sampler<'_, C, F> {
     fn take(&mut self, job: usize) {
         // Either may come first, so that neither gains by its place.
-        let step: usize = usize::from(self.random.bool());
-        let order: [usize; 3] = [job, self.baselines[job], job];
-        let (times, bracket) = self.gate.bracket(|core| [0, 1].map(|turn| (self.time)(core, order[step + turn])));
+        let step = usize::from(self.random.bool());
+        let order = [job, self.baselines[job], job];
+        let (times, bracket) =
+            self.gate.bracket(|core| [0, 1].map(|turn| (self.time)(core, order[step + turn])));
         let (own, baseline) = (times[step] / bracket.cycle, times[1 - step] / bracket.cycle);
         self.pairs[job].push(Pair { own, baseline, bracket });
     }
 
-    /// Samples in quiet moments until each job's samples agree. Gives the ratio of each job whose samples do.
+    /// Samples in quiet moments until each job's samples agree. Gives the ratio of each job whose
+    /// samples do.
     fn sample_in_quiet(&mut self, deadline: f64) -> Vec<Option<f64>> {
-        let mut in_time: bool = true;
+        let mut in_time = true;
         loop {
-            // All are judged afresh, since the gate may have learnt that the core can be quieter than it thought.
-            let baseline_cycles: Vec<f64> = self.baseline_cycles();
-            let mut pending: Vec<usize> = Vec::new();
-            let mut settled: Vec<Option<f64>> = Vec::with_capacity(self.pairs.len());
+            // All are judged afresh, since the gate may have learnt that the core can be quieter
+            // than it thought.
+            let baseline_cycles = self.baseline_cycles();
+            let mut pending = Vec::new();
+            let mut settled = Vec::with_capacity(self.pairs.len());
             for (job, pairs) in self.pairs.iter().enumerate() {
-                let usual: f64 = baseline_cycles[self.baselines[job]];
+                let usual = baseline_cycles[self.baselines[job]];
                 let quiet = pairs.iter().filter(|pair| self.gate.is_quiet(pair.bracket));
-                let undisturbed = quiet.clone().filter(|pair| (pair.baseline / usual - 1.0).abs() <= TOLERANCE);
+                let undisturbed =
+                    quiet.clone().filter(|pair| (pair.baseline / usual - 1.0).abs() <= TOLERANCE);
                 let mut ratios: Vec<f64> = undisturbed.map(|pair| pair.own / usual).collect();
                 settled.push(stats::consensus(&mut ratios, AGREEING, TOLERANCE));
                 if settled[job].is_none() && quiet.count() < HOPELESS {
-                    pending.extend(std::iter::repeat_n(job, AGREEING.saturating_sub(ratios.len()).max(3)));
+                    pending.extend(std::iter::repeat_n(
+                        job,
+                        AGREEING.saturating_sub(ratios.len()).max(3),
+                    ));
                 }
             }
             if pending.is_empty() || !in_time {
@@ -125,20 +136,27 @@ impl<C: Core, F: FnMut(&mut C, usize) -> f64> Sampler<'_, C, F> {
         for round in 1..=MOST_NOISY {
             self.random.shuffle(&mut pending);
             pending.iter().for_each(|job| self.take(*job));
-            let seconds: f64 = self.gate.core.seconds() - began;
-            if round.is_multiple_of(Estimate::FEWEST) || (round > Estimate::FEWEST && seconds > NOISY_SECONDS) {
+            let seconds = self.gate.core.seconds() - began;
+            if round.is_multiple_of(Estimate::FEWEST)
+                || (round > Estimate::FEWEST && seconds > NOISY_SECONDS)
+            {
                 pending.retain(|job| {
                     Estimate::of(&mut self.ratios(*job)).is_none_or(|ratio| {
-                        // Among thousands of jobs, a few look slow by chance. More samples undo that.
-                        let is_suspect: bool = ratio.median > 1.04 && ratio.low < 1.1;
-                        !ratio.is_within(0.03) && (seconds < NOISY_SECONDS || (is_suspect && seconds < ALL_SECONDS))
+                        // Among thousands of jobs, a few look slow by chance. More samples undo
+                        // that.
+                        let is_suspect = ratio.median > 1.04 && ratio.low < 1.1;
+                        !ratio.is_within(0.03)
+                            && (seconds < NOISY_SECONDS || (is_suspect && seconds < ALL_SECONDS))
                     })
                 });
             }
             if pending.is_empty() {
                 return;
             }
-            self.progress(self.baselines.len() - pending.len(), "the machine is busy: timing accesses in noise");
+            self.progress(
+                self.baselines.len() - pending.len(),
+                "the machine is busy: timing accesses in noise",
+            );
         }
     }
 
@@ -146,10 +164,14 @@ impl<C: Core, F: FnMut(&mut C, usize) -> f64> Sampler<'_, C, F> {
         self.pairs[job].iter().map(|pair| pair.own / pair.baseline).collect()
     }
 
-    /// For each job that is a baseline, the median of its quiet samples, or of the least disturbed if those are few.
+    /// For each job that is a baseline, the median of its quiet samples, or of the least disturbed
+    /// if those are few.
     fn baseline_cycles(&self) -> Vec<f64> {
-        let mut samples: Vec<Vec<&Pair>> = vec![Vec::new(); self.pairs.len()];
-        self.pairs.iter().zip(self.baselines).for_each(|(pairs, baseline)| samples[*baseline].extend(pairs));
+        let mut samples = vec![Vec::new(); self.pairs.len()];
+        self.pairs
+            .iter()
+            .zip(self.baselines)
+            .for_each(|(pairs, baseline)| samples[*baseline].extend(pairs));
         let usual = |mut pairs: Vec<&Pair>| -> f64 {
             let quiet = pairs.iter().filter(|pair| self.gate.is_quiet(pair.bracket));
             let mut cycles: Vec<f64> = quiet.map(|pair| pair.baseline).collect();
@@ -210,7 +232,11 @@ mod tests {
             if self.random.f64() < 0.002 {
                 self.cycle = 0.25 + 0.1 * self.random.f64();
             }
-            let sharing = if self.is_shared { sensitivity * (0.3 + self.jitter * self.random.f64()) } else { 0.0 };
+            let sharing = if self.is_shared {
+                sensitivity * (0.3 + self.jitter * self.random.f64())
+            } else {
+                0.0
+            };
             let interrupt = if self.random.f64() < 0.01 { 5.0 * self.random.f64() } else { 0.0 };
             cycles * self.cycle * (0.997 + 0.006 * self.random.f64() + sharing + interrupt)
         }
@@ -240,18 +266,27 @@ mod tests {
         let mut gate = Gate::new(core);
         let began = gate.core.seconds();
         let baselines: Vec<usize> = (0..JOBS).map(|job| job / 64 * 64).collect();
-        let figures =
-            sample(&mut gate, &baselines, |core, job| core.spend(4.0 * true_ratio(job), 1.0), &Observer::default());
+        let figures = sample(
+            &mut gate,
+            &baselines,
+            |core, job| core.spend(4.0 * true_ratio(job), 1.0),
+            &Observer::default(),
+        );
         (figures, gate.core.seconds() - began)
     }
 
     fn worst_ratio_error(figures: &[Figure]) -> f64 {
-        figures.iter().enumerate().map(|(job, figure)| (figure.ratio / true_ratio(job) - 1.0).abs()).fold(0.0, f64::max)
+        figures
+            .iter()
+            .enumerate()
+            .map(|(job, figure)| (figure.ratio / true_ratio(job) - 1.0).abs())
+            .fold(0.0, f64::max)
     }
 
     #[test]
     fn quiet_moments_give_the_true_cycles() {
-        let machines: [fn(f64) -> f64; 3] = [|_| 0.0, |_| 0.6, |seconds| if seconds < 0.2 { 1.0 } else { 0.1 }];
+        let machines: [fn(f64) -> f64; 3] =
+            [|_| 0.0, |_| 0.6, |seconds| if seconds < 0.2 { 1.0 } else { 0.1 }];
         for (seed, shared_share) in (0..).zip(machines) {
             let (figures, _) = run(Simulated::new(seed, shared_share));
             for (job, figure) in figures.iter().enumerate() {
@@ -268,7 +303,10 @@ mod tests {
     fn a_core_that_is_never_quiet_is_approximate_and_ends_in_time_with_no_false_penalty() {
         for seed in 0..3 {
             let (figures, seconds) = run(Simulated::new(seed, |_| 1.0));
-            assert!(figures.iter().filter(|figure| figure.quality == Quality::Approximate).count() > JOBS * 9 / 10);
+            assert!(
+                figures.iter().filter(|figure| figure.quality == Quality::Approximate).count()
+                    > JOBS * 9 / 10
+            );
             assert!(worst_ratio_error(&figures) < 0.08, "{}", worst_ratio_error(&figures));
             assert!(seconds < ALL_SECONDS + 0.2, "{seconds}");
         }
@@ -277,7 +315,11 @@ mod tests {
     #[test]
     fn a_steady_disturbance_that_the_probe_misses_is_no_penalty() {
         for seed in 0..3 {
-            let (figures, _) = run(Simulated { probe_sensitivity: 0.0, jitter: 0.0, ..Simulated::new(seed, |_| 0.5) });
+            let (figures, _) = run(Simulated {
+                probe_sensitivity: 0.0,
+                jitter: 0.0,
+                ..Simulated::new(seed, |_| 0.5)
+            });
             assert!(worst_ratio_error(&figures) < 0.02, "{}", worst_ratio_error(&figures));
         }
     }

@@ -1,11 +1,11 @@
 //! False sharing: two threads count in variables of their own, at several distances.
 //!
-//! Both threads follow one timetable of short slots, so they need not talk. Each logs how it fared in each slot, and a
-//! slot counts only if neither was ever away.
+//! Both threads follow one timetable of short slots, so they need not talk. Each logs how it fared
+//! in each slot, and a slot counts only if neither was ever away.
 
 use std::time::{Duration, Instant};
 
-use super::gate::{Core, Gate};
+use super::gate::Core;
 use super::kernel;
 use super::results::{Quality, SharingReport, SharingRow};
 use super::stats::Estimate;
@@ -16,8 +16,8 @@ use crate::os::cpu::{self, Machine};
 const SLOT: Duration = Duration::from_micros(500);
 /// A thread that did not look at the clock for this long was away.
 const ABSENCE: Duration = Duration::from_micros(50);
-/// A thread looks at the clock about this often: seldom enough to hide its cost, and far sooner than an absence even
-/// when the other thread begins to starve it.
+/// A thread looks at the clock about this often: seldom enough to hide its cost, and far sooner
+/// than an absence even when the other thread begins to starve it.
 const BRIEF: Duration = Duration::from_nanos(800);
 const FEWEST_INCREMENTS: usize = 256;
 /// The slots of each case in one batch.
@@ -42,32 +42,42 @@ struct Log {
     longest_gap: Duration,
 }
 
-/// Times two threads whose counters lie from a word to a page apart. With one core there is nothing to time, and the
-/// report says so.
+/// Times two threads whose counters lie from a word to a page apart. With one core there is nothing
+/// to time, and the report says so.
 pub fn sharing(observer: &Observer) -> SharingReport {
-    let mut gate: Gate<Stopwatch> = Stopwatch::start();
-    let mut notes: Vec<String> = Vec::new();
+    let mut gate = Stopwatch::start();
+    let mut notes = Vec::new();
     let Machine { cores, allowed, .. } = &gate.core.machine;
-    let cpus: [usize; 2] = match (&cores[..], &allowed[..]) {
+    let cpus = match (&cores[..], &allowed[..]) {
         ([first, second, ..], _) => [*first, *second],
         (_, [first, second, ..]) => {
-            notes.push("The two CPUs are threads of one core, or cores of different kinds.".to_owned());
+            notes.push(
+                "The two CPUs are threads of one core, or cores of different kinds.".to_owned(),
+            );
             [*first, *second]
         }
         _ => {
-            notes.push("Nothing was timed: false sharing needs two CPUs, and this process may use one.".to_owned());
-            return SharingReport { conditions: gate.conditions(Quality::Approximate, notes), ..Default::default() };
+            notes.push(
+                "Nothing was timed: false sharing needs two CPUs, and this process may use one."
+                    .to_owned(),
+            );
+            return SharingReport {
+                conditions: gate.conditions(Quality::Approximate, notes),
+                ..Default::default()
+            };
         }
     };
     let (line, page) = (gate.core.line_size() as usize, cpu::page_size() as usize);
     let distances: [usize; 6] = [WORD, line - WORD, line, 2 * line, 4 * line, page];
-    let cases: Vec<Case> =
-        [false, true].into_iter().flat_map(|atomic| distances.map(|distance| Case { atomic, distance })).collect();
+    let cases: Vec<Case> = [false, true]
+        .into_iter()
+        .flat_map(|atomic| distances.map(|distance| Case { atomic, distance }))
+        .collect();
 
-    let mut random: fastrand::Rng = fastrand::Rng::with_seed(1);
-    let mut timetable: Vec<Case> = cases.repeat(SLOTS_IN_BATCH);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut timetable = cases.repeat(SLOTS_IN_BATCH);
     let (mut taken, mut counted): (u64, Vec<(Case, f64)>) = (0, Vec::new());
-    let (ghz, mut rows): (f64, Vec<SharingRow>) = (gate.ghz(), Vec::new());
+    let (ghz, mut rows) = (gate.ghz(), Vec::new());
     loop {
         random.shuffle(&mut timetable);
         let Ok([first, second]) = run_batch(&timetable, cpus, page) else {
@@ -76,15 +86,17 @@ pub fn sharing(observer: &Observer) -> SharingReport {
         };
         taken += timetable.len() as u64;
         let slots = timetable.iter().zip(first.iter().zip(&second));
-        counted.extend(slots.filter_map(|(case, (first, second))| Some((*case, nanoseconds_together(first, second)?))));
+        counted.extend(slots.filter_map(|(case, (first, second))| {
+            Some((*case, nanoseconds_together(first, second)?))
+        }));
         rows = summarise(&cases, &counted, page, ghz);
-        let done: usize = rows.iter().filter(|row| row.cost.quality == Quality::Precise).count();
+        let done = rows.iter().filter(|row| row.cost.quality == Quality::Precise).count();
         if done == cases.len() || gate.core.seconds() > SECONDS {
             break;
         }
         observer.tell(Event::Progress { done, total: cases.len(), what: "timing two threads" });
     }
-    let mut quality: Quality = Quality::worst(rows.iter().map(|row| row.cost.quality));
+    let mut quality = Quality::worst(rows.iter().map(|row| row.cost.quality));
     if rows.len() < cases.len() {
         quality = Quality::Approximate;
         notes.push(format!(
@@ -103,10 +115,10 @@ pub fn sharing(observer: &Observer) -> SharingReport {
 
 fn run_batch(timetable: &[Case], cpus: [usize; 2], page: usize) -> std::io::Result<[Vec<Log>; 2]> {
     let mut memory: Vec<usize> = vec![0; 3 * page / WORD];
-    let address: usize = memory.as_ptr().addr();
+    let address = memory.as_ptr().addr();
     let (near, far) = memory[(address.next_multiple_of(page) - address) / WORD..].split_at_mut(1);
     cpu::run_on(&cpus[..1]);
-    let start: Instant = Instant::now() + 2 * SLOT;
+    let start = Instant::now() + 2 * SLOT;
     std::thread::scope(|scope| {
         // A new thread starts on its maker's CPUs, and must not have to wait there.
         cpu::run_on(&cpus[1..]);
@@ -116,25 +128,30 @@ fn run_batch(timetable: &[Case], cpus: [usize; 2], page: usize) -> std::io::Resu
             })
         })?;
         cpu::run_on(&cpus[..1]);
-        let own: Vec<Log> = follow(timetable, start, |case, times| kernel::count(&mut near[0], case.atomic, times));
+        let own =
+            follow(timetable, start, |case, times| kernel::count(&mut near[0], case.atomic, times));
         Ok([own, partner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))])
     })
 }
 
 fn follow(timetable: &[Case], start: Instant, mut count: impl FnMut(Case, usize)) -> Vec<Log> {
-    let mut logs: Vec<Log> = Vec::with_capacity(timetable.len());
+    let mut logs = Vec::with_capacity(timetable.len());
     while Instant::now() < start {
         std::hint::spin_loop();
     }
     for (slot, case) in (0..).zip(timetable) {
-        let mut times: usize = FEWEST_INCREMENTS;
+        let mut times = FEWEST_INCREMENTS;
         let (opens, entered) = (start + slot * SLOT, Instant::now());
-        let mut log: Log = Log { longest_gap: entered - opens, ..Log::default() };
+        let mut log = Log { longest_gap: entered - opens, ..Log::default() };
         while entered + log.busy < opens + SLOT {
             count(*case, times);
-            let busy: Duration = entered.elapsed();
-            let is_brief: bool = busy - log.busy < BRIEF;
-            log = Log { increments: log.increments + times, busy, longest_gap: log.longest_gap.max(busy - log.busy) };
+            let busy = entered.elapsed();
+            let is_brief = busy - log.busy < BRIEF;
+            log = Log {
+                increments: log.increments + times,
+                busy,
+                longest_gap: log.longest_gap.max(busy - log.busy),
+            };
             times = if is_brief { 2 * times } else { (times / 2).max(FEWEST_INCREMENTS) };
         }
         logs.push(log);
@@ -142,26 +159,45 @@ fn follow(timetable: &[Case], start: Instant, mut count: impl FnMut(Case, usize)
     logs
 }
 
-/// The time of one increment over both threads, since one can starve the other. None unless both ran throughout.
+/// The time of one increment over both threads, since one can starve the other. None unless both
+/// ran throughout.
 fn nanoseconds_together(first: &Log, second: &Log) -> Option<f64> {
-    let together: bool = [first, second].iter().all(|log| log.increments > 0 && log.longest_gap <= ABSENCE);
-    together.then(|| (first.busy + second.busy).as_nanos() as f64 / (first.increments + second.increments) as f64)
+    let together =
+        [first, second].iter().all(|log| log.increments > 0 && log.longest_gap <= ABSENCE);
+    together.then(|| {
+        (first.busy + second.busy).as_nanos() as f64 / (first.increments + second.increments) as f64
+    })
 }
 
 fn times_of(counted: &[(Case, f64)], wanted: Case) -> Vec<f64> {
     counted.iter().filter(|(case, _)| *case == wanted).map(|(_, time)| *time).collect()
 }
 
-/// A row for each case that has enough samples, against the case whose counters lie `farthest` apart.
-fn summarise(cases: &[Case], counted: &[(Case, f64)], farthest: usize, ghz: f64) -> Vec<SharingRow> {
+/// A row for each case that has enough samples, against the case whose counters lie `farthest`
+/// apart.
+fn summarise(
+    cases: &[Case],
+    counted: &[(Case, f64)],
+    farthest: usize,
+    ghz: f64,
+) -> Vec<SharingRow> {
     let row = |case: &Case| -> Option<SharingRow> {
-        let mut times: Vec<f64> = times_of(counted, *case);
-        let own: Estimate = Estimate::of(&mut times)?;
-        let apart: Estimate = Estimate::of(&mut times_of(counted, Case { distance: farthest, ..*case }))?;
-        let ratio: Estimate =
-            Estimate { median: own.median / apart.median, low: own.low / apart.high, high: own.high / apart.low };
-        let cost = ratio.comparison(apart.median * ghz, times.len() >= ENOUGH && ratio.is_within(0.1));
-        Some(SharingRow { atomic: case.atomic, distance: case.distance as u64, samples: times.len() as u64, cost })
+        let mut times = times_of(counted, *case);
+        let own = Estimate::of(&mut times)?;
+        let apart = Estimate::of(&mut times_of(counted, Case { distance: farthest, ..*case }))?;
+        let ratio = Estimate {
+            median: own.median / apart.median,
+            low: own.low / apart.high,
+            high: own.high / apart.low,
+        };
+        let cost =
+            ratio.comparison(apart.median * ghz, times.len() >= ENOUGH && ratio.is_within(0.1));
+        Some(SharingRow {
+            atomic: case.atomic,
+            distance: case.distance as u64,
+            samples: times.len() as u64,
+            cost,
+        })
     };
     cases.iter().filter_map(row).collect()
 }
@@ -185,7 +221,8 @@ mod tests {
     #[test]
     fn a_thread_that_arrives_after_its_slots_logs_nothing_that_counts() {
         let timetable = [Case { atomic: false, distance: 8 }; 3];
-        let logs = follow(&timetable, Instant::now() - 4 * SLOT, |_, _| panic!("its slots are over"));
+        let logs =
+            follow(&timetable, Instant::now() - 4 * SLOT, |_, _| panic!("its slots are over"));
         assert!(logs.len() == 3 && logs.iter().all(|log| nanoseconds_together(log, log).is_none()));
     }
 
@@ -194,7 +231,8 @@ mod tests {
         let [near, next, far] = [8, 64, 4096].map(|distance| Case { atomic: true, distance });
         let counted = [[(near, 20.0), (far, 2.0)].repeat(ENOUGH), vec![(next, 2.0); 7]].concat();
         let rows = summarise(&[near, next, far], &counted, 4096, 3.0);
-        let found: Vec<_> = rows.iter().map(|row| (row.distance, row.cost.cycles, row.cost.ratio)).collect();
+        let found: Vec<_> =
+            rows.iter().map(|row| (row.distance, row.cost.cycles, row.cost.ratio)).collect();
         assert_eq!(found, [(8, 60.0, 10.0), (4096, 6.0, 1.0)]);
         assert!(summarise(&[near], &vec![(near, 20.0); ENOUGH], 4096, 3.0).is_empty());
     }

@@ -33,10 +33,10 @@ impl Estimate {
         if values.len() < Estimate::FEWEST {
             return None;
         }
-        let median: f64 = median(values);
-        let count: f64 = values.len() as f64;
+        let median = median(values);
+        let count = values.len() as f64;
         // The number of values below the true median is binomial; this is its normal approximation.
-        let outside: usize = ((count - 1.0 - 2.576 * count.sqrt()) / 2.0) as usize;
+        let outside = ((count - 1.0 - 2.576 * count.sqrt()) / 2.0) as usize;
         Some(Estimate { median, low: values[outside], high: values[values.len() - 1 - outside] })
     }
 
@@ -57,16 +57,21 @@ impl Estimate {
     }
 }
 
-/// The value that at least `needed` of `values`, and over half of them, agree on within the share `tolerance`.
-/// It is not the least value, because a shared core can also make a chain faster. Sorts `values`.
+/// The value that at least `needed` of `values`, and over half of them, agree on within the share
+/// `tolerance`. It is not the least value, because a shared core can also make a chain faster.
+/// Sorts `values`.
 pub(super) fn consensus(values: &mut [f64], needed: usize, tolerance: f64) -> Option<f64> {
     values.sort_unstable_by(f64::total_cmp);
-    let cluster = |start: usize| start..values.partition_point(|value| *value <= values[start] * (1.0 + tolerance));
+    let cluster = |start: usize| {
+        start..values.partition_point(|value| *value <= values[start] * (1.0 + tolerance))
+    };
     let largest = (0..values.len()).map(cluster).max_by_key(|cluster| cluster.len())?;
-    (largest.len() >= needed && 2 * largest.len() > values.len()).then(|| median(&mut values[largest]))
+    (largest.len() >= needed && 2 * largest.len() > values.len())
+        .then(|| median(&mut values[largest]))
 }
 
-/// Learns what a probe reads when it has the core to itself: the lowest value that comes up again and again.
+/// Learns what a probe reads when it has the core to itself: the lowest value that comes up again
+/// and again.
 #[derive(Debug, Default)]
 pub(super) struct QuietLevel {
     /// Counts by logarithm of the reading, in steps of `STEP`.
@@ -85,10 +90,13 @@ impl QuietLevel {
     }
 
     pub fn get(&self) -> Option<f64> {
-        let around = |bin: i32| -> u64 { self.bins.range(bin - 1..=bin + 1).map(|(_, count)| count).sum() };
-        let foot: i32 = self.bins.keys().copied().find(|bin| around(*bin) >= (self.total / 2000).max(12))?;
-        // Stray low readings lie just under the peak. The broad hump of a shared core lies far above it.
-        let peak: i32 = (foot..=foot + 10).rev().max_by_key(|bin| around(*bin))?;
+        let around =
+            |bin: i32| -> u64 { self.bins.range(bin - 1..=bin + 1).map(|(_, count)| count).sum() };
+        let foot =
+            self.bins.keys().copied().find(|bin| around(*bin) >= (self.total / 2000).max(12))?;
+        // Stray low readings lie just under the peak. The broad hump of a shared core lies far
+        // above it.
+        let peak = (foot..=foot + 10).rev().max_by_key(|bin| around(*bin))?;
         Some((f64::from(peak) * QuietLevel::STEP).exp())
     }
 }
@@ -108,7 +116,8 @@ mod tests {
     fn intervals_are_the_order_statistics_of_the_exact_binomial() {
         for count in 0..300 {
             let mut values: Vec<f64> = (0..count).rev().map(f64::from).collect();
-            // The most values that may be cut from each end while it misses the median at most 0.5% of the time.
+            // The most values that may be cut from each end while it misses the median at most 0.5%
+            // of the time.
             let (mut exact, mut term, mut sum) = (-1.0, 0.5_f64.powi(count), 0.0);
             while sum + term <= 0.005 {
                 (exact, sum) = (exact + 1.0, sum + term);

@@ -25,7 +25,8 @@ pub(super) struct Placement {
 pub(super) enum Extent {
     /// This many elements, passed over until they are in cache.
     Resident(usize),
-    /// The whole buffer, a slice at a time, so that nothing is met again before all the rest has been.
+    /// The whole buffer, a slice at a time, so that nothing is met again before all the rest has
+    /// been.
     Streaming,
 }
 
@@ -43,10 +44,11 @@ pub(super) fn compare(
     extent: Extent,
     placements: &[Placement],
 ) -> (f64, Vec<Comparison>) {
-    let bytes: &mut [u8] = buffer.bytes();
-    let page: usize = os::cpu::page_size() as usize;
+    let bytes = buffer.bytes();
+    let page = os::cpu::page_size() as usize;
     if matches!(extent, Extent::Streaming) {
-        // Leaves the caches as they are in the middle of such a pass: after updates, full of lines to write back.
+        // Leaves the caches as they are in the middle of such a pass: after updates, full of lines
+        // to write back.
         kernels.walk(operation, bytes, 64, bytes.len() / 64);
     }
     let slice: usize = (SLICE_BYTES / placements[0].stride).max(128);
@@ -58,18 +60,20 @@ pub(super) fn compare(
                 (0, count, (8.0 * watch.unit() / count as f64).ceil() as usize)
             }
             Extent::Streaming => {
-                let length: usize = (offset + slice * stride + kernels.width() as usize).next_multiple_of(page);
+                let length =
+                    (offset + slice * stride + kernels.width() as usize).next_multiple_of(page);
                 let start: usize = if cursor + length <= bytes.len() { cursor } else { 0 };
                 cursor = start + length;
                 (start, slice, 1)
             }
         };
-        let array: &mut [u8] = &mut bytes[start + offset..];
-        watch.time(|| (0..passes).for_each(|_| kernels.walk(operation, array, stride, count))) / (passes * count) as f64
+        let array = &mut bytes[start + offset..];
+        watch.time(|| (0..passes).for_each(|_| kernels.walk(operation, array, stride, count)))
+            / (passes * count) as f64
     };
 
-    let deadline: f64 = gate.core.seconds() + SECONDS;
-    let mut random: fastrand::Rng = fastrand::Rng::with_seed(1);
+    let deadline = gate.core.seconds() + SECONDS;
+    let mut random = fastrand::Rng::with_seed(1);
     let mut order: Vec<usize> = (0..placements.len()).collect();
     let mut rounds: Vec<(Vec<f64>, Bracket)> = Vec::new();
     loop {
@@ -77,17 +81,27 @@ pub(super) fn compare(
             random.shuffle(&mut order);
             gate.wait(deadline.min(gate.core.seconds() + 0.003));
             let mut times: Vec<f64> = vec![0.0; placements.len()];
-            let ((), bracket) =
-                gate.bracket(|watch| order.iter().for_each(|index| times[*index] = time(watch, placements[*index])));
+            let ((), bracket) = gate.bracket(|watch| {
+                order.iter().for_each(|index| times[*index] = time(watch, placements[*index]))
+            });
             rounds.push((times.iter().map(|time| time / bracket.cycle).collect(), bracket));
         }
         let cycles = |only_quiet: bool| -> Vec<&[f64]> {
-            rounds.iter().filter(|round| !only_quiet || gate.is_quiet(round.1)).map(|round| &round.0[..]).collect()
+            rounds
+                .iter()
+                .filter(|round| !only_quiet || gate.is_quiet(round.1))
+                .map(|round| &round.0[..])
+                .collect()
         };
-        let quiet: Vec<&[f64]> = cycles(true);
-        let (baseline, comparisons) =
-            if quiet.len() >= ROUNDS { summarise(&quiet, true) } else { summarise(&cycles(false), false) };
-        if comparisons.iter().all(|each| each.quality == Quality::Precise) || gate.core.seconds() > deadline {
+        let quiet = cycles(true);
+        let (baseline, comparisons) = if quiet.len() >= ROUNDS {
+            summarise(&quiet, true)
+        } else {
+            summarise(&cycles(false), false)
+        };
+        if comparisons.iter().all(|each| each.quality == Quality::Precise)
+            || gate.core.seconds() > deadline
+        {
             return (baseline, comparisons);
         }
     }
@@ -95,11 +109,12 @@ pub(super) fn compare(
 
 /// Each round holds the cycles of every placement.
 fn summarise(rounds: &[&[f64]], were_quiet: bool) -> (f64, Vec<Comparison>) {
-    let baseline: f64 = median(&mut rounds.iter().map(|round| round[0]).collect::<Vec<f64>>());
+    let baseline = median(&mut rounds.iter().map(|round| round[0]).collect::<Vec<f64>>());
     let ratios = (1..rounds[0].len()).filter_map(|index| {
         Estimate::of(&mut rounds.iter().map(|round| round[index] / round[0]).collect::<Vec<f64>>())
     });
-    let comparisons = ratios.map(|ratio| ratio.comparison(baseline, were_quiet && ratio.is_within(0.02)));
+    let comparisons =
+        ratios.map(|ratio| ratio.comparison(baseline, were_quiet && ratio.is_within(0.02)));
     (rounded(baseline), comparisons.collect())
 }
 
@@ -109,10 +124,14 @@ mod tests {
 
     #[test]
     fn pairing_cancels_a_drift_that_is_larger_than_the_difference() {
-        let rounds: Vec<[f64; 3]> = (0..40).map(|n| 1.0 + f64::from(n) / 10.0).map(|t| [t, 1.2 * t, t]).collect();
+        let rounds: Vec<[f64; 3]> =
+            (0..40).map(|n| 1.0 + f64::from(n) / 10.0).map(|t| [t, 1.2 * t, t]).collect();
         let rounds: Vec<&[f64]> = rounds.iter().map(|round| &round[..]).collect();
         let (baseline, found) = summarise(&rounds, true);
-        assert_eq!((baseline, found[0].cycles, found[0].ratio, found[1].ratio), (2.95, 3.54, 1.2, 1.0));
+        assert_eq!(
+            (baseline, found[0].cycles, found[0].ratio, found[1].ratio),
+            (2.95, 3.54, 1.2, 1.0)
+        );
         assert!(found[0].differs() && !found[1].differs());
         assert_eq!(found[0].quality, Quality::Precise);
         assert_eq!(summarise(&rounds, false).1[0].quality, Quality::Approximate);
@@ -121,8 +140,10 @@ mod tests {
     #[test]
     fn scattered_ratios_are_approximate_and_show_no_difference() {
         let mut random = fastrand::Rng::with_seed(3);
-        let rounds: Vec<[f64; 2]> = (0..24).map(|_| [1.0 + random.f64(), 1.0 + random.f64()]).collect();
-        let found = summarise(&rounds.iter().map(|round| &round[..]).collect::<Vec<_>>(), true).1[0];
+        let rounds: Vec<[f64; 2]> =
+            (0..24).map(|_| [1.0 + random.f64(), 1.0 + random.f64()]).collect();
+        let found =
+            summarise(&rounds.iter().map(|round| &round[..]).collect::<Vec<_>>(), true).1[0];
         assert!(found.quality == Quality::Approximate && !found.differs(), "{found:?}");
     }
 }

@@ -10,21 +10,21 @@ const UNSETTLED: &str = "the measured facts do not settle why";
 
 /// Each of [`Layout::gaps`] with its reason, such as "because `count` (int) aligns to 4".
 pub fn explain(layout: &Layout) -> Vec<(Gap, String)> {
-    let mut spans: Vec<Span> = Vec::new();
+    let mut spans = Vec::new();
     collect(&Record::of(layout), None, &mut spans);
     spans.sort_by_key(|span| span.bits.start);
     let mut ahead = spans.iter().peekable();
     // Spans overlap in a union. Of those that have begun, the one that reaches furthest speaks.
     let mut furthest: Option<&Span> = None;
-    let mut explained: Vec<(Gap, String)> = Vec::new();
+    let mut explained = Vec::new();
     for gap in layout.gaps() {
-        let mut reasons: Vec<&str> = Vec::new();
-        let mut reached: u64 = gap.bit_offset;
+        let mut reasons = Vec::new();
+        let mut reached = gap.bit_offset;
         while reached < gap.bit_offset + gap.bit_size {
             while let Some(span) = ahead.next_if(|span| span.bits.start <= reached) {
                 furthest = furthest.filter(|best| best.bits.end > span.bits.end).or(Some(span));
             }
-            let span: Option<&Span> = furthest.filter(|span| span.bits.end > reached);
+            let span = furthest.filter(|span| span.bits.end > reached);
             reasons.push(span.map_or(UNSETTLED, |span| &span.reason));
             reached = span.map_or(u64::MAX, |span| span.bits.end);
         }
@@ -43,12 +43,20 @@ struct Span {
 fn collect(record: &Record, owner: Option<&Member>, spans: &mut Vec<Span>) {
     for step in record.steps() {
         let mut add = |from: u64, to: u64, reason: String| {
-            spans.push(Span { bits: step.origin.saturating_add(from)..step.origin.saturating_add(to), reason });
+            spans.push(Span {
+                bits: step.origin.saturating_add(from)..step.origin.saturating_add(to),
+                reason,
+            });
         };
-        let byte_end: u64 = step.cursor.end.checked_next_multiple_of(8).unwrap_or(u64::MAX).min(step.start);
-        let mut from: u64 = step.cursor.end;
+        let byte_end =
+            step.cursor.end.checked_next_multiple_of(8).unwrap_or(u64::MAX).min(step.start);
+        let mut from = step.cursor.end;
         if from < byte_end && step.shape.unit == 0 {
-            add(from, byte_end, "the rest of the byte, which only another bit-field could use".to_owned());
+            add(
+                from,
+                byte_end,
+                "the rest of the byte, which only another bit-field could use".to_owned(),
+            );
             from = byte_end;
         }
         if from < step.start {
@@ -58,73 +66,107 @@ fn collect(record: &Record, owner: Option<&Member>, spans: &mut Vec<Span>) {
             collect(&record.inside(member), Some(member), spans);
         }
     }
-    if let Some(last) = record.members.last().filter(|last| record.size.is_none() && last.kind == MemberKind::BitField)
+    if let Some(last) = record
+        .members
+        .last()
+        .filter(|last| record.size.is_none() && last.kind == MemberKind::BitField)
     {
-        let reason: String = "the rest of the byte in which a base's last bit-field ends".to_owned();
-        spans.push(Span { bits: last.bits().end..last.offset.saturating_add(last.size).saturating_mul(8), reason });
+        let reason = "the rest of the byte in which a base's last bit-field ends".to_owned();
+        spans.push(Span {
+            bits: last.bits().end..last.offset.saturating_add(last.size).saturating_mul(8),
+            reason,
+        });
     }
 }
 
 fn reason(step: &Step, owner: Option<&Member>) -> String {
-    let previous: String = step.previous.map(subject).unwrap_or_default();
+    let previous = step.previous.map(subject).unwrap_or_default();
     match (step.rule(), step.member) {
         (Some(Rule::Aligned), Some(member)) => aligned(step, member),
         (Some(Rule::Aligned), None) => tail(step, owner),
         (Some(Rule::AfterBase), member) => {
             let base_end = |base: &Member| base.bits().start.saturating_add(padded(base));
-            let reaches_on: bool =
-                step.previous.is_some_and(|base| base_end(base) < step.origin.saturating_add(step.start));
-            let rest: String =
-                member.filter(|_| reaches_on).map(|next| format!("; then {}", aligned(step, next))).unwrap_or_default();
+            let reaches_on = step
+                .previous
+                .is_some_and(|base| base_end(base) < step.origin.saturating_add(step.start));
+            let rest = member
+                .filter(|_| reaches_on)
+                .map(|next| format!("; then {}", aligned(step, next)))
+                .unwrap_or_default();
             format!("tail padding of {previous}, which is not reused{rest}")
         }
         (Some(Rule::AfterUnit), member) => match member.map(subject) {
             Some(next) if step.cursor.unit == 0 => {
-                format!("because {next} starts a new storage unit, aligned to {}", step.shape.align / 8)
+                format!(
+                    "because {next} starts a new storage unit, aligned to \
+                    {}",
+                    step.shape.align / 8
+                )
             }
             Some(next) if step.shape.unit != 0 => {
                 format!("because {next} starts a new storage unit, behind that of {previous}")
             }
-            Some(next) => format!("because {next} starts behind the whole storage unit of {previous}"),
+            Some(next) => format!(
+                "because {next} starts behind the whole storage unit of \
+                {previous}"
+            ),
             None => "the rest of the last bit-field's storage unit".to_owned(),
         },
         (Some(Rule::AtEmpty | Rule::AfterEmpty), _) => match step.empty {
             Some(empty) if step.member.is_some() || step.cursor.end > 0 => {
                 format!("because {} is empty, but has an address of its own", subject(empty))
             }
-            _ => "because an object with no named members still takes room, to have an address of its own".to_owned(),
+            _ => "because an object with no named members still takes room, to have an address of \
+                its own"
+                .to_owned(),
         },
         (Some(Rule::AfterPointer), _) => {
-            format!("because {previous} is padded to the alignment of the class, {}", step.record_align / 8)
+            format!(
+                "because {previous} is padded to the alignment of the class, \
+                {}",
+                step.record_align / 8
+            )
         }
-        (Some(Rule::VirtualPart), _) => "because virtual bases start at an aligned place behind the rest".to_owned(),
+        (Some(Rule::VirtualPart), _) => "because virtual bases start at an aligned place behind \
+            the rest"
+            .to_owned(),
         (Some(Rule::Packed) | None, _) => {
-            format!("{UNSETTLED}; an unnamed bit-field, which debug info omits, would look like this")
+            format!(
+                "{UNSETTLED}; an unnamed bit-field, which debug info omits, would look like \
+                this"
+            )
         }
     }
 }
 
 fn aligned(step: &Step, member: &Member) -> String {
-    let (wanted, actual): (u64, u64) = (wanted_align(member), step.shape.align / 8);
-    let subject: String = subject(member);
+    let (wanted, actual) = (wanted_align(member), step.shape.align / 8);
+    let subject = subject(member);
     if member.kind == MemberKind::BitField {
-        let unit: String = length(step.shape.unit);
-        return format!("because {subject} would not fit in what is left of an aligned unit of {unit}");
+        let unit = length(step.shape.unit);
+        return format!(
+            "because {subject} would not fit in what is left of an aligned unit of {unit}"
+        );
     }
     if member.align.is_none() && member.declared_align.is_none() {
         return format!("because {subject} aligns to {actual}");
     }
-    let verb: &str = if wanted > type_align(member) { "is declared to align" } else { "aligns" };
-    let cap: String = if actual < wanted { format!(", capped at {actual} by packing") } else { String::new() };
+    let verb = if wanted > type_align(member) { "is declared to align" } else { "aligns" };
+    let cap =
+        if actual < wanted { format!(", capped at {actual} by packing") } else { String::new() };
     format!("because {subject} {verb} to {wanted}{cap}")
 }
 
 fn tail(step: &Step, owner: Option<&Member>) -> String {
-    let align: u64 = step.record_align / 8;
+    let align = step.record_align / 8;
     match (owner, step.previous.filter(|last| last.flexible)) {
         (Some(owner), _) => format!("tail padding of {}, which aligns to {align}", subject(owner)),
-        (None, Some(array)) => format!("tail padding to a multiple of {align}; `{}` starts in it", array.label()),
-        (None, None) => format!("tail padding, so that the next array element is aligned to {align}"),
+        (None, Some(array)) => {
+            format!("tail padding to a multiple of {align}; `{}` starts in it", array.label())
+        }
+        (None, None) => {
+            format!("tail padding, so that the next array element is aligned to {align}")
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! What follows from measured layouts: differences between targets, their causes, and smaller member orders.
+//! What follows from measured layouts: differences between targets, their causes, and smaller
+//! member orders.
 
 pub mod compare;
 pub mod explain;

@@ -1,5 +1,6 @@
-//! The usual rules for placing one member after another. No reported number comes from them: they only tell which
-//! rule a measured layout follows, and which orders are worth compiling. Everything counts in bits.
+//! The usual rules for placing one member after another. No reported number comes from them: they
+//! only tell which rule a measured layout follows, and which orders are worth compiling. Everything
+//! counts in bits.
 
 use crate::model::TargetReport;
 
@@ -29,13 +30,14 @@ pub(super) enum BitRule {
     WithinUnit,
     /// At the next bit, as under packing and on AVR and m68k.
     Tight,
-    /// Microsoft: bit-fields take a whole object of their type, and share it only with types of that size.
+    /// Microsoft: bit-fields take a whole object of their type, and share it only with types of
+    /// that size.
     Microsoft,
 }
 
 /// Whether a target's bit-fields follow [`BitRule::Microsoft`] unless a type says otherwise.
 pub(super) fn has_microsoft_bit_fields(target: &TargetReport) -> bool {
-    let by_flag: Option<bool> = target.compiler.flags.iter().rev().find_map(|flag| match flag.as_str() {
+    let by_flag = target.compiler.flags.iter().rev().find_map(|flag| match flag.as_str() {
         "-mms-bitfields" => Some(true),
         "-mno-ms-bitfields" => Some(false),
         _ => None,
@@ -78,7 +80,8 @@ impl Cursor {
 
     /// Where `rule` starts the next member.
     pub fn start_of(self, shape: Shape, rule: BitRule) -> u64 {
-        let crosses_unit = || (self.end % shape.align.max(1)).saturating_add(shape.bits) > shape.unit;
+        let crosses_unit =
+            || (self.end % shape.align.max(1)).saturating_add(shape.bits) > shape.unit;
         match rule {
             BitRule::Microsoft if self.shares_unit(shape) => self.end,
             BitRule::Microsoft => round_up(self.end.saturating_add(self.spare), shape.align),
@@ -90,18 +93,24 @@ impl Cursor {
 
     /// The cursor behind a member that starts at `start`.
     pub fn after(self, shape: Shape, start: u64, rule: BitRule) -> Cursor {
-        let end: u64 = start.saturating_add(shape.bits).max(self.end);
+        let end = start.saturating_add(shape.bits).max(self.end);
         if rule != BitRule::Microsoft || shape.unit == 0 {
             return Cursor::at(end);
         }
-        let room: u64 = if self.shares_unit(shape) && start == self.end { self.spare } else { shape.unit };
+        let room =
+            if self.shares_unit(shape) && start == self.end { self.spare } else { shape.unit };
         Cursor { end, unit: shape.unit, spare: room.saturating_sub(shape.bits) }
     }
 
     /// The cursor behind two members of a union.
     pub fn beside(self, other: Cursor) -> Cursor {
-        let (end, unit_end) = (self.end.max(other.end), |cursor: Cursor| cursor.end.saturating_add(cursor.spare));
-        Cursor { end, unit: self.unit.max(other.unit), spare: unit_end(self).max(unit_end(other)) - end }
+        let (end, unit_end) =
+            (self.end.max(other.end), |cursor: Cursor| cursor.end.saturating_add(cursor.spare));
+        Cursor {
+            end,
+            unit: self.unit.max(other.unit),
+            spare: unit_end(self).max(unit_end(other)) - end,
+        }
     }
 
     /// The cursor behind the next member.

@@ -1,5 +1,5 @@
-//! Reads a measured record as a series of steps, one for each member and one for its end, and tells which
-//! placement rules each step agrees with.
+//! Reads a measured record as a series of steps, one for each member and one for its end, and tells
+//! which placement rules each step agrees with.
 
 use super::placement::{BitRule, Cursor, Shape, bits, round_up};
 use crate::model::{Layout, Member, MemberKind, TypeClass, TypeKind};
@@ -30,17 +30,25 @@ fn widest_align(members: &[Member]) -> u64 {
     members.iter().map(wanted_align).max().unwrap_or(1)
 }
 
-/// The alignment of a member's type. Where no probe could name the type, the most that its contents suggest.
+/// The alignment of a member's type. Where no probe could name the type, the most that its contents
+/// suggest.
 pub(super) fn type_align(member: &Member) -> u64 {
     let align: u64 = match member.align {
         // The alignment of a base's type counts its virtual bases, which lie elsewhere.
-        Some(align) if member.kind.is_base() && member.type_size > Some(round_up(member.size.max(1), align)) => {
+        Some(align)
+            if member.kind.is_base()
+                && member.type_size > Some(round_up(member.size.max(1), align)) =>
+        {
             widest_align(&member.members).min(align)
         }
         Some(align) => align,
         None if member.kind.is_base() => widest_align(&member.members),
-        None if member.members.is_empty() => element_size(member).filter(|size| *size > 0).map_or(1, widest_divisor),
-        None => widest_align(&member.members).min(widest_divisor(element_size(member).unwrap_or(0))),
+        None if member.members.is_empty() => {
+            element_size(member).filter(|size| *size > 0).map_or(1, widest_divisor)
+        }
+        None => {
+            widest_align(&member.members).min(widest_divisor(element_size(member).unwrap_or(0)))
+        }
     };
     align.max(1)
 }
@@ -53,7 +61,11 @@ pub(super) fn wanted_align(member: &Member) -> u64 {
 /// A member's shape when it aligns to `align` bytes.
 pub(super) fn shape_of(member: &Member, align: u64) -> Shape {
     let taken = member.bits();
-    let unit: u64 = if member.kind == MemberKind::BitField { member.type_size.unwrap_or(member.size) } else { 0 };
+    let unit: u64 = if member.kind == MemberKind::BitField {
+        member.type_size.unwrap_or(member.size)
+    } else {
+        0
+    };
     Shape { bits: taken.end - taken.start, align: bits(align), unit: bits(unit) }
 }
 
@@ -62,7 +74,8 @@ pub(super) fn is_empty_object(member: &Member) -> bool {
     (member.kind.is_base() && member.size == 0) || member.data_size == Some(0)
 }
 
-/// What stands for a member on every target: its name, or for an anonymous one the first name inside it.
+/// What stands for a member on every target: its name, or for an anonymous one the first name
+/// inside it.
 pub(super) fn identity(member: &Member) -> &str {
     match member.members.first() {
         Some(first) if member.name.is_none() => identity(first),
@@ -70,9 +83,13 @@ pub(super) fn identity(member: &Member) -> &str {
     }
 }
 
-/// The names that a member brings into its record: its own, or those inside an anonymous struct or union.
+/// The names that a member brings into its record: its own, or those inside an anonymous struct or
+/// union.
 pub(super) fn declared_names(member: &Member) -> Vec<&str> {
-    member.name.as_deref().map_or_else(|| member.members.iter().flat_map(declared_names).collect(), |name| vec![name])
+    member
+        .name
+        .as_deref()
+        .map_or_else(|| member.members.iter().flat_map(declared_names).collect(), |name| vec![name])
 }
 
 impl<'a> Record<'a> {
@@ -92,21 +109,24 @@ impl<'a> Record<'a> {
         Record {
             members: &member.members,
             offset: member.offset,
-            size: element_size(member).filter(|_| !member.kind.is_base() && member.data_size.is_none()),
+            size: element_size(member)
+                .filter(|_| !member.kind.is_base() && member.data_size.is_none()),
             align: if member.align.is_some() { type_align(member) } else { self.align_of(member) },
             is_union: member.class == Some(TypeClass::Union),
         }
     }
 
-    /// The alignment that a member has here: packing shows in that the record aligns to less than the member.
+    /// The alignment that a member has here: packing shows in that the record aligns to less than
+    /// the member.
     pub fn align_of(&self, member: &Member) -> u64 {
         wanted_align(member).min(self.align)
     }
 
-    /// A step for each member that is not an empty object, then one for the end if the record has its own.
+    /// A step for each member that is not an empty object, then one for the end if the record has
+    /// its own.
     pub fn steps(&self) -> Vec<Step<'a>> {
-        let end: Shape = Shape { bits: 0, align: bits(self.align), unit: 0 };
-        let mut next: Step<'a> = Step {
+        let end = Shape { bits: 0, align: bits(self.align), unit: 0 };
+        let mut next = Step {
             member: None,
             previous: None,
             empty: None,
@@ -117,19 +137,21 @@ impl<'a> Record<'a> {
             record_align: bits(self.align),
             widest: 8,
         };
-        let mut steps: Vec<Step<'a>> = Vec::with_capacity(self.members.len() + 1);
+        let mut steps = Vec::with_capacity(self.members.len() + 1);
         for member in self.members {
             if is_empty_object(member) {
                 next.empty = Some(member);
                 continue;
             }
-            let shape: Shape = shape_of(member, self.align_of(member));
-            let start: u64 = member.bits().start.saturating_sub(next.origin);
-            // The room in front of a base's first member can hold a virtual base, which is listed elsewhere.
-            let opens_a_base: bool = self.size.is_none() && steps.is_empty() && next.empty.is_none();
-            let cursor: Cursor = if self.is_union || opens_a_base { Cursor::at(start) } else { next.cursor };
+            let shape = shape_of(member, self.align_of(member));
+            let start = member.bits().start.saturating_sub(next.origin);
+            // The room in front of a base's first member can hold a virtual base, which is listed
+            // elsewhere.
+            let opens_a_base = self.size.is_none() && steps.is_empty() && next.empty.is_none();
+            let cursor =
+                if self.is_union || opens_a_base { Cursor::at(start) } else { next.cursor };
             steps.push(Step { member: Some(member), cursor, start, shape, ..next });
-            let behind: Cursor = cursor.after(shape, start, BitRule::Microsoft);
+            let behind = cursor.after(shape, start, BitRule::Microsoft);
             next.cursor = if self.is_union { next.cursor.beside(behind) } else { behind };
             next.widest = next.widest.max(shape.align);
             next.previous = Some(member).filter(|_| !self.is_union);
@@ -139,7 +161,8 @@ impl<'a> Record<'a> {
     }
 }
 
-/// A way to find the place of a member. Each gives the same as `Aligned` where its occasion does not arise.
+/// A way to find the place of a member. Each gives the same as `Aligned` where its occasion does
+/// not arise.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rule {
     /// At the next multiple of its alignment; a bit-field as System V places it.
@@ -174,7 +197,8 @@ impl Rule {
     ];
 }
 
-/// How one member, or the end, follows what lies before it. Positions count in bits from the record's start.
+/// How one member, or the end, follows what lies before it. Positions count in bits from the
+/// record's start.
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
     /// None for the end of the record.
@@ -210,26 +234,34 @@ impl Step<'_> {
 
     /// Whether `rule` gives its measured place.
     pub fn follows(&self, rule: Rule) -> bool {
-        let behind = |end: u64| Cursor::at(end.max(self.cursor.end)).start_of(self.shape, BitRule::WithinUnit);
+        let behind = |end: u64| {
+            Cursor::at(end.max(self.cursor.end)).start_of(self.shape, BitRule::WithinUnit)
+        };
         let local = |member: &Member| bits(member.offset).saturating_sub(self.origin);
-        let previous = |is_wanted: fn(MemberKind) -> bool| self.previous.filter(|member| is_wanted(member.kind));
+        let previous = |is_wanted: fn(MemberKind) -> bool| {
+            self.previous.filter(|member| is_wanted(member.kind))
+        };
         let place: u64 = match rule {
             Rule::Aligned => behind(0),
-            Rule::AfterBase => {
-                behind(previous(MemberKind::is_base).map_or(0, |base| local(base).saturating_add(padded(base))))
-            }
+            Rule::AfterBase => behind(
+                previous(MemberKind::is_base)
+                    .map_or(0, |base| local(base).saturating_add(padded(base))),
+            ),
             Rule::AfterUnit => self.cursor.start_of(self.shape, BitRule::Microsoft),
             Rule::AtEmpty => behind(self.empty.map_or(0, local)),
             Rule::AfterEmpty if self.member.is_none() && self.empty.is_none() => behind(8),
-            Rule::AfterEmpty => behind(self.empty.map_or(0, |empty| local(empty).saturating_add(8))),
+            Rule::AfterEmpty => {
+                behind(self.empty.map_or(0, |empty| local(empty).saturating_add(8)))
+            }
             Rule::AfterPointer => {
                 let pointer = previous(|kind| matches!(kind, MemberKind::Vptr | MemberKind::Vbptr));
                 behind(pointer.map_or(0, |_| round_up(self.cursor.end, self.record_align)))
             }
             Rule::VirtualPart => {
-                let first: bool =
-                    previous(|kind| matches!(kind, MemberKind::VirtualBase | MemberKind::Vtordisp)).is_none();
-                let padded_end: u64 = round_up(self.cursor.end, if first { self.widest } else { 8 });
+                let first =
+                    previous(|kind| matches!(kind, MemberKind::VirtualBase | MemberKind::Vtordisp))
+                        .is_none();
+                let padded_end = round_up(self.cursor.end, if first { self.widest } else { 8 });
                 match self.member.map(|member| member.kind) {
                     Some(MemberKind::VirtualBase) => behind(padded_end),
                     Some(MemberKind::Vtordisp) => return self.ends_aligned_behind(padded_end),
@@ -242,10 +274,12 @@ impl Step<'_> {
         place == self.start
     }
 
-    /// Whether it is as close behind `end` as it can be, if what follows it has an alignment that the class allows.
+    /// Whether it is as close behind `end` as it can be, if what follows it has an alignment that
+    /// the class allows.
     fn ends_aligned_behind(&self, end: u64) -> bool {
         let ends_at = |power: u32| round_up(end.saturating_add(self.shape.bits), 1 << power);
-        (3..=self.record_align.ilog2()).any(|power| ends_at(power) == self.start.saturating_add(self.shape.bits))
+        (3..=self.record_align.ilog2())
+            .any(|power| ends_at(power) == self.start.saturating_add(self.shape.bits))
     }
 }
 

@@ -32,11 +32,13 @@ pub(crate) fn some_of(names: &[String], most: usize) -> String {
 }
 
 /// Names gathered under their keys, in the order in which each key first comes.
-pub(crate) fn grouped<K: Copy + Eq + Hash, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
-    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
-    let mut places: FxHashMap<K, usize> = FxHashMap::default();
+pub(crate) fn grouped<K: Copy + Eq + Hash, V>(
+    entries: impl IntoIterator<Item = (K, V)>,
+) -> Vec<(K, Vec<V>)> {
+    let mut groups = Vec::new();
+    let mut places = FxHashMap::default();
     for (key, name) in entries {
-        let place: usize = *places.entry(key).or_insert_with(|| {
+        let place = *places.entry(key).or_insert_with(|| {
             groups.push((key, Vec::new()));
             groups.len() - 1
         });

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use layoutprobe::analysis::compare::{Comparison, Input, compare};
+use layoutprobe::analysis::compare::{Input, compare};
 use layoutprobe::config::read_text;
 use layoutprobe::model::without_keyword;
 use layoutprobe::report::compare::Detail;
@@ -15,7 +15,8 @@ use super::{Outcome, output, progress};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "A FILE may also be a report that `measure --format json` saved, with a name that ends in .json."
+    after_help = "A FILE may also be a report that `measure --format json` saved, with a name \
+        that ends in .json."
 )]
 pub struct Arguments {
     #[command(flatten)]
@@ -34,8 +35,8 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Outcome> {
-    let comparison: Comparison = compare(gather(&mut arguments.inputs)?, arguments.expand);
-    let detail: Detail = if arguments.summary { Detail::Causes } else { Detail::Types };
+    let comparison = compare(gather(&mut arguments.inputs)?, arguments.expand);
+    let detail = if arguments.summary { Detail::Causes } else { Detail::Types };
     if !comparison.targets.is_empty() {
         arguments.destination.write(&match arguments.format {
             Format::Text => report::compare::text(&comparison, detail),
@@ -50,27 +51,33 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
 
 /// The saved reports, in the order given, then the measurement of the sources.
 fn gather(inputs: &mut Inputs) -> Result<Vec<Input>> {
-    let is_json = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_json = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    };
     let saved: Vec<PathBuf> = inputs.files.extract_if(.., |path| is_json(path)).collect();
     let mut gathered: Vec<Input> = saved.iter().map(|path| open(path)).collect::<Result<_>>()?;
-    let mut request: Request = Request { expand: true, heap: false, ..inputs.request()? };
+    let mut request = Request { expand: true, heap: false, ..inputs.request()? };
     // No source starts with a brace, so one on standard input is a report.
     for piped in request.sources.extract_if(.., |source| {
         source.contents.as_ref().is_some_and(|bytes| bytes.trim_ascii_start().starts_with(b"{"))
     }) {
-        let json: Vec<u8> = piped.contents.unwrap_or_default();
+        let json = piped.contents.unwrap_or_default();
         gathered.push(parse(&String::from_utf8_lossy(&json), &piped.path)?);
     }
-    let measures: bool =
-        gathered.is_empty() || !request.sources.is_empty() || !request.includes.is_empty() || request.builtin;
+    let measures = gathered.is_empty()
+        || !request.sources.is_empty()
+        || !request.includes.is_empty()
+        || request.builtin;
     if !measures && !inputs.execution.targets.is_empty() {
         keep_targets(&mut gathered, &inputs.execution.targets)?;
     }
     let saved_targets: usize =
         gathered.iter().map(|input| input.report.targets.len() + input.report.errors.len()).sum();
     if saved_targets + usize::from(measures) * request.targets_or_host().len() < 2 {
-        let example: &str = "such as `--target host --target i686-linux-gnu`, or saved JSON reports";
-        return Err(Error::Input(format!("compare needs two targets or more: give --target for each, {example}")));
+        let example = "such as `--target host --target i686-linux-gnu`, or saved JSON reports";
+        return Err(Error::Input(format!(
+            "compare needs two targets or more: give --target for each, {example}"
+        )));
     }
     keep_types(&mut gathered, &request.types, measures)?;
     if measures {
@@ -84,21 +91,23 @@ fn open(path: &Path) -> Result<Input> {
 }
 
 fn parse(json: &str, path: &Path) -> Result<Input> {
-    let origin: String = path.display().to_string();
-    let mut report: Report = Report::from_json(json, &origin)?;
-    report
-        .errors
-        .iter_mut()
-        .for_each(|failure| failure.message = format!("when {origin} was saved: {}", failure.message));
+    let origin = path.display().to_string();
+    let mut report = Report::from_json(json, &origin)?;
+    report.errors.iter_mut().for_each(|failure| {
+        failure.message = format!("when {origin} was saved: {}", failure.message)
+    });
     Ok(Input { report, origin: Some(origin) })
 }
 
 /// Applies `--target` to saved reports, when there is nothing to measure.
 fn keep_targets(saved: &mut [Input], wanted: &[String]) -> Result<()> {
-    let known: Vec<&str> =
-        saved.iter().flat_map(|input| &input.report.targets).map(|side| side.target.as_str()).collect();
+    let known: Vec<&str> = saved
+        .iter()
+        .flat_map(|input| &input.report.targets)
+        .map(|side| side.target.as_str())
+        .collect();
     if let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
-        let known: String = known.join(", ");
+        let known = known.join(", ");
         return Err(Error::Input(format!(
             "the saved reports have no target `{name}`, only {known}: name a source to measure it"
         )));
@@ -110,14 +119,17 @@ fn keep_targets(saved: &mut [Input], wanted: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Applies `--type` to saved reports. A name that none has is an error, unless a measurement may yet find it.
+/// Applies `--type` to saved reports. A name that none has is an error, unless a measurement may
+/// yet find it.
 fn keep_types(saved: &mut [Input], wanted: &[String], measures: bool) -> Result<()> {
     let patterns: Vec<(&String, WildMatch)> =
         wanted.iter().map(|name| (name, WildMatch::new(without_keyword(name)))).collect();
-    let mut is_found: Vec<bool> = vec![measures; patterns.len()];
+    let mut is_found = vec![measures; patterns.len()];
     let mut is_wanted = |name: &str| -> bool {
-        let matching =
-            patterns.iter().zip(&mut is_found).filter(|((exact, glob), _)| *exact == name || glob.matches(name));
+        let matching = patterns
+            .iter()
+            .zip(&mut is_found)
+            .filter(|((exact, glob), _)| *exact == name || glob.matches(name));
         matching.map(|(_, is_found)| *is_found = true).count() > 0 || patterns.is_empty()
     };
     for target in saved.iter_mut().flat_map(|input| &mut input.report.targets) {

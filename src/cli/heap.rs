@@ -1,6 +1,5 @@
 //! `layoutprobe heap`.
 
-use layoutprobe::model::HeapReport;
 use layoutprobe::{Error, Request, Result, report};
 
 use super::inputs::{Allocators, Execution};
@@ -31,12 +30,17 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     if arguments.from > arguments.to {
-        return Err(Error::Input(format!("--from {} is above --to {}", arguments.from, arguments.to)));
+        return Err(Error::Input(format!(
+            "--from {} is above --to {}",
+            arguments.from, arguments.to
+        )));
     }
     let sizes = (arguments.from..=arguments.to).step_by(arguments.step as usize);
-    let request: Request = Request { allocators: arguments.allocators.names, ..arguments.execution.request()? };
-    let sweep: HeapReport =
-        progress::watch(request, &arguments.execution, |request| layoutprobe::sweep_heap(request, sizes))?;
+    let request =
+        Request { allocators: arguments.allocators.names, ..arguments.execution.request()? };
+    let sweep = progress::watch(request, &arguments.execution, |request| {
+        layoutprobe::sweep_heap(request, sizes)
+    })?;
     if !sweep.targets.is_empty() {
         arguments.destination.write(&match arguments.format {
             Format::Text => report::heap::text(&sweep),

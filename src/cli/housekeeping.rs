@@ -20,17 +20,18 @@ pub fn cache(Cache::Clear: Cache) -> Result<Outcome> {
 }
 
 pub fn completions(shell: Shell, mut command: clap::Command) -> Result<Outcome> {
-    let mut script: Vec<u8> = Vec::new();
+    let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "layoutprobe", &mut script);
     print(&script)
 }
 
 pub fn man(folder: Option<PathBuf>, command: clap::Command) -> Result<Outcome> {
     if let Some(folder) = folder {
-        let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(command, &folder));
+        let written = std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(command, &folder));
         return written.map(|()| Outcome::Done).map_err(Error::io("write to", folder.display()));
     }
-    let mut page: Vec<u8> = Vec::new();
+    let mut page = Vec::new();
     clap_mangen::Man::new(command).render(&mut page).map_err(Error::io("write", "the man page"))?;
     print(&page)
 }

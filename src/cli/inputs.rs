@@ -24,7 +24,8 @@ pub struct Inputs {
     /// Include a header before each source; may be repeated
     #[arg(long = "include", value_name = "HEADER")]
     pub includes: Vec<String>,
-    /// The language: c, c++, objc or objc++ [default: by file name; .h is C unless it only compiles as another]
+    /// The language: c, c++, objc or objc++ [default: by file name; .h is C unless it only compiles
+    /// as another]
     #[arg(long, value_name = "LANGUAGE")]
     pub lang: Option<Language>,
     /// The encoding of sources without a byte-order mark, such as gbk or latin1
@@ -79,8 +80,12 @@ pub struct Allocators {
 
 impl Inputs {
     pub fn request(&self) -> Result<Request> {
-        let mut request: Request = Request {
-            sources: self.files.iter().map(|path| Source::from_argument(path)).collect::<Result<_>>()?,
+        let mut request = Request {
+            sources: self
+                .files
+                .iter()
+                .map(|path| Source::from_argument(path))
+                .collect::<Result<_>>()?,
             types: self.types.clone(),
             all: self.all,
             builtin: self.builtin,
@@ -100,7 +105,7 @@ impl Inputs {
 impl Execution {
     /// A request with these options and no sources.
     pub fn request(&self) -> Result<Request> {
-        let mut request: Request = Request {
+        let mut request = Request {
             targets: manifest::resolve_targets(&self.targets, self.manifest.as_deref())?,
             runner: self.runner.clone(),
             no_run: self.no_run,

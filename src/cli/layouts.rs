@@ -53,7 +53,7 @@ enum SortKey {
 }
 
 fn cache_line(text: &str) -> Result<NonZeroU64, &'static str> {
-    let bytes: Option<NonZeroU64> = text.parse().ok();
+    let bytes = text.parse::<NonZeroU64>().ok();
     bytes
         .filter(|bytes| bytes.is_power_of_two() && bytes.get() >= 16)
         .ok_or("use a power of two from 16 up, such as 128")
@@ -65,14 +65,19 @@ impl Presentation {
     }
 
     pub fn show(&self, report: &Report) -> Result<()> {
-        let sort: Option<Sort> = self.sort.map(|key| match key {
+        let sort = self.sort.map(|key| match key {
             SortKey::Size => Sort::Size,
             SortKey::Waste => Sort::Waste,
             SortKey::Name => Sort::Name,
         });
-        let color: bool = self.destination.has_color();
-        let options: Options =
-            Options { summary: self.summary, sort, explain: self.explain, cache_line: self.cache_line, color };
+        let color = self.destination.has_color();
+        let options = Options {
+            summary: self.summary,
+            sort,
+            explain: self.explain,
+            cache_line: self.cache_line,
+            color,
+        };
         self.destination.write(&match self.format {
             Format::Text => layouts::text(report, &options),
             Format::Json => layouts::json(report, &options),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use layoutprobe::config::Live;
-use layoutprobe::{Report, Request, Result};
+use layoutprobe::{Request, Result};
 
 use super::inputs::{Allocators, Inputs};
 use super::layouts::Presentation;
@@ -51,19 +51,20 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let LiveOptions { live, bytes, set, construct } = arguments.live;
-    let bytes: bool = bytes || !set.is_empty();
-    let request: Request = Request {
+    let bytes = bytes || !set.is_empty();
+    let request = Request {
         allocators: arguments.allocators.names,
-        expand: arguments.expand || (arguments.presentation.is_json() && !arguments.inputs.types.is_empty()),
+        expand: arguments.expand
+            || (arguments.presentation.is_json() && !arguments.inputs.types.is_empty()),
         keep: arguments.keep,
         live: (live || bytes || construct).then_some(Live { bytes, set, construct }),
         ..arguments.inputs.request()?
     };
-    let report: Report = progress::watch(request, &arguments.inputs.execution, layoutprobe::measure)?;
+    let report = progress::watch(request, &arguments.inputs.execution, layoutprobe::measure)?;
     if !report.targets.is_empty() {
         arguments.presentation.show(&report)?;
     }
-    let outcome: Outcome = output::failures(&report.errors);
+    let outcome = output::failures(&report.errors);
     // The process is about to end, which frees it faster.
     std::mem::forget(report);
     Ok(outcome)

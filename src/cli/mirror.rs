@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use layoutprobe::Result;
-use layoutprobe::mirror::{self, Bindings, Mirror};
+use layoutprobe::mirror::{self, Bindings};
 use layoutprobe::report::findings;
 
 use super::inputs::Inputs;
@@ -35,14 +35,16 @@ pub struct Arguments {
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (c, rust) = text.rsplit_once('=').ok_or("write it as C_NAME=RUST_NAME, such as pkt_hdr=Header")?;
+    let (c, rust) =
+        text.rsplit_once('=').ok_or("write it as C_NAME=RUST_NAME, such as pkt_hdr=Header")?;
     Ok((c.trim().to_owned(), rust.trim().to_owned()))
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let Arguments { rust: file, pairs, rustc_flags, rust_target, inputs, verdict, .. } = arguments;
-    let bindings: Bindings = Bindings { file, pairs, rustc_flags, rust_target };
-    let result: Mirror =
-        progress::watch(inputs.request()?, &inputs.execution, |request| mirror::mirror(request, &bindings))?;
+    let bindings = Bindings { file, pairs, rustc_flags, rust_target };
+    let result = progress::watch(inputs.request()?, &inputs.execution, |request| {
+        mirror::mirror(request, &bindings)
+    })?;
     verdict.show(&result, findings::mirror_text, result.differs(), &result.errors)
 }

@@ -18,7 +18,6 @@ mod targets;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use layoutprobe::Result;
 
 /// Measures how C, C++ and Objective-C types really lie in memory, with your own compilers.
 #[derive(Parser)]
@@ -80,10 +79,10 @@ enum Outcome {
 }
 
 pub fn run() -> ExitCode {
-    let cli: Cli = Cli::parse();
+    let cli = Cli::parse();
     // Without a handler the command still works; an interrupt then leaves scratch files.
     let _ = ctrlc::set_handler(|| layoutprobe::clean_up_and_exit(130));
-    let outcome: Result<Outcome> = match cli.command {
+    let outcome = match cli.command {
         Command::Measure(arguments) => measure::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Reorder(arguments) => reorder::run(arguments),
@@ -99,7 +98,7 @@ pub fn run() -> ExitCode {
         Command::Man { output } => housekeeping::man(output, Cli::command()),
         Command::Schema => housekeeping::schema(),
     };
-    let outcome: Outcome = outcome.unwrap_or_else(|error| {
+    let outcome = outcome.unwrap_or_else(|error| {
         output::error(&error.to_string());
         Outcome::Failed
     });

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use layoutprobe::model::Failure;
 use layoutprobe::{Error, Result};
 
@@ -39,7 +39,8 @@ impl Destination {
 
     /// Writes a result. Its ANSI styles stay only where colour is wanted.
     pub fn write(&self, text: &str) -> Result<()> {
-        let text: &str = &if self.has_color() { text.into() } else { layoutprobe::report::unstyled(text) };
+        let text =
+            &if self.has_color() { text.into() } else { layoutprobe::report::unstyled(text) };
         if let Some(path) = self.file() {
             if is_also_an_input(path) {
                 return Err(Error::Input(format!(
@@ -49,8 +50,11 @@ impl Destination {
             }
             return replace_file(path, text).map_err(Error::io("write", path.display()));
         }
-        match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::io("write", "the output")(cause)),
+        match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush())
+        {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::io("write", "the output")(cause))
+            }
             _ => Ok(()),
         }
     }
@@ -58,11 +62,15 @@ impl Destination {
 
 /// Whether the command line names this file a second time.
 fn is_also_an_input(output: &Path) -> bool {
-    let Some(output) = output.canonicalize().ok().filter(|path| path.is_file()) else { return false };
+    let Some(output) = output.canonicalize().ok().filter(|path| path.is_file()) else {
+        return false;
+    };
     let arguments: Vec<PathBuf> = std::env::args_os().map(PathBuf::from).collect();
     // An option's value and the command's name are no inputs, whatever files there are.
     let is_input = |pair: &[PathBuf]| {
-        !["-o", "--output", "--format", "--type", "-t"].iter().any(|option| pair[0] == Path::new(option))
+        !["-o", "--output", "--format", "--type", "-t"]
+            .iter()
+            .any(|option| pair[0] == Path::new(option))
     };
     arguments[1..]
         .windows(2)
@@ -75,8 +83,8 @@ fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
     let Some(old) = path.metadata().ok().filter(std::fs::Metadata::is_file) else {
         return std::fs::write(path, text);
     };
-    let path: PathBuf = path.canonicalize()?;
-    let mut new: tempfile::NamedTempFile = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    let path = path.canonicalize()?;
+    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     new.write_all(text.as_bytes())?;
     new.as_file().set_permissions(old.permissions())?;
     new.persist(&path).map(drop).map_err(|failure| failure.error)
@@ -88,7 +96,7 @@ pub fn say(line: &str) {
 }
 
 pub fn error(message: &str) {
-    let style: Style = AnsiColor::Red.on_default().bold();
+    let style = AnsiColor::Red.on_default().bold();
     say(&format!("{style}error:{style:#} {message}"));
 }
 

@@ -31,22 +31,25 @@ pub struct ImportArguments {
 }
 
 pub fn probe(arguments: ProbeArguments) -> Result<Outcome> {
-    let request: Request = Request { expand: arguments.expand, ..arguments.inputs.request()? };
+    let request = Request { expand: arguments.expand, ..arguments.inputs.request()? };
     progress::watch(request, &arguments.inputs.execution, |request| {
         layoutprobe::export_probe(request, &arguments.output)
     })?;
     output::say(&format!(
-        "Wrote {}. Copy it to the other machine, and in it run\n    sh build.sh && ./probe > probe.out\nThen, here:\n    layoutprobe import probe.out",
+        "Wrote {}. Copy it to the other machine, and in it run\n    sh build.sh && ./probe > \
+         probe.out\nThen, here:\n    layoutprobe import probe.out",
         arguments.output.display()
     ));
     Ok(Outcome::Done)
 }
 
 pub fn import(arguments: ImportArguments) -> Result<Outcome> {
-    let mut report: Report = Report::default();
+    let mut report = Report::default();
     for path in &arguments.files {
-        let imported: Report =
-            layoutprobe::import_output(&read_text(path, limits::OUTPUT_BYTES)?, &path.display().to_string())?;
+        let imported = layoutprobe::import_output(
+            &read_text(path, limits::OUTPUT_BYTES)?,
+            &path.display().to_string(),
+        )?;
         report = Report { targets: [report.targets, imported.targets].concat(), ..imported };
     }
     arguments.presentation.show(&report)?;

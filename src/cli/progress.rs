@@ -28,12 +28,12 @@ pub fn observe<T>(verbose: bool, work: impl FnOnce(Observer) -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work(Observer::default());
     }
-    let bar: ProgressBar = ProgressBar::hidden();
+    let bar = ProgressBar::hidden();
     if let Ok(style) = ProgressStyle::with_template("{spinner} {pos}/{len} {wide_msg} {elapsed}") {
         bar.set_style(style);
     }
-    let shown: ProgressBar = bar.clone();
-    let observer: Observer = Observer::new(move |event| {
+    let shown = bar.clone();
+    let observer = Observer::new(move |event| {
         if let Event::Progress { done, total, what } = event {
             shown.set_length(total as u64);
             shown.set_position(done as u64);
@@ -46,13 +46,15 @@ pub fn observe<T>(verbose: bool, work: impl FnOnce(Observer) -> T) -> T {
         scope.spawn(move || {
             if finished.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout) {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
-                while finished.recv_timeout(Duration::from_millis(120)) == Err(RecvTimeoutError::Timeout) {
+                while finished.recv_timeout(Duration::from_millis(120))
+                    == Err(RecvTimeoutError::Timeout)
+                {
                     bar.tick();
                 }
                 bar.finish_and_clear();
             }
         });
-        let result: T = work(observer);
+        let result = work(observer);
         drop(working);
         result
     })

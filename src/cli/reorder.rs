@@ -1,6 +1,6 @@
 //! `layoutprobe reorder`.
 
-use layoutprobe::analysis::reorder::{Reordering, reorder};
+use layoutprobe::analysis::reorder::reorder;
 use layoutprobe::{Request, Result, report};
 
 use super::inputs::{Allocators, Inputs};
@@ -29,8 +29,8 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
-    let request: Request = Request { allocators: arguments.allocators.names, ..arguments.inputs.request()? };
-    let reordering: Reordering = progress::watch(request, &arguments.inputs.execution, reorder)?;
+    let request = Request { allocators: arguments.allocators.names, ..arguments.inputs.request()? };
+    let reordering = progress::watch(request, &arguments.inputs.execution, reorder)?;
     if !reordering.targets.is_empty() {
         arguments.destination.write(&match arguments.format {
             Format::Text => report::reorder::text(&reordering),

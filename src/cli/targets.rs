@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use layoutprobe::config::manifest::{self, Manifest};
-use layoutprobe::{Availability, Request, Result, Target, report};
+use layoutprobe::{Request, Result, Target, report};
 
 use super::Outcome;
 use super::output::Destination;
@@ -31,13 +31,17 @@ enum Format {
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let targets = manifest::resolve_targets(&arguments.targets, arguments.manifest.as_deref())?;
-    let survey = |targets: Vec<Target>| layoutprobe::survey_targets(&Request { targets, ..Request::default() });
-    let mut targets: Vec<Availability> = survey(targets);
+    let survey = |targets: Vec<Target>| {
+        layoutprobe::survey_targets(&Request { targets, ..Request::default() })
+    };
+    let mut targets = survey(targets);
     if let (true, Ok(Manifest { targets: mut listed, .. })) =
         (arguments.targets.is_empty(), Manifest::find(arguments.manifest.as_deref()))
     {
-        listed
-            .retain(|target| target.triple != "host" && targets.iter().all(|known| known.target != target.to_string()));
+        listed.retain(|target| {
+            target.triple != "host"
+                && targets.iter().all(|known| known.target != target.to_string())
+        });
         targets.extend(if listed.is_empty() { Vec::new() } else { survey(listed) });
     }
     arguments.destination.write(&match arguments.format {

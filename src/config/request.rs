@@ -11,7 +11,8 @@ use super::Source;
 
 use crate::model::{Language, Target};
 
-/// What to measure, and how. Set the fields that you need and take the rest from [`Request::default`].
+/// What to measure, and how. Set the fields that you need and take the rest from
+/// [`Request::default`].
 #[derive(Debug, Clone, Serialize)]
 pub struct Request {
     /// The headers or programs. With none, only `types` and `builtin` are measured.
@@ -20,7 +21,8 @@ pub struct Request {
     pub types: Vec<String>,
     /// Also measure the types of every included header.
     pub all: bool,
-    /// Leave out a type that does not exist, and accept sources that declare nothing. Both are otherwise errors.
+    /// Leave out a type that does not exist, and accept sources that declare nothing. Both are
+    /// otherwise errors.
     pub allow_missing: bool,
     /// Measure the fundamental types.
     pub builtin: bool,
@@ -36,7 +38,8 @@ pub struct Request {
     pub encoding: Option<String>,
     /// Give heap figures wherever the probe runs. On by default.
     pub heap: bool,
-    /// Allocators besides the system's: `glibc`, `jemalloc`, `mimalloc`, `tcmalloc` or a library's path.
+    /// Allocators besides the system's: `glibc`, `jemalloc`, `mimalloc`, `tcmalloc` or a library's
+    /// path.
     pub allocators: Vec<String>,
     /// Read the answers from the object file, and run nothing.
     pub no_run: bool,
@@ -52,7 +55,8 @@ pub struct Request {
     pub keep: Option<PathBuf>,
     /// Reuse results while nothing that they depend on has changed. On by default.
     pub cache: bool,
-    /// How long one compiler, linker or probe may take, in place of the defaults in [`limits`](crate::limits).
+    /// How long one compiler, linker or probe may take, in place of the defaults in
+    /// [`limits`](crate::limits).
     #[serde(skip)]
     pub deadline: Option<Duration>,
     /// Hears of commands and progress.
@@ -116,7 +120,8 @@ pub struct Live {
 pub struct ExtraType {
     /// Its name in the report.
     pub name: String,
-    /// Code for file scope, compiled as it stands after the source, with the source's packing reset.
+    /// Code for file scope, compiled as it stands after the source, with the source's packing
+    /// reset.
     pub declarations: String,
     /// A type expression that names it after those declarations.
     pub expression: String,

@@ -19,8 +19,8 @@ pub struct Source {
     pub language: Option<Language>,
     /// Compiler flags for this source only. They come before the target's and the request's.
     pub flags: Vec<String>,
-    /// The compiler that the project's build uses for it. It serves the `host` target when that names no compiler,
-    /// and the report then names the target that this compiler builds for.
+    /// The compiler that the project's build uses for it. It serves the `host` target when that
+    /// names no compiler, and the report then names the target that this compiler builds for.
     pub compiler: Vec<String>,
 }
 
@@ -44,7 +44,8 @@ impl Source {
         }
     }
 
-    /// The language that was set or that the extension tells. A `.h` file has none: it is tried as C first.
+    /// The language that was set or that the extension tells. A `.h` file has none: it is tried as
+    /// C first.
     pub fn known_language(&self) -> Option<Language> {
         self.language.or_else(|| match self.path.extension()?.to_str()? {
             "c" | "i" => Some(Language::C),

@@ -7,7 +7,9 @@ use crate::error::{Error, Result};
 
 /// Reads a file, or standard input for `-`, and refuses one of more than `limit` bytes.
 pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let too_large = || Error::Limit(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20));
+    let too_large = || {
+        Error::Limit(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20))
+    };
     let reader: Box<dyn Read> = if path == Path::new("-") {
         Box::new(std::io::stdin())
     } else if path.metadata().is_ok_and(|metadata| metadata.len() > limit) {
@@ -15,7 +17,7 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     } else {
         Box::new(std::fs::File::open(path).map_err(Error::io("read", path.display()))?)
     };
-    let mut bytes: Vec<u8> = Vec::new();
+    let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes).map_err(Error::io("read", path.display()))?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }

@@ -26,23 +26,30 @@ pub(crate) struct Catalogue {
 impl Catalogue {
     /// `is_own` tells whether a file is one that the user named.
     pub fn new(declarations: &Declarations, is_own: impl Fn(Option<usize>) -> bool) -> Catalogue {
-        let mut entries: Vec<Entry> = Vec::new();
-        let mut named_by_typedef: FxHashSet<TypeId> = FxHashSet::default();
+        let mut entries = Vec::new();
+        let mut named_by_typedef = FxHashSet::default();
         for id in declarations.ids() {
-            let declared: &Type = &declarations[id];
+            let declared = &declarations[id];
             let Shape::Typedef(inner) = declared.shape else { continue };
             // clang shows each use of an alias template as a typedef.
             if declared.name.as_ref().is_some_and(|name| name.ends_with('>')) {
                 continue;
             }
-            let inner: TypeId = declarations.unqualified(inner);
-            let is_in_namespace: bool =
-                declarations.scopes_from(declared.scope).all(|scope| matches!(scope, ScopeKind::Namespace { .. }));
-            let names_instance: bool = is_in_namespace && is_instance(declarations, inner);
-            let is_listed: bool = match declarations[inner].name {
-                _ if declarations.keyword(declarations.resolve(id)).is_none() || declarations.is_atomic(id) => false,
+            let inner = declarations.unqualified(inner);
+            let is_in_namespace = declarations
+                .scopes_from(declared.scope)
+                .all(|scope| matches!(scope, ScopeKind::Namespace { .. }));
+            let names_instance = is_in_namespace && is_instance(declarations, inner);
+            let is_listed = match declarations[inner].name {
+                _ if declarations.keyword(declarations.resolve(id)).is_none()
+                    || declarations.is_atomic(id) =>
+                {
+                    false
+                }
                 None => true,
-                Some(_) if declarations[inner].is_incomplete => is_in_namespace && !declarations.is_library_type(id),
+                Some(_) if declarations[inner].is_incomplete => {
+                    is_in_namespace && !declarations.is_library_type(id)
+                }
                 // Only an attribute makes a second name a different layout.
                 Some(_) => {
                     names_instance
@@ -56,21 +63,33 @@ impl Catalogue {
             }
             entries.extend(entry(declarations, id, is_listed));
         }
-        let typedefs: FxHashMap<String, TypeId> =
-            entries.iter().map(|entry| (entry.name.clone(), declarations.resolve(entry.id))).collect();
-        let mut tags: Vec<Entry> = Vec::new();
+        let typedefs: FxHashMap<String, TypeId> = entries
+            .iter()
+            .map(|entry| (entry.name.clone(), declarations.resolve(entry.id)))
+            .collect();
+        let mut tags = Vec::new();
         for id in declarations.ids().filter(|id| declarations[*id].name.is_some()) {
             let Some(keyword) = declarations.keyword(id) else { continue };
-            let is_listed: bool = !named_by_typedef.contains(&id) && !declarations[id].is_incomplete;
-            tags.extend(entry(declarations, id, is_listed).map(|tag| match typedefs.get(&tag.name) {
-                Some(other) if *other != id => Entry { name: format!("{keyword} {}", tag.name), ..tag },
-                _ => tag,
-            }));
+            let is_listed = !named_by_typedef.contains(&id) && !declarations[id].is_incomplete;
+            tags.extend(entry(declarations, id, is_listed).map(
+                |tag| match typedefs.get(&tag.name) {
+                    Some(other) if *other != id => {
+                        Entry { name: format!("{keyword} {}", tag.name), ..tag }
+                    }
+                    _ => tag,
+                },
+            ));
         }
         // `typedef struct A A` is one name of one type, unless an attribute makes it two.
-        let second_layouts: FxHashSet<&str> =
-            entries.iter().filter(|entry| entry.is_listed).map(|entry| entry.name.as_str()).collect();
-        for tag in tags.iter_mut().filter(|tag| tag.is_listed && second_layouts.contains(tag.name.as_str())) {
+        let second_layouts: FxHashSet<&str> = entries
+            .iter()
+            .filter(|entry| entry.is_listed)
+            .map(|entry| entry.name.as_str())
+            .collect();
+        for tag in tags
+            .iter_mut()
+            .filter(|tag| tag.is_listed && second_layouts.contains(tag.name.as_str()))
+        {
             tag.name = format!("{} {}", declarations.keyword(tag.id).unwrap_or_default(), tag.name);
         }
         entries.extend(through_pointers_and_variables(declarations));
@@ -81,61 +100,86 @@ impl Catalogue {
         Catalogue { entries }
     }
 
-    /// The entry of this name, which may have its keyword before it. A complete and listed one comes first.
+    /// The entry of this name, which may have its keyword before it. A complete and listed one
+    /// comes first.
     pub fn find(&self, declarations: &Declarations, name: &str) -> Option<&Entry> {
         let (keyword, tag) = name.split_once(' ').unwrap_or_default();
         let is_named = |entry: &&Entry| {
             let has_keyword = |own: &str| {
                 own == keyword
-                    || (declarations.is_cxx && [own, keyword].iter().all(|k| ["struct", "class"].contains(k)))
+                    || (declarations.is_cxx
+                        && [own, keyword].iter().all(|k| ["struct", "class"].contains(k)))
             };
-            entry.name == name || (entry.name == tag && declarations.keyword(entry.id).is_some_and(has_keyword))
+            entry.name == name
+                || (entry.name == tag && declarations.keyword(entry.id).is_some_and(has_keyword))
         };
-        let rank = |entry: &&Entry| (declarations[declarations.resolve(entry.id)].is_incomplete, !entry.is_listed);
+        let rank = |entry: &&Entry| {
+            (declarations[declarations.resolve(entry.id)].is_incomplete, !entry.is_listed)
+        };
         self.entries.iter().filter(is_named).min_by_key(rank)
     }
 }
 
 /// Whether a type is a template's instantiation.
 pub(super) fn is_instance(declarations: &Declarations, id: TypeId) -> bool {
-    declarations.keyword(id).is_some() && declarations[id].name.as_ref().is_some_and(|name| name.ends_with('>'))
+    declarations.keyword(id).is_some()
+        && declarations[id].name.as_ref().is_some_and(|name| name.ends_with('>'))
 }
 
 impl Entry {
     /// For a typedef of a template's instantiation, that type under its own name.
     pub fn instance(&self, declarations: &Declarations) -> Option<Entry> {
-        let id: TypeId = declarations.resolve(self.id);
-        (id != self.id && is_instance(declarations, id)).then(|| entry(declarations, id, true)).flatten()
+        let id = declarations.resolve(self.id);
+        (id != self.id && is_instance(declarations, id))
+            .then(|| entry(declarations, id, true))
+            .flatten()
     }
 
     /// Whether it names a template that nothing has instantiated, and that `sizeof` would complete.
     pub fn awaits_instantiation(&self, declarations: &Declarations) -> bool {
-        let id: TypeId = declarations.resolve(self.id);
+        let id = declarations.resolve(self.id);
         let is_in_instance = |scope: &ScopeKind| matches!(scope, ScopeKind::Type(id) if is_instance(declarations, *id));
         declarations[id].is_incomplete
-            && (is_instance(declarations, id) || declarations.scopes_from(declarations[id].scope).any(is_in_instance))
+            && (is_instance(declarations, id)
+                || declarations.scopes_from(declarations[id].scope).any(is_in_instance))
     }
 }
 
 fn entry(declarations: &Declarations, id: TypeId, is_listed: bool) -> Option<Entry> {
     let Type { file, line, .. } = declarations[id];
     // The compiler's own types, such as `__va_list_tag`, are in no file.
-    let is_listed: bool =
-        is_listed && line.is_some_and(|line| line > 0) && declarations.kind(id) != TypeKind::Interface;
-    Some(Entry { name: declarations.name(id)?, id, spelling: declarations.spelling(id), file, line, is_listed })
+    let is_listed = is_listed
+        && line.is_some_and(|line| line > 0)
+        && declarations.kind(id) != TypeKind::Interface;
+    Some(Entry {
+        name: declarations.name(id)?,
+        id,
+        spelling: declarations.spelling(id),
+        file,
+        line,
+        is_listed,
+    })
 }
 
-/// Records with no name of their own, reached through a pointer or array typedef or through a variable.
+/// Records with no name of their own, reached through a pointer or array typedef or through a
+/// variable.
 fn through_pointers_and_variables(declarations: &Declarations) -> Vec<Entry> {
     let typedefs = declarations.ids().filter_map(|id| match &declarations[id] {
-        Type { name: Some(name), shape: Shape::Typedef(of), scope, .. } => Some((name, *scope, *of, true)),
+        Type { name: Some(name), shape: Shape::Typedef(of), scope, .. } => {
+            Some((name, *scope, *of, true))
+        }
         _ => None,
     });
-    let variables = declarations.variables.iter().map(|variable| (&variable.name, variable.scope, variable.of, false));
-    let mut seen: FxHashSet<TypeId> = FxHashSet::default();
-    let mut found: Vec<Entry> = Vec::new();
-    for (name, scope, of, is_typedef) in typedefs.chain(variables).filter(|(name, ..)| !name.is_empty()) {
-        let (mut id, mut stars): (TypeId, String) = (declarations.unqualified(of), String::new());
+    let variables = declarations
+        .variables
+        .iter()
+        .map(|variable| (&variable.name, variable.scope, variable.of, false));
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
+    for (name, scope, of, is_typedef) in
+        typedefs.chain(variables).filter(|(name, ..)| !name.is_empty())
+    {
+        let (mut id, mut stars) = (declarations.unqualified(of), String::new());
         while stars.len() < crate::limits::NESTING {
             let (inner, count): (TypeId, usize) = match &declarations[id].shape {
                 Shape::Pointer("*", to) => (*to, 1),
@@ -145,21 +189,27 @@ fn through_pointers_and_variables(declarations: &Declarations) -> Vec<Entry> {
             id = declarations.unqualified(inner);
             stars.push_str(&"*".repeat(count));
         }
-        let Type { name: None, alias: None, shape: Shape::Record(record), file, line, .. } = &declarations[id] else {
+        let Type { name: None, alias: None, shape: Shape::Record(record), file, line, .. } =
+            &declarations[id]
+        else {
             continue;
         };
         // A lambda's closure is no type that its author declared.
         if record.has_behaviour
-            && record.fields.iter().all(|field| field.name.as_ref().is_none_or(|name| name.starts_with("__")))
+            && record
+                .fields
+                .iter()
+                .all(|field| field.name.as_ref().is_none_or(|name| name.starts_with("__")))
             || !seen.insert(id)
         {
             continue;
         }
-        let spelling: Option<Spelling> = declarations.spell(None, name, scope).map(|spelling| {
-            let object: String = if is_typedef { format!("*({} *)0", spelling.text) } else { spelling.text };
+        let spelling = declarations.spell(None, name, scope).map(|spelling| {
+            let object =
+                if is_typedef { format!("*({} *)0", spelling.text) } else { spelling.text };
             Spelling::plain(format!("__typeof__({stars}{object})"))
         });
-        let name: String = format!("typeof({stars}{})", declarations.qualify(name, scope));
+        let name = format!("typeof({stars}{})", declarations.qualify(name, scope));
         found.push(Entry { name, id, spelling, file: *file, line: *line, is_listed: true });
     }
     found
@@ -167,7 +217,7 @@ fn through_pointers_and_variables(declarations: &Declarations) -> Vec<Entry> {
 
 /// Local types of two blocks or overloads may share a name.
 fn number_namesakes(entries: &mut [Entry]) {
-    let mut counts: FxHashMap<String, u32> = FxHashMap::default();
+    let mut counts = FxHashMap::default();
     for entry in entries.iter_mut().filter(|entry| entry.is_listed) {
         let count: &mut u32 = counts.entry(entry.name.clone()).or_default();
         *count += 1;

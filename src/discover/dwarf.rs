@@ -7,7 +7,8 @@ use object::Object;
 use rustc_hash::FxHashMap;
 
 use super::types::{
-    Base, Declarations, Field, Record, Scope, ScopeKind, Shape, Type, TypeId, Variable, VirtualFunction,
+    Base, Declarations, Field, Record, Scope, ScopeKind, Shape, Type, TypeId, Variable,
+    VirtualFunction,
 };
 use crate::error::{Error, Result};
 use crate::model::{ByteOrder, TypeClass, TypeKind};
@@ -17,29 +18,35 @@ type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
 
 /// The declarations in the debug info of one object file.
 pub(crate) fn read(object: &[u8], is_cxx: bool) -> Result<Declarations> {
-    let file: object::File<'_> = objfile::parse(object)?;
-    let endian: RunTimeEndian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
+    let file = objfile::parse(object)?;
+    let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
     let sections = objfile::debug_sections(&file)?;
-    let dwarf: gimli::Dwarf<Reader<'_>> = sections.borrow(|section| EndianSlice::new(section, endian));
+    let dwarf = sections.borrow(|section| EndianSlice::new(section, endian));
     let read_unit = || -> gimli::Result<Declarations> {
-        let mut found: Declarations = Declarations { types: vec![Type::default()], is_cxx, ..Declarations::default() };
+        let mut found =
+            Declarations { types: vec![Type::default()], is_cxx, ..Declarations::default() };
         // One source gives one unit, or none when it declares nothing.
         if let Some(header) = dwarf.units().next()? {
-            let unit: gimli::Unit<Reader<'_>> = dwarf.unit(header)?;
-            let unit: gimli::UnitRef<'_, Reader<'_>> = unit.unit_ref(&dwarf);
+            let unit = dwarf.unit(header)?;
+            let unit = unit.unit_ref(&dwarf);
             found.files = files(unit)?;
-            let mut builder: Builder<'_> =
-                Builder { unit, found, ids: FxHashMap::default(), names: FxHashMap::default(), endian };
+            let mut builder = Builder {
+                unit,
+                found,
+                ids: FxHashMap::default(),
+                names: FxHashMap::default(),
+                endian,
+            };
             builder.read_entries()?;
             found = builder.found;
         }
         Ok(found)
     };
-    let mut found: Declarations =
-        read_unit().map_err(|cause| Error::Probe(format!("cannot read the compiler's debug info: {cause}")))?;
+    let mut found = read_unit()
+        .map_err(|cause| Error::Probe(format!("cannot read the compiler's debug info: {cause}")))?;
     for id in found.ids() {
         if let Shape::Typedef(inner) = found[id].shape {
-            let inner: TypeId = found.unqualified(inner);
+            let inner = found.unqualified(inner);
             found.types[inner.0 as usize].alias.get_or_insert(id);
         }
     }
@@ -47,10 +54,12 @@ pub(crate) fn read(object: &[u8], is_cxx: bool) -> Result<Declarations> {
 }
 
 fn files(unit: gimli::UnitRef<'_, Reader<'_>>) -> gimli::Result<Vec<PathBuf>> {
-    let Some(header) = unit.line_program.as_ref().map(|program| program.header()) else { return Ok(Vec::new()) };
+    let Some(header) = unit.line_program.as_ref().map(|program| program.header()) else {
+        return Ok(Vec::new());
+    };
     let path = |index: u64| -> gimli::Result<PathBuf> {
         let Some(file) = header.file(index) else { return Ok(PathBuf::new()) };
-        let folder: Option<Reader<'_>> = file.directory(header).map(|name| unit.attr_string(name)).transpose()?;
+        let folder = file.directory(header).map(|name| unit.attr_string(name)).transpose()?;
         let parts = [unit.comp_dir, folder, Some(unit.attr_string(file.path_name())?)];
         Ok(parts.iter().flatten().map(|part| part.to_string_lossy().into_owned()).collect())
     };
@@ -106,22 +115,28 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn read_entries(&mut self) -> gimli::Result<()> {
         let mut entries = self.unit.unit.entries_raw(None)?;
-        let mut parents: Vec<Parent> = Vec::new();
+        let mut parents = Vec::new();
         while !entries.is_empty() {
-            let offset: usize = entries.next_offset().0;
+            let offset = entries.next_offset().0;
             let Some(abbreviation) = entries.read_abbreviation()? else {
                 parents.pop();
                 continue;
             };
-            let mut parent: Parent = parents.last().copied().unwrap_or_default();
+            let mut parent = parents.last().copied().unwrap_or_default();
             if abbreviation.tag() == gimli::DW_TAG_enumerator {
                 entries.skip_attributes(abbreviation.attributes())?;
             } else {
-                let mut attributes: Attributes<'a> = Attributes::default();
+                let mut attributes = Attributes::default();
                 for specification in abbreviation.attributes() {
                     self.note(&entries.read_attribute(*specification)?, &mut attributes);
                 }
-                parent = self.add(abbreviation.tag(), offset, &attributes, parent, abbreviation.has_children());
+                parent = self.add(
+                    abbreviation.tag(),
+                    offset,
+                    &attributes,
+                    parent,
+                    abbreviation.has_children(),
+                );
             }
             if abbreviation.has_children() {
                 parents.push(parent);
@@ -138,7 +153,8 @@ impl<'a> Builder<'a> {
     }
 
     fn text(&self, value: Option<AttributeValue<Reader<'a>>>) -> Option<String> {
-        Some(self.unit.attr_string(value?).ok()?.to_string_lossy().into_owned()).filter(|text| !text.is_empty())
+        Some(self.unit.attr_string(value?).ok()?.to_string_lossy().into_owned())
+            .filter(|text| !text.is_empty())
     }
 
     /// A constant, also where DWARF 2 or a vtable slot wraps it in an expression.
@@ -146,24 +162,31 @@ impl<'a> Builder<'a> {
         value.udata_value().or_else(|| {
             let mut operations = value.exprloc_value()?.operations(self.unit.encoding());
             match (operations.next().ok()??, operations.next().ok()?) {
-                (gimli::Operation::PlusConstant { value } | gimli::Operation::UnsignedConstant { value }, None) => {
-                    Some(value)
-                }
+                (
+                    gimli::Operation::PlusConstant { value }
+                    | gimli::Operation::UnsignedConstant { value },
+                    None,
+                ) => Some(value),
                 _ => None,
             }
         })
     }
 
     fn note(&mut self, attribute: &gimli::Attribute<Reader<'a>>, into: &mut Attributes<'a>) {
-        let value: AttributeValue<Reader<'a>> = attribute.raw_value();
-        let reference: Option<usize> = if let AttributeValue::UnitRef(offset) = value { Some(offset.0) } else { None };
-        let is_set: bool = value != AttributeValue::Flag(false);
+        let value = attribute.raw_value();
+        let reference =
+            if let AttributeValue::UnitRef(offset) = value { Some(offset.0) } else { None };
+        let is_set = value != AttributeValue::Flag(false);
         match attribute.name() {
             gimli::DW_AT_name => into.name = Some(value),
             gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => into.symbol = Some(value),
             gimli::DW_AT_type => into.of = reference.map_or(TypeId::VOID, |offset| self.id(offset)),
-            gimli::DW_AT_containing_type => into.class = reference.map_or(TypeId::VOID, |offset| self.id(offset)),
-            gimli::DW_AT_specification | gimli::DW_AT_abstract_origin => into.specification = reference,
+            gimli::DW_AT_containing_type => {
+                into.class = reference.map_or(TypeId::VOID, |offset| self.id(offset))
+            }
+            gimli::DW_AT_specification | gimli::DW_AT_abstract_origin => {
+                into.specification = reference
+            }
             gimli::DW_AT_decl_file => into.file = value.udata_value(),
             gimli::DW_AT_decl_line => into.line = value.udata_value(),
             gimli::DW_AT_byte_size => into.size = value.udata_value(),
@@ -172,7 +195,8 @@ impl<'a> Builder<'a> {
             gimli::DW_AT_bit_size => into.bit_size = value.udata_value(),
             gimli::DW_AT_data_bit_offset => into.data_bit_offset = value.udata_value(),
             gimli::DW_AT_bit_offset => {
-                into.bits_from_top = value.udata_value().map(|bits| bits as i64).or(value.sdata_value())
+                into.bits_from_top =
+                    value.udata_value().map(|bits| bits as i64).or(value.sdata_value())
             }
             gimli::DW_AT_count => into.count = value.udata_value(),
             gimli::DW_AT_upper_bound => into.count = self.count_from_upper_bound(value),
@@ -190,15 +214,18 @@ impl<'a> Builder<'a> {
             gimli::DW_AT_GNU_vector => into.is_vector = is_set,
             gimli::DW_AT_export_symbols => into.is_inline = is_set,
             gimli::DW_AT_APPLE_runtime_class => into.is_objc = true,
-            gimli::DW_AT_accessibility => into.is_public = Some(value.u8_value() == Some(gimli::DW_ACCESS_public.0)),
+            gimli::DW_AT_accessibility => {
+                into.is_public = Some(value.u8_value() == Some(gimli::DW_ACCESS_public.0))
+            }
             _ => {}
         }
     }
 
     /// g++ gives a zero-length array the bound -1, as an unsigned number as wide as an address.
     fn count_from_upper_bound(&self, value: AttributeValue<Reader<'a>>) -> Option<u64> {
-        let all_ones: u64 = u64::MAX >> (64 - 8 * u32::from(self.unit.encoding().address_size.clamp(1, 8)));
-        let bound: u64 = value.udata_value().or(value.sdata_value().map(|bound| bound as u64))?;
+        let all_ones: u64 =
+            u64::MAX >> (64 - 8 * u32::from(self.unit.encoding().address_size.clamp(1, 8)));
+        let bound = value.udata_value().or(value.sdata_value().map(|bound| bound as u64))?;
         Some(if bound == all_ones { 0 } else { bound.wrapping_add(1) })
     }
 
@@ -219,24 +246,32 @@ impl<'a> Builder<'a> {
         if let Some(shape) = shape(tag, attributes) {
             return self.add_type(offset, shape, attributes, parent);
         }
-        let mut scope: Option<usize> = parent.scope;
+        let mut scope = parent.scope;
         match tag {
             gimli::DW_TAG_namespace => {
-                let name: Option<String> = self.text(attributes.name);
-                scope = self.open_scope(scope, ScopeKind::Namespace { name, is_inline: attributes.is_inline });
+                let name = self.text(attributes.name);
+                scope = self.open_scope(
+                    scope,
+                    ScopeKind::Namespace { name, is_inline: attributes.is_inline },
+                );
             }
             gimli::DW_TAG_subprogram | gimli::DW_TAG_variable => {
-                let declared = attributes.specification.and_then(|offset| self.names.get(&offset).copied());
+                let declared =
+                    attributes.specification.and_then(|offset| self.names.get(&offset).copied());
                 let named = declared.or(attributes.name.map(|name| (name, scope)));
                 self.names.extend(named.map(|named| (offset, named)));
-                let (name, outer) = named.map_or((None, scope), |(name, outer)| (Some(name), outer));
+                let (name, outer) =
+                    named.map_or((None, scope), |(name, outer)| (Some(name), outer));
                 if tag == gimli::DW_TAG_variable {
-                    let name: String = self.text(name).unwrap_or_default();
+                    let name = self.text(name).unwrap_or_default();
                     self.found.variables.push(Variable { name, scope: outer, of: attributes.of });
                 } else {
                     self.add_method(attributes, parent.owner);
                     if has_children && !attributes.is_declaration {
-                        scope = self.open_scope(outer, ScopeKind::Function(self.text(name).unwrap_or_default()));
+                        scope = self.open_scope(
+                            outer,
+                            ScopeKind::Function(self.text(name).unwrap_or_default()),
+                        );
                     }
                 }
             }
@@ -245,14 +280,23 @@ impl<'a> Builder<'a> {
         Parent { scope, owner: TypeId::VOID }
     }
 
-    fn add_type(&mut self, offset: usize, shape: Shape, attributes: &Attributes<'a>, parent: Parent) -> Parent {
-        let id: TypeId = self.id(offset);
+    fn add_type(
+        &mut self,
+        offset: usize,
+        shape: Shape,
+        attributes: &Attributes<'a>,
+        parent: Parent,
+    ) -> Parent {
+        let id = self.id(offset);
         // In C a record opens no scope.
-        let opens_scope: bool = matches!(shape, Shape::Record(_)) && self.found.is_cxx;
-        let mut new: Type = Type {
+        let opens_scope = matches!(shape, Shape::Record(_)) && self.found.is_cxx;
+        let mut new = Type {
             name: self.text(attributes.name),
             scope: parent.scope,
-            file: attributes.file.map(|file| file as usize).filter(|file| *file < self.found.files.len()),
+            file: attributes
+                .file
+                .map(|file| file as usize)
+                .filter(|file| *file < self.found.files.len()),
             line: attributes.line,
             size: attributes.size,
             declared_align: attributes.align,
@@ -260,19 +304,24 @@ impl<'a> Builder<'a> {
             alias: None,
             shape,
         };
-        if let Some(declaration) = attributes.specification.map(|offset| self.id(offset)).filter(|other| *other != id) {
-            let declared: &mut Type = &mut self.found.types[declaration.0 as usize];
+        if let Some(declaration) =
+            attributes.specification.map(|offset| self.id(offset)).filter(|other| *other != id)
+        {
+            let declared = &mut self.found.types[declaration.0 as usize];
             new = Type { name: declared.name.clone(), scope: declared.scope, ..new };
             (new.file, new.line) = (new.file.or(declared.file), new.line.or(declared.line));
             declared.shape = Shape::Defined(id);
         }
-        let outer: Option<usize> = new.scope;
+        let outer = new.scope;
         self.found.types[id.0 as usize] = new;
-        Parent { scope: if opens_scope { self.open_scope(outer, ScopeKind::Type(id)) } else { outer }, owner: id }
+        Parent {
+            scope: if opens_scope { self.open_scope(outer, ScopeKind::Type(id)) } else { outer },
+            owner: id,
+        }
     }
 
     fn add_method(&mut self, attributes: &Attributes<'a>, owner: TypeId) {
-        let function: Option<VirtualFunction> = attributes.is_virtual.then(|| VirtualFunction {
+        let function = attributes.is_virtual.then(|| VirtualFunction {
             name: self.text(attributes.name).unwrap_or_default(),
             symbol: self.text(attributes.symbol),
             slot: attributes.slot,
@@ -285,40 +334,60 @@ impl<'a> Builder<'a> {
 
     /// Adds a member, base, dimension or parameter to its owner.
     fn add_part(&mut self, tag: DwTag, attributes: &Attributes<'a>, owner: TypeId) {
-        let name: Option<String> = if tag == gimli::DW_TAG_member { self.text(attributes.name) } else { None };
-        let bits: Option<(u64, u64)> = self.bits(attributes);
+        let name = if tag == gimli::DW_TAG_member { self.text(attributes.name) } else { None };
+        let bits = self.bits(attributes);
         match (tag, &mut self.found.types[owner.0 as usize].shape) {
             (gimli::DW_TAG_member, Shape::Record(record)) if !attributes.is_declaration => {
-                if attributes.is_artificial && name.as_ref().is_some_and(|name| name.starts_with("_vptr")) {
+                if attributes.is_artificial
+                    && name.as_ref().is_some_and(|name| name.starts_with("_vptr"))
+                {
                     record.has_own_vptr = true;
                     return;
                 }
-                record.has_behaviour |= !attributes.is_public.unwrap_or(record.kind != TypeKind::Class);
-                let offset: u64 = bits.map_or(attributes.offset.unwrap_or(0), |(first, _)| first / 8);
-                record.fields.push(Field { name, of: attributes.of, offset, bits, declared_align: attributes.align });
+                record.has_behaviour |=
+                    !attributes.is_public.unwrap_or(record.kind != TypeKind::Class);
+                let offset = bits.map_or(attributes.offset.unwrap_or(0), |(first, _)| first / 8);
+                record.fields.push(Field {
+                    name,
+                    of: attributes.of,
+                    offset,
+                    bits,
+                    declared_align: attributes.align,
+                });
             }
             (gimli::DW_TAG_inheritance, Shape::Record(record)) => {
-                let offset: Option<u64> = (!attributes.is_virtual).then_some(attributes.offset.unwrap_or(0));
+                let offset: Option<u64> =
+                    (!attributes.is_virtual).then_some(attributes.offset.unwrap_or(0));
                 record.bases.push(Base { of: attributes.of, offset });
             }
-            (gimli::DW_TAG_subrange_type, Shape::Array { dimensions, .. }) => dimensions.push(attributes.count),
-            (gimli::DW_TAG_formal_parameter, Shape::Function { parameters, .. }) if !attributes.is_artificial => {
+            (gimli::DW_TAG_subrange_type, Shape::Array { dimensions, .. }) => {
+                dimensions.push(attributes.count)
+            }
+            (gimli::DW_TAG_formal_parameter, Shape::Function { parameters, .. })
+                if !attributes.is_artificial =>
+            {
                 parameters.push(attributes.of);
             }
-            (gimli::DW_TAG_unspecified_parameters, Shape::Function { is_variadic, .. }) => *is_variadic = true,
+            (gimli::DW_TAG_unspecified_parameters, Shape::Function { is_variadic, .. }) => {
+                *is_variadic = true
+            }
             _ => {}
         }
     }
 
-    /// Before DWARF 4, and in gcc before DWARF 5, a bit-field counts from the top bit of a storage unit.
+    /// Before DWARF 4, and in gcc before DWARF 5, a bit-field counts from the top bit of a storage
+    /// unit.
     fn bits(&self, attributes: &Attributes<'a>) -> Option<(u64, u64)> {
-        let width: u64 = attributes.bit_size?;
-        let unit_start: u64 = attributes.offset.unwrap_or(0).wrapping_mul(8);
+        let width = attributes.bit_size?;
+        let unit_start = attributes.offset.unwrap_or(0).wrapping_mul(8);
         let first: u64 = match (attributes.data_bit_offset, attributes.bits_from_top) {
             (Some(first), _) => first,
-            (None, Some(from_top)) if self.endian.is_big_endian() => unit_start.wrapping_add_signed(from_top),
+            (None, Some(from_top)) if self.endian.is_big_endian() => {
+                unit_start.wrapping_add_signed(from_top)
+            }
             (None, Some(from_top)) => {
-                let unit_end: u64 = unit_start.wrapping_add(attributes.size.unwrap_or(0).wrapping_mul(8));
+                let unit_end =
+                    unit_start.wrapping_add(attributes.size.unwrap_or(0).wrapping_mul(8));
                 unit_end.wrapping_sub(from_top as u64).wrapping_sub(width)
             }
             (None, None) => unit_start,
@@ -329,7 +398,7 @@ impl<'a> Builder<'a> {
 
 /// The shape of the type that an entry declares, if it declares one.
 fn shape(tag: DwTag, attributes: &Attributes<'_>) -> Option<Shape> {
-    let of: TypeId = attributes.of;
+    let of = attributes.of;
     let record = |kind: TypeKind| Shape::Record(Box::new(Record { kind, ..Record::default() }));
     Some(match tag {
         gimli::DW_TAG_base_type => Shape::Basic(class(attributes.encoding), attributes.byte_order),
@@ -337,14 +406,20 @@ fn shape(tag: DwTag, attributes: &Attributes<'_>) -> Option<Shape> {
         gimli::DW_TAG_pointer_type => Shape::Pointer("*", of),
         gimli::DW_TAG_reference_type => Shape::Pointer("&", of),
         gimli::DW_TAG_rvalue_reference_type => Shape::Pointer("&&", of),
-        gimli::DW_TAG_ptr_to_member_type => Shape::MemberPointer { class: attributes.class, to: of },
+        gimli::DW_TAG_ptr_to_member_type => {
+            Shape::MemberPointer { class: attributes.class, to: of }
+        }
         gimli::DW_TAG_const_type => Shape::Qualified("const", of),
         gimli::DW_TAG_volatile_type => Shape::Qualified("volatile", of),
         gimli::DW_TAG_restrict_type => Shape::Qualified("restrict", of),
         gimli::DW_TAG_atomic_type => Shape::Qualified("_Atomic", of),
         gimli::DW_TAG_typedef => Shape::Typedef(of),
-        gimli::DW_TAG_array_type => Shape::Array { of, dimensions: Vec::new(), is_vector: attributes.is_vector },
-        gimli::DW_TAG_subroutine_type => Shape::Function { returns: of, parameters: Vec::new(), is_variadic: false },
+        gimli::DW_TAG_array_type => {
+            Shape::Array { of, dimensions: Vec::new(), is_vector: attributes.is_vector }
+        }
+        gimli::DW_TAG_subroutine_type => {
+            Shape::Function { returns: of, parameters: Vec::new(), is_variadic: false }
+        }
         gimli::DW_TAG_enumeration_type => Shape::Enum,
         gimli::DW_TAG_structure_type if attributes.is_objc => record(TypeKind::Interface),
         gimli::DW_TAG_structure_type => record(TypeKind::Struct),
@@ -357,9 +432,13 @@ fn shape(tag: DwTag, attributes: &Attributes<'_>) -> Option<Shape> {
 fn class(encoding: Option<gimli::DwAte>) -> TypeClass {
     match encoding {
         Some(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char) => TypeClass::Signed,
-        Some(gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_UTF) => TypeClass::Unsigned,
+        Some(gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_UTF) => {
+            TypeClass::Unsigned
+        }
         Some(gimli::DW_ATE_boolean) => TypeClass::Bool,
-        Some(gimli::DW_ATE_float | gimli::DW_ATE_complex_float | gimli::DW_ATE_decimal_float) => TypeClass::Float,
+        Some(gimli::DW_ATE_float | gimli::DW_ATE_complex_float | gimli::DW_ATE_decimal_float) => {
+            TypeClass::Float
+        }
         _ => TypeClass::Other,
     }
 }

@@ -1,5 +1,5 @@
-//! Facts about a C++ class that follow from all of its bases. Each is worked out once per class, so that a lattice
-//! with exponentially many paths costs no more than its classes.
+//! Facts about a C++ class that follow from all of its bases. Each is worked out once per class, so
+//! that a lattice with exponentially many paths costs no more than its classes.
 
 use std::rc::Rc;
 
@@ -47,9 +47,12 @@ impl<'a> Hierarchy<'a> {
             return Ok(known.clone());
         }
         if depth > limits::NESTING {
-            return Err(Error::Limit(format!("its bases nest deeper than the limit of {}", limits::NESTING)));
+            return Err(Error::Limit(format!(
+                "its bases nest deeper than the limit of {}",
+                limits::NESTING
+            )));
         }
-        let mut found: Ancestry = Ancestry::default();
+        let mut found = Ancestry::default();
         found.parts.insert(class, 1);
         let record = self.declarations.record(class);
         for function in record.iter().flat_map(|record| &record.virtual_functions) {
@@ -57,11 +60,11 @@ impl<'a> Hierarchy<'a> {
             found.has_virtual_destructor |= function.name.starts_with('~');
         }
         for base in record.iter().flat_map(|record| &record.bases) {
-            let id: TypeId = self.declarations.resolve(base.of);
-            let inherited: Rc<Ancestry> = self.within(id, depth + 1)?;
+            let id = self.declarations.resolve(base.of);
+            let inherited = self.within(id, depth + 1)?;
             found.has_virtual_functions |= inherited.has_virtual_functions;
             found.has_virtual_destructor |= inherited.has_virtual_destructor;
-            let itself: Option<(TypeId, Vec<TypeId>)> = base.offset.is_none().then(|| (id, Vec::new()));
+            let itself = base.offset.is_none().then(|| (id, Vec::new()));
             for (shared, path) in itself.iter().chain(&inherited.virtual_bases) {
                 if !found.virtual_bases.iter().any(|(known, _)| known == shared) {
                     found.virtual_bases.push((*shared, [&[id], path.as_slice()].concat()));
@@ -81,7 +84,7 @@ impl<'a> Hierarchy<'a> {
 
 fn add(sum: &mut FxHashMap<TypeId, u64>, more: &FxHashMap<TypeId, u64>) {
     for (class, count) in more {
-        let total: &mut u64 = sum.entry(*class).or_default();
+        let total = sum.entry(*class).or_default();
         *total = total.saturating_add(*count);
     }
 }

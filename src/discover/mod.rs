@@ -1,4 +1,5 @@
-//! Turns the debug info of a compiled source into declarations: which types exist, their members and their names.
+//! Turns the debug info of a compiled source into declarations: which types exist, their members
+//! and their names.
 
 mod catalogue;
 mod dwarf;

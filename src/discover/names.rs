@@ -1,7 +1,7 @@
 //! Names of types: for people to read, and for a probe to compile.
 
 use super::tidy;
-use super::types::{Declarations, ScopeKind, Shape, Type, TypeId};
+use super::types::{Declarations, ScopeKind, Shape, TypeId};
 use crate::limits;
 use crate::model::TypeKind;
 
@@ -41,11 +41,15 @@ impl Declarations {
 
     /// `name` with its scopes, as people write it.
     pub fn qualify(&self, name: &str, scope: Option<usize>) -> String {
-        let mut parts: Vec<String> = vec![name.to_owned()];
+        let mut parts = vec![name.to_owned()];
         for scope in self.scopes_from(scope) {
             parts.push(match scope {
                 ScopeKind::Namespace { name: None, .. } => "(anonymous namespace)".to_owned(),
-                ScopeKind::Namespace { name: Some(name), is_inline } if *is_inline && name.starts_with('_') => continue,
+                ScopeKind::Namespace { name: Some(name), is_inline }
+                    if *is_inline && name.starts_with('_') =>
+                {
+                    continue;
+                }
                 ScopeKind::Namespace { name: Some(name), .. } => name.clone(),
                 ScopeKind::Type(id) => self.own_name(*id).unwrap_or("(unnamed)").to_owned(),
                 ScopeKind::Function(name) => format!("{name}()"),
@@ -66,7 +70,7 @@ impl Declarations {
     }
 
     fn declare(&self, id: TypeId, declarator: String, depth: usize) -> String {
-        let declared: &Type = &self[id];
+        let declared = &self[id];
         let join = |left: &str, right: &str| -> String {
             if right.is_empty() || right.starts_with('[') {
                 format!("{left}{right}")
@@ -75,16 +79,24 @@ impl Declarations {
             }
         };
         let behind = |to: TypeId, declarator: String| -> String {
-            let binds_tighter: bool =
-                matches!(self[to].shape, Shape::Array { is_vector: false, .. } | Shape::Function { .. });
-            self.declare(to, if binds_tighter { format!("({declarator})") } else { declarator }, depth + 1)
+            let binds_tighter = matches!(
+                self[to].shape,
+                Shape::Array { is_vector: false, .. } | Shape::Function { .. }
+            );
+            self.declare(
+                to,
+                if binds_tighter { format!("({declarator})") } else { declarator },
+                depth + 1,
+            )
         };
         match &declared.shape {
             _ if depth > limits::NESTING => "...".to_owned(),
             Shape::Void => join("void", &declarator),
             Shape::Defined(definition) => self.declare(*definition, declarator, depth + 1),
             Shape::Pointer(sign, to) => behind(*to, format!("{sign}{declarator}")),
-            Shape::MemberPointer { class, to } => behind(*to, format!("{}::*{declarator}", self.describe(*class))),
+            Shape::MemberPointer { class, to } => {
+                behind(*to, format!("{}::*{declarator}", self.describe(*class)))
+            }
             Shape::Qualified(qualifier, of) => match self[self.unqualified(*of)].shape {
                 Shape::Pointer(..) | Shape::MemberPointer { .. } => {
                     self.declare(*of, join(qualifier, &declarator), depth + 1)
@@ -96,18 +108,26 @@ impl Declarations {
                 },
             },
             Shape::Array { of, dimensions, is_vector } => {
-                let counts = dimensions.iter().map(|count| count.map(|count| count.to_string()).unwrap_or_default());
+                let counts = dimensions
+                    .iter()
+                    .map(|count| count.map(|count| count.to_string()).unwrap_or_default());
                 if *is_vector {
                     return join(
                         &format!("{} vector({})", self.describe(*of), counts.collect::<String>()),
                         &declarator,
                     );
                 }
-                self.declare(*of, counts.fold(declarator, |text, count| format!("{text}[{count}]")), depth + 1)
+                self.declare(
+                    *of,
+                    counts.fold(declarator, |text, count| format!("{text}[{count}]")),
+                    depth + 1,
+                )
             }
             Shape::Function { returns, parameters, is_variadic } => {
-                let mut list: Vec<String> =
-                    parameters.iter().map(|id| self.declare(*id, String::new(), depth + 1)).collect();
+                let mut list: Vec<String> = parameters
+                    .iter()
+                    .map(|id| self.declare(*id, String::new(), depth + 1))
+                    .collect();
                 match (list.is_empty(), *is_variadic, self.is_cxx) {
                     (true, false, false) => list.push("void".to_owned()),
                     (false, true, _) | (true, true, true) => list.push("...".to_owned()),
@@ -120,19 +140,23 @@ impl Declarations {
     }
 
     fn specifier(&self, id: TypeId) -> String {
-        let declared: &Type = &self[id];
+        let declared = &self[id];
         match (self.keyword(id), &declared.name) {
             (Some(keyword), Some(name)) if !self.is_cxx => format!("{keyword} {name}"),
             // clang gives every complex type this one name.
-            (None, Some(name)) if name == "complex" && matches!(declared.shape, Shape::Basic(..)) => {
-                let part: &str = [(8, "float"), (16, "double")]
+            (None, Some(name))
+                if name == "complex" && matches!(declared.shape, Shape::Basic(..)) =>
+            {
+                let part = [(8, "float"), (16, "double")]
                     .iter()
                     .find(|(size, _)| declared.size == Some(*size))
                     .map_or("long double", |(_, part)| part);
                 format!("_Complex {part}")
             }
             (None, Some(name)) if !self.is_cxx => tidy(name),
-            (keyword, _) => self.name(id).unwrap_or_else(|| format!("{} {{...}}", keyword.unwrap_or("struct"))),
+            (keyword, _) => {
+                self.name(id).unwrap_or_else(|| format!("{} {{...}}", keyword.unwrap_or("struct")))
+            }
         }
     }
 
@@ -145,9 +169,14 @@ impl Declarations {
     }
 
     /// How a probe names anything declared in `scope`.
-    pub fn spell(&self, keyword: Option<&str>, name: &str, scope: Option<usize>) -> Option<Spelling> {
-        let mut inner: String = name.to_owned();
-        let mut namespaces: Vec<Option<String>> = Vec::new();
+    pub fn spell(
+        &self,
+        keyword: Option<&str>,
+        name: &str,
+        scope: Option<usize>,
+    ) -> Option<Spelling> {
+        let mut inner = name.to_owned();
+        let mut namespaces = Vec::new();
         for scope in self.scopes_from(scope) {
             match scope {
                 ScopeKind::Function(_) => return None,
@@ -158,12 +187,13 @@ impl Declarations {
         if UNNAMEABLE.iter().any(|part| inner.contains(part)) {
             return None;
         }
-        let keyword: String = keyword.map(|keyword| format!("{keyword} ")).unwrap_or_default();
+        let keyword = keyword.map(|keyword| format!("{keyword} ")).unwrap_or_default();
         let path: String = namespaces.iter().flatten().map(|name| format!("{name}::")).collect();
         // A global name is ambiguous beside one in an anonymous namespace, unless it is qualified.
-        let root: &str = if self.is_cxx && !namespaces.contains(&None) { "::" } else { "" };
-        let text: String = format!("{keyword}{root}{path}{inner}");
-        let reopened = namespaces.contains(&None).then(|| (namespaces, format!("{keyword}{inner}")));
+        let root = if self.is_cxx && !namespaces.contains(&None) { "::" } else { "" };
+        let text = format!("{keyword}{root}{path}{inner}");
+        let reopened =
+            namespaces.contains(&None).then(|| (namespaces, format!("{keyword}{inner}")));
         Some(Spelling { text, reopened })
     }
 }

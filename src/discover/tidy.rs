@@ -44,19 +44,21 @@ const DURATIONS: &[(&str, &str)] = &[
     ("std::ratio<1, 1000>", "milliseconds"),
 ];
 
-/// `std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >` becomes `std::string`.
+/// `std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >` becomes
+/// `std::string`.
 pub(crate) fn tidy(name: &str) -> String {
     if !name.contains([' ', ':', '<']) {
         return name.to_owned();
     }
-    let name: String = SPELLINGS.iter().fold(name.to_owned(), |name, (from, to)| replace_words(name, from, to));
+    let name =
+        SPELLINGS.iter().fold(name.to_owned(), |name, (from, to)| replace_words(name, from, to));
     // One level for each open `<`: the arguments so far, the last of them still growing.
-    let mut levels: Vec<Vec<String>> = vec![vec![String::new()]];
-    let mut parentheses: Vec<usize> = Vec::new();
+    let mut levels = vec![vec![String::new()]];
+    let mut parentheses = Vec::new();
     for c in name.chars() {
-        let depth: usize = levels.len();
-        let is_in_arguments: bool = depth > 1 && parentheses.last() != Some(&depth);
-        let is_operator: bool = current(&mut levels).trim_end_matches('<').ends_with("operator");
+        let depth = levels.len();
+        let is_in_arguments = depth > 1 && parentheses.last() != Some(&depth);
+        let is_operator = current(&mut levels).trim_end_matches('<').ends_with("operator");
         match c {
             '<' if !is_operator => levels.push(vec![String::new()]),
             ',' if is_in_arguments => levels[depth - 1].push(String::new()),
@@ -71,8 +73,11 @@ pub(crate) fn tidy(name: &str) -> String {
                     ')' => drop(parentheses.pop()),
                     _ => {}
                 }
-                let text: &mut String = current(&mut levels);
-                if matches!(c, '*' | '&') && !is_operator && text.ends_with(|last: char| is_word(last) || last == '>') {
+                let text = current(&mut levels);
+                if matches!(c, '*' | '&')
+                    && !is_operator
+                    && text.ends_with(|last: char| is_word(last) || last == '>')
+                {
                     text.push(' ');
                 }
                 text.push(c);
@@ -83,8 +88,8 @@ pub(crate) fn tidy(name: &str) -> String {
 }
 
 fn current(levels: &mut [Vec<String>]) -> &mut String {
-    let level: &mut Vec<String> = &mut levels[levels.len() - 1];
-    let last: usize = level.len() - 1;
+    let level = &mut levels[levels.len() - 1];
+    let last = level.len() - 1;
     &mut level[last]
 }
 
@@ -96,11 +101,13 @@ fn replace_words(text: String, from: &str, to: &str) -> String {
     if !text.contains(from) {
         return text;
     }
-    let mut result: String = String::new();
+    let mut result = String::new();
     let mut copied: usize = 0;
     for (start, _) in text.match_indices(from) {
-        let end: usize = start + from.len();
-        if !(text[..start].ends_with(is_word) || from.ends_with(is_word) && text[end..].starts_with(is_word)) {
+        let end = start + from.len();
+        if !(text[..start].ends_with(is_word)
+            || from.ends_with(is_word) && text[end..].starts_with(is_word))
+        {
             result.extend([&text[copied..start], to]);
             copied = end;
         }
@@ -110,8 +117,8 @@ fn replace_words(text: String, from: &str, to: &str) -> String {
 
 /// clang gives numbers a suffix, and gcc puts some `const`s last.
 fn argument(text: &str) -> String {
-    let text: &str = text.trim();
-    let number: &str = text.trim_end_matches(['U', 'L', 'u', 'l']);
+    let text = text.trim();
+    let number = text.trim_end_matches(['U', 'L', 'u', 'l']);
     match text.strip_suffix(" const") {
         _ if number.parse::<i128>().is_ok() => number.to_owned(),
         Some(plain) if !plain.ends_with(['*', ')']) => format!("const {plain}"),
@@ -119,32 +126,45 @@ fn argument(text: &str) -> String {
     }
 }
 
-/// Adds a template's arguments to `text`, which ends in its name, without the library's default ones.
+/// Adds a template's arguments to `text`, which ends in its name, without the library's default
+/// ones.
 fn close(text: &mut String, mut arguments: Vec<String>) {
-    let start: usize = text.trim_end_matches(|c: char| is_word(c) || c == ':').len();
-    let template: String = text[start..].to_owned();
+    let start = text.trim_end_matches(|c: char| is_word(c) || c == ':').len();
+    let template = text[start..].to_owned();
     while template.starts_with("std::")
         && !template.ends_with("::pair")
         && !template.ends_with("::tuple")
         && arguments.len() > 1
     {
-        let is_default = |helper: &&str| arguments[arguments.len() - 1] == format!("std::{helper}<{}>", arguments[0]);
-        let helpers: [&str; 7] =
-            ["allocator", "char_traits", "regex_traits", "less", "hash", "equal_to", "default_delete"];
-        if !helpers.iter().any(is_default) && !arguments[arguments.len() - 1].starts_with("std::allocator<std::pair<") {
+        let is_default = |helper: &&str| {
+            arguments[arguments.len() - 1] == format!("std::{helper}<{}>", arguments[0])
+        };
+        let helpers = [
+            "allocator",
+            "char_traits",
+            "regex_traits",
+            "less",
+            "hash",
+            "equal_to",
+            "default_delete",
+        ];
+        if !helpers.iter().any(is_default)
+            && !arguments[arguments.len() - 1].starts_with("std::allocator<std::pair<")
+        {
             break;
         }
         arguments.pop();
     }
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let string_class: Option<&str> =
+    let string_class =
         template.strip_prefix("std::basic_").filter(|class| STRING_CLASSES.contains(class));
-    let short: Option<String> = match (string_class, arguments.as_slice()) {
+    let short = match (string_class, arguments.as_slice()) {
         (Some(class), ["char"]) => Some(format!("std::{class}")),
         (Some(class), ["wchar_t"]) => Some(format!("std::w{class}")),
-        (None, ["long" | "long long", period]) if template == "std::chrono::duration" => {
-            DURATIONS.iter().find(|(ratio, _)| ratio == period).map(|(_, unit)| format!("std::chrono::{unit}"))
-        }
+        (None, ["long" | "long long", period]) if template == "std::chrono::duration" => DURATIONS
+            .iter()
+            .find(|(ratio, _)| ratio == period)
+            .map(|(_, unit)| format!("std::chrono::{unit}")),
         _ => None,
     };
     match short {
@@ -160,12 +180,19 @@ mod tests {
     #[test]
     fn names_read_as_people_write_them() {
         for (compilers, peoples) in [
-            ("std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"),
             (
-                "std::map<int, long int, std::less<int>, std::allocator<std::pair<int const, long int> > >",
+                "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+                "std::string",
+            ),
+            (
+                "std::map<int, long int, std::less<int>, std::allocator<std::pair<int const, long \
+                 int> > >",
                 "std::map<int, long>",
             ),
-            ("std::set<int, std::less<void>, std::allocator<int> >", "std::set<int, std::less<void>>"),
+            (
+                "std::set<int, std::less<void>, std::allocator<int> >",
+                "std::set<int, std::less<void>>",
+            ),
             ("std::function<void(app::A&, char*)>", "std::function<void(app::A &, char *)>"),
             ("std::__1::array<short unsigned int, 5UL>", "std::array<unsigned short, 5>"),
             ("Box<int, std::allocator<int> >", "Box<int, std::allocator<int>>"),

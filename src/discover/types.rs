@@ -1,4 +1,5 @@
-//! The declarations of one source, as its compiler saw them. Every number here is from the debug info.
+//! The declarations of one source, as its compiler saw them. Every number here is from the debug
+//! info.
 
 use std::ops::Index;
 use std::path::PathBuf;
@@ -143,7 +144,9 @@ impl Declarations {
     /// `id`, then each type that it is a typedef, qualified form or declaration of.
     pub fn layers(&self, id: TypeId) -> impl Iterator<Item = TypeId> {
         let inner = |id: &TypeId| match self[*id].shape {
-            Shape::Typedef(inner) | Shape::Qualified(_, inner) | Shape::Defined(inner) => Some(inner),
+            Shape::Typedef(inner) | Shape::Qualified(_, inner) | Shape::Defined(inner) => {
+                Some(inner)
+            }
             _ => None,
         };
         std::iter::successors(Some(id), inner).take(self.types.len())
@@ -178,7 +181,7 @@ impl Declarations {
 
     /// The element type behind any arrays, with their dimensions. A vector is no array here.
     pub fn element(&self, mut id: TypeId) -> (TypeId, Vec<Option<u64>>) {
-        let mut all: Vec<Option<u64>> = Vec::new();
+        let mut all = Vec::new();
         while let Shape::Array { of, dimensions, is_vector: false } = &self[self.resolve(id)].shape
             && all.len() < limits::NESTING
             && !dimensions.is_empty()
@@ -191,8 +194,8 @@ impl Declarations {
 
     pub fn size(&self, id: TypeId, pointer_size: u64) -> Option<u64> {
         let (element, dimensions) = self.element(id);
-        let element: &Type = &self[self.resolve(element)];
-        let each: u64 = match &element.shape {
+        let element = &self[self.resolve(element)];
+        let each = match &element.shape {
             _ if element.size.is_some() => element.size?,
             Shape::Pointer(..) => pointer_size,
             Shape::Array { of, dimensions, .. } => {
@@ -229,12 +232,13 @@ impl Declarations {
 
     /// The scopes around something declared in `scope`, innermost first.
     pub fn scopes_from(&self, scope: Option<usize>) -> impl Iterator<Item = &ScopeKind> {
-        std::iter::successors(scope, |scope| self.scopes[*scope].parent).map(|scope| &self.scopes[scope].kind)
+        std::iter::successors(scope, |scope| self.scopes[*scope].parent)
+            .map(|scope| &self.scopes[scope].kind)
     }
 
     /// Whether a type belongs to the C++ library.
     pub fn is_library_type(&self, id: TypeId) -> bool {
-        let outermost: Option<&ScopeKind> = self.scopes_from(self[id].scope).last();
+        let outermost = self.scopes_from(self[id].scope).last();
         matches!(outermost, Some(ScopeKind::Namespace { name: Some(name), .. }) if name == "std" || name.starts_with("__"))
     }
 }

@@ -30,8 +30,8 @@ impl Allocator {
         execution: &Execution,
         workspace: &Workspace,
     ) -> Result<Vec<Allocator>> {
-        let mut list: Vec<Allocator> = vec![Allocator::of_system(toolchain, execution.runner())];
-        let can_preload: bool = toolchain.is_host && execution.runner() == Some(&Runner::Native);
+        let mut list = vec![Allocator::of_system(toolchain, execution.runner())];
+        let can_preload = toolchain.is_host && execution.runner() == Some(&Runner::Native);
         for name in names {
             if name == "system" || list.iter().any(|known| known.name == *name) {
                 continue;
@@ -42,10 +42,11 @@ impl Allocator {
                     "{name} comes with its own target: the allocator of {triple} is {own}"
                 )));
             }
-            let allocator: Allocator = Allocator::named(name, list.len(), workspace)?;
+            let allocator = Allocator::named(name, list.len(), workspace)?;
             if !can_preload {
                 return Err(Error::Toolchain(format!(
-                    "{name} cannot be preloaded for {triple}: that needs a probe that runs natively on this machine's own target"
+                    "{name} cannot be preloaded for {triple}: that needs a probe that runs \
+                     natively on this machine's own target"
                 )));
             }
             list.push(allocator);
@@ -54,21 +55,37 @@ impl Allocator {
     }
 
     fn of_system(toolchain: &Toolchain, runner: Option<&Runner>) -> Allocator {
-        let is_remote: bool = runner.is_some_and(Runner::is_custom);
-        let (name, note): (&str, Option<&str>) = match toolchain.system() {
-            System::Linux if toolchain.identity.defines("__GLIBC__") => {
-                ("glibc", is_remote.then_some("the glibc that is linked into the probe, not that machine's own"))
+        let is_remote = runner.is_some_and(Runner::is_custom);
+        let (name, note) = match toolchain.system() {
+            System::Linux if toolchain.identity.defines("__GLIBC__") => (
+                "glibc",
+                is_remote
+                    .then_some("the glibc that is linked into the probe, not that machine's own"),
+            ),
+            System::Linux if toolchain.triple.contains("musl") => (
+                "musl",
+                Some(
+                    "musl gives the request as the usable size, so only the footprint shows its \
+                     waste",
+                ),
+            ),
+            System::MinGw | System::Msvc if matches!(runner, Some(Runner::Wine(_))) => (
+                "wine",
+                Some(
+                    "wine's heap, not that of Windows; _msize gives the request as the usable size",
+                ),
+            ),
+            System::MinGw | System::Msvc => {
+                ("system", Some("_msize gives the request as the usable size"))
             }
-            System::Linux if toolchain.triple.contains("musl") => {
-                ("musl", Some("musl gives the request as the usable size, so only the footprint shows its waste"))
-            }
-            System::MinGw | System::Msvc if matches!(runner, Some(Runner::Wine(_))) => {
-                ("wine", Some("wine's heap, not that of Windows; _msize gives the request as the usable size"))
-            }
-            System::MinGw | System::Msvc => ("system", Some("_msize gives the request as the usable size")),
             _ => ("system", None),
         };
-        Allocator { name: name.to_owned(), preload: None, package: None, note: note.map(str::to_owned) }
+        Allocator {
+            name: name.to_owned(),
+            preload: None,
+            package: None,
+            note: note.map(str::to_owned),
+        }
     }
 
     fn named(name: &str, position: usize, workspace: &Workspace) -> Result<Allocator> {
@@ -80,19 +97,22 @@ impl Allocator {
                 note: None,
             });
         }
-        let path: &Path = Path::new(name);
+        let path = Path::new(name);
         if !path.is_file() {
-            let near: String = did_you_mean(name, KNOWN.map(|(known, ..)| known).into_iter().chain(["glibc"]));
+            let near =
+                did_you_mean(name, KNOWN.map(|(known, ..)| known).into_iter().chain(["glibc"]));
             return Err(Error::Input(format!(
-                "unknown allocator `{name}`{near}: it is none of glibc, jemalloc, mimalloc and tcmalloc, and no such file exists"
+                "unknown allocator `{name}`{near}: it is none of glibc, jemalloc, mimalloc and \
+                 tcmalloc, and no such file exists"
             )));
         }
-        let file_name: String = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut preload: PathBuf = std::path::absolute(path).map_err(Error::io("find", name))?;
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut preload = std::path::absolute(path).map_err(Error::io("find", name))?;
         // The loader splits its list at these. Probes start in the scratch folder.
         if preload.to_string_lossy().contains([' ', ':']) {
             preload = format!("./allocator-{position}.so").into();
-            std::fs::copy(path, workspace.folder().join(&preload)).map_err(Error::io("copy", name))?;
+            std::fs::copy(path, workspace.folder().join(&preload))
+                .map_err(Error::io("copy", name))?;
         }
         Ok(Allocator { name: file_name, preload: Some(preload), package: None, note: None })
     }

@@ -1,4 +1,5 @@
-//! The size classes that Apple's libmalloc (version 792) publishes. These are the only heap figures that are modelled.
+//! The size classes that Apple's libmalloc (version 792) publishes. These are the only heap figures
+//! that are modelled.
 
 use crate::model::{AllocatorInfo, Evidence, HeapBlock};
 
@@ -22,7 +23,7 @@ impl AppleAllocator {
     }
 
     pub fn info(self) -> AllocatorInfo {
-        let (name, note): (&str, &str) = match self {
+        let (name, note) = match self {
             AppleAllocator::Xzone => ("apple-xzone", "the default on iOS and arm64 macOS"),
             AppleAllocator::Magazine => {
                 ("apple-magazine", "the nano, tiny and small zones of Intel Macs and older systems")
@@ -43,7 +44,13 @@ impl AppleAllocator {
             _ => 16,
         };
         let (allocator, usable) = (self.info().allocator, size.next_multiple_of(step));
-        Some(HeapBlock { allocator, requested, usable, evidence: Evidence::Model, ..HeapBlock::default() })
+        Some(HeapBlock {
+            allocator,
+            requested,
+            usable,
+            evidence: Evidence::Model,
+            ..HeapBlock::default()
+        })
     }
 }
 

@@ -9,8 +9,8 @@ use super::apple::AppleAllocator;
 use crate::error::{Error, Result};
 use crate::model::{AllocatorInfo, Evidence, HeapBlock, Layout};
 use crate::probe::{Line, Printed, Program, RUNTIME, heap_table};
-use crate::process::{Output, Workspace};
-use crate::toolchain::{Execution, Linking, Runner, System, Toolchain};
+use crate::process::Workspace;
+use crate::toolchain::{Execution, Runner, System, Toolchain};
 
 /// The figures of every allocator that was asked.
 #[derive(Default)]
@@ -32,8 +32,8 @@ struct Measured {
 impl Heaps {
     /// For a probe that does not run: Apple's size classes, or nothing.
     pub fn without_running(toolchain: &Toolchain) -> Heaps {
-        let is_apple: bool = toolchain.system() == System::Apple && toolchain.pointer_size() == 8;
-        let both: [AppleAllocator; 2] = AppleAllocator::both(toolchain.identity.defines("__aarch64__"));
+        let is_apple = toolchain.system() == System::Apple && toolchain.pointer_size() == 8;
+        let both = AppleAllocator::both(toolchain.identity.defines("__aarch64__"));
         Heaps { modelled: both.into_iter().filter(|_| is_apple).collect(), ..Heaps::default() }
     }
 
@@ -48,10 +48,12 @@ impl Heaps {
         let Some(runner) = execution.runner().filter(|_| !sizes.is_empty()) else {
             return Ok(Heaps::without_running(toolchain));
         };
-        let linking: Linking = runner.linking(toolchain);
-        let (source, flags) =
-            (format!("{RUNTIME}{}", heap_table(sizes)), Program::runtime_flags(toolchain, &linking, "probe"));
-        let program: PathBuf = toolchain.build_program(workspace, "heap", &source, &flags, &linking)?;
+        let linking = runner.linking(toolchain);
+        let (source, flags) = (
+            format!("{RUNTIME}{}", heap_table(sizes)),
+            Program::runtime_flags(toolchain, &linking, "probe"),
+        );
+        let program = toolchain.build_program(workspace, "heap", &source, &flags, &linking)?;
         Ok(Heaps::run(allocators, runner, workspace, &program)?.0)
     }
 
@@ -62,20 +64,23 @@ impl Heaps {
         workspace: &Workspace,
         program: &Path,
     ) -> Result<(Heaps, Vec<u8>)> {
-        let mut heaps: Heaps = Heaps::default();
-        let mut table: Vec<u8> = Vec::new();
+        let mut heaps = Heaps::default();
+        let mut table = Vec::new();
         for allocator in allocators {
-            let output: Output = runner.run(workspace, program, allocator.preload.as_deref())?;
+            let output = runner.run(workspace, program, allocator.preload.as_deref())?;
             if !output.succeeded() {
-                let under: String =
-                    allocator.preload.as_ref().map(|_| format!(" under {}", allocator.name)).unwrap_or_default();
+                let under = allocator
+                    .preload
+                    .as_ref()
+                    .map(|_| format!(" under {}", allocator.name))
+                    .unwrap_or_default();
                 return Err(Error::Probe(format!(
                     "the probe failed{under} (runner: {}): {}",
                     runner.name(),
                     output.failure()
                 )));
             }
-            let printed: Printed<'_> = Printed::parse(&output.stdout)?;
+            let printed = Printed::parse(&output.stdout)?;
             heaps.add(allocator, &printed)?;
             if table.is_empty() {
                 table = printed.blob("table")?;
@@ -89,12 +94,15 @@ impl Heaps {
         let Some(mut line) = printed.lines("allocator").next() else { return Ok(()) };
         let (plain_alignment, library, sizer): (u64, PathBuf, PathBuf) =
             (line.number()?, line.text()?.into(), line.text()?.into());
-        let file_name: Option<String> = library.file_name().map(|name| name.to_string_lossy().into_owned());
+        let file_name = library.file_name().map(|name| name.to_string_lossy().into_owned());
         let (mut name, found) = (allocator.name.clone(), library.display());
         match &allocator.preload {
             Some(wanted) if wanted.file_name() != library.file_name() => {
-                let advice: String = allocator.package.map_or_else(
-                    || "it must be a shared library for this machine that defines malloc".to_owned(),
+                let advice = allocator.package.map_or_else(
+                    || {
+                        "it must be a shared library for this machine that defines malloc"
+                            .to_owned()
+                    },
                     |package| format!("install {package}"),
                 );
                 return Err(Error::Toolchain(format!(
@@ -102,7 +110,9 @@ impl Heaps {
                 )));
             }
             // The machine may preload another allocator into every program.
-            None if name == "glibc" && file_name.as_ref().is_some_and(|file| !file.starts_with("libc")) => {
+            None if name == "glibc"
+                && file_name.as_ref().is_some_and(|file| !file.starts_with("libc")) =>
+            {
                 name = file_name.clone().unwrap_or_default();
             }
             _ => {}
@@ -115,7 +125,7 @@ impl Heaps {
         let block = |mut line: Line<'_>| -> Result<((u64, u64), Option<HeapBlock>)> {
             let (requested, align, count, usable, stride) =
                 (line.number()?, line.number()?, line.number()?, line.number()?, line.number()?);
-            let block: HeapBlock = HeapBlock {
+            let block = HeapBlock {
                 allocator: name.clone(),
                 requested,
                 usable,
@@ -127,7 +137,8 @@ impl Heaps {
             Ok(((requested, align), (count > 0).then_some(block)))
         };
         let blocks = printed.lines("heap").map(block).collect::<Result<_>>()?;
-        let info: AllocatorInfo = AllocatorInfo { allocator: name, library: file_name, note: allocator.note.clone() };
+        let info =
+            AllocatorInfo { allocator: name, library: file_name, note: allocator.note.clone() };
         self.measured.push(Measured { info, plain_alignment, blocks });
         self.libraries.extend(Some(library).filter(|path| path.is_absolute()));
         Ok(())
@@ -138,26 +149,32 @@ impl Heaps {
         measured.chain(self.modelled.iter().map(|apple| apple.info())).collect()
     }
 
-    /// What each of [`Heaps::allocators`] gives for a request; none where it refused, or has no class for it.
+    /// What each of [`Heaps::allocators`] gives for a request; none where it refused, or has no
+    /// class for it.
     pub fn blocks(&self, size: u64, align: u64) -> Result<Vec<Option<HeapBlock>>> {
         let measured = self.measured.iter().map(|heap| {
-            let block: Option<&Option<HeapBlock>> =
+            let block =
                 heap.blocks.get(&(size, if align > heap.plain_alignment { align } else { 0 }));
-            block
-                .cloned()
-                .ok_or_else(|| Error::Probe(format!("the probe's output lacks the heap line for {size} bytes")))
+            block.cloned().ok_or_else(|| {
+                Error::Probe(format!("the probe's output lacks the heap line for {size} bytes"))
+            })
         });
-        measured.chain(self.modelled.iter().map(|apple| Ok(apple.block(size).filter(|_| align <= 16)))).collect()
+        measured
+            .chain(self.modelled.iter().map(|apple| Ok(apple.block(size).filter(|_| align <= 16))))
+            .collect()
     }
 
-    /// Gives `layout` the figures for a request of `size` bytes. Apple's two allocators stand as one where they agree.
+    /// Gives `layout` the figures for a request of `size` bytes. Apple's two allocators stand as
+    /// one where they agree.
     pub fn attach(&self, layout: &mut Layout, size: u64, align: u64) -> Result<()> {
-        let blocks: Vec<Option<HeapBlock>> = self.blocks(size, align)?;
+        let blocks = self.blocks(size, align)?;
         for (heap, _) in self.measured.iter().zip(&blocks).filter(|(_, block)| block.is_none()) {
             layout.notes.push(format!("{} refused a block of this size", heap.info.allocator));
         }
         layout.heap.extend(blocks.into_iter().flatten());
-        layout.heap.dedup_by(|second, first| second.evidence == Evidence::Model && second.usable == first.usable);
+        layout.heap.dedup_by(|second, first| {
+            second.evidence == Evidence::Model && second.usable == first.usable
+        });
         Ok(())
     }
 }

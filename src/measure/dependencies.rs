@@ -11,8 +11,13 @@ pub(super) fn read(file: &Path) -> Option<Vec<PathBuf>> {
 
 /// The files after the colon of a make rule, in which spaces, `#` and `$` are escaped.
 pub(super) fn parse(rule: &str) -> Option<Vec<PathBuf>> {
-    let list: String =
-        rule.split_once(": ")?.1.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    let list = rule
+        .split_once(": ")?
+        .1
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
     let mut names: Vec<&str> = list.split_ascii_whitespace().collect();
     names.sort_unstable();
     names.dedup();

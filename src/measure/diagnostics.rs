@@ -23,7 +23,7 @@ const UNDECLARED: [&str; 7] = [
 pub(super) fn missing_header(diagnostics: &str) -> Option<&str> {
     diagnostics.lines().find_map(|line| {
         let (_, message) = line.split_once("error: ")?;
-        let name: &str = message
+        let name = message
             .strip_suffix(": No such file or directory")
             .or_else(|| Some(message.split_once(" file not found")?.0))?;
         Some(name.trim_matches('\''))
@@ -38,17 +38,22 @@ pub(super) fn compiler_failed(output: &Output) -> Error {
 /// The error for a source whose discovery failed with `diagnostics`.
 pub(super) fn compile_error(setup: &Setup<'_>, diagnostics: String) -> Error {
     let unit = setup.job.unit;
-    // Compiled alone, an error at the end of the file is reported there and not in our lines after it.
-    let alone: Option<Output> = setup.compile_alone().ok().filter(|output| !output.succeeded() && setup.path.is_some());
-    let mut text: String = alone.map_or(diagnostics, |output| output.stderr);
+    // Compiled alone, an error at the end of the file is reported there and not in our lines after
+    // it.
+    let alone =
+        setup.compile_alone().ok().filter(|output| !output.succeeded() && setup.path.is_some());
+    let mut text = alone.map_or(diagnostics, |output| output.stderr);
     if let Some(path) = &setup.path {
         text = text.replace(&path.display().to_string(), &unit.name);
     }
-    let scratch: String = setup.workspace.folder().display().to_string();
+    let scratch = setup.workspace.folder().display().to_string();
     let tidy = |line: &str| -> Option<String> {
         match line.split_once(" error: ").or_else(|| line.split_once(" fatal error: ")) {
             Some((place, message)) if place.contains(&scratch) => Some(format!("error: {message}")),
-            _ if line.contains(&scratch) || line.starts_with(MARKER) || line.starts_with("compilation terminated") => {
+            _ if line.contains(&scratch)
+                || line.starts_with(MARKER)
+                || line.starts_with("compilation terminated") =>
+            {
                 None
             }
             _ => Some(line.chars().take(400).collect()),
@@ -57,11 +62,19 @@ pub(super) fn compile_error(setup: &Setup<'_>, diagnostics: String) -> Error {
     let mut lines: Vec<String> = text.lines().filter_map(tidy).collect();
     if lines.len() > MOST_LINES {
         // An include loop buries its error under the chain of includes.
-        let first_error: usize = lines.iter().position(|line| line.contains("error")).unwrap_or(0);
-        lines =
-            lines.into_iter().skip(first_error.saturating_sub(5)).take(MOST_LINES).chain(["...".to_owned()]).collect();
+        let first_error = lines.iter().position(|line| line.contains("error")).unwrap_or(0);
+        lines = lines
+            .into_iter()
+            .skip(first_error.saturating_sub(5))
+            .take(MOST_LINES)
+            .chain(["...".to_owned()])
+            .collect();
     }
-    Error::Compile { source_name: unit.name.clone(), hint: hint(setup, &text), diagnostics: lines.join("\n") }
+    Error::Compile {
+        source_name: unit.name.clone(),
+        hint: hint(setup, &text),
+        diagnostics: lines.join("\n"),
+    }
 }
 
 fn hint(setup: &Setup<'_>, diagnostics: &str) -> Option<String> {
@@ -70,14 +83,16 @@ fn hint(setup: &Setup<'_>, diagnostics: &str) -> Option<String> {
         return Some(advice);
     }
     if let Some(header) = missing_header(diagnostics) {
-        let system: &str = if toolchain.system() == System::Apple { "the SDK" } else { "its headers" };
+        let system = if toolchain.system() == System::Apple { "the SDK" } else { "its headers" };
         return Some(if toolchain.is_host {
             format!(
-                "<{header}> is not on the include path: install it, or add its folder after --, as in `-- -Iinclude`"
+                "<{header}> is not on the include path: install it, or add its folder after --, \
+                 as in `-- -Iinclude`"
             )
         } else {
             format!(
-                "<{header}> is missing for {}: give {system} with --sysroot DIR, or add a folder after --, as in `-- -Iinclude`",
+                "<{header}> is missing for {}: give {system} with --sysroot DIR, or add a folder \
+                 after --, as in `-- -Iinclude`",
                 toolchain.triple
             )
         });
@@ -92,14 +107,23 @@ fn hint(setup: &Setup<'_>, diagnostics: &str) -> Option<String> {
             return Some(advice);
         }
         if traps::code(line).contains(char::REPLACEMENT_CHARACTER) {
-            return Some(format!("line {number} is not UTF-8: pass --encoding, such as --encoding gbk"));
+            return Some(format!(
+                "line {number} is not UTF-8: pass --encoding, such as --encoding gbk"
+            ));
         }
     }
-    if diagnostics.contains("UTF-16") || diagnostics.contains("stray '\\377'") || diagnostics.contains("stray ‘\\377’")
+    if diagnostics.contains("UTF-16")
+        || diagnostics.contains("stray '\\377'")
+        || diagnostics.contains("stray ‘\\377’")
     {
-        return Some("an included file is in UTF-16, which compilers do not read: save it as UTF-8".to_owned());
+        return Some(
+            "an included file is in UTF-16, which compilers do not read: save it as UTF-8"
+                .to_owned(),
+        );
     }
-    let lacks_include: bool = UNDECLARED.iter().any(|phrase| diagnostics.contains(phrase));
-    lacks_include
-        .then(|| "if it lacks an #include, add one with --include HEADER, such as --include stdint.h".to_owned())
+    let lacks_include = UNDECLARED.iter().any(|phrase| diagnostics.contains(phrase));
+    lacks_include.then(|| {
+        "if it lacks an #include, add one with --include HEADER, such as --include stdint.h"
+            .to_owned()
+    })
 }

@@ -15,7 +15,7 @@ use crate::model::{Layout, Skipped};
 use crate::objc::Classes;
 use crate::probe::{self, Addition, Blame, Wanted};
 use crate::process::Output;
-use crate::toolchain::{Family, Toolchain};
+use crate::toolchain::Family;
 use crate::{limits, objfile};
 
 /// Each pass settles at least one type, and usually all.
@@ -43,31 +43,33 @@ impl Discovery {
 
     /// The wanted type that a report lists under `name`.
     pub fn wanted(&self, name: &str) -> Option<&Wanted> {
-        let mut all = self.wanted.iter().flat_map(|root| [Some(root), root.otherwise.as_deref()]).flatten();
+        let mut all =
+            self.wanted.iter().flat_map(|root| [Some(root), root.otherwise.as_deref()]).flatten();
         all.find(|root| root.heading.name == name)
     }
 }
 
-/// The declarations of the source, or the diagnostics of a source that does not compile. `on_compiled` is called
-/// whenever a compile has ended well, and a core comes free.
+/// The declarations of the source, or the diagnostics of a source that does not compile.
+/// `on_compiled` is called whenever a compile has ended well, and a core comes free.
 pub(super) fn discover(
     setup: &Setup<'_>,
     classes: &Classes,
     mut on_compiled: impl FnMut() -> Result<()>,
 ) -> Result<Result<Discovery, String>> {
     let (request, is_cxx) = (setup.job.request, setup.toolchain.language.is_cxx());
-    let mut additions: Additions = Additions::default();
-    let mut wishes: Vec<Addition> = select::first_wishes(request, &setup.toolchain);
+    let mut additions = Additions::default();
+    let mut wishes = select::first_wishes(request, &setup.toolchain);
     for _ in 0..MOST_PASSES {
-        let mut seen: rustc_hash::FxHashSet<Addition> = additions.accepted.iter().cloned().collect();
+        let mut seen: rustc_hash::FxHashSet<Addition> =
+            additions.accepted.iter().cloned().collect();
         additions.accepted.extend(wishes.drain(..).filter(|wish| seen.insert(wish.clone())));
-        let source: String = [
+        let source = [
             probe::opening(&setup.toolchain, &setup.preamble),
             classes.completion(),
             probe::additions(&additions.accepted, is_cxx),
         ]
         .concat();
-        let output: Output = compile(setup, &source)?;
+        let output = compile(setup, &source)?;
         if !output.succeeded() {
             let Blame { owners: blamed, includes_source } = probe::blame(&output.stderr);
             if blamed.is_empty() || (includes_source && !setup.compiles_alone()) {
@@ -77,23 +79,34 @@ pub(super) fn discover(
                     Err(diagnostics::compiler_failed(&output))
                 };
             }
-            let count: usize = additions.accepted.len();
-            for (number, message) in blamed.into_iter().rev().filter(|(number, _)| *number < count) {
+            let count = additions.accepted.len();
+            for (number, message) in blamed.into_iter().rev().filter(|(number, _)| *number < count)
+            {
                 additions.refused.insert(additions.accepted.remove(number), message);
             }
             continue;
         }
         on_compiled()?;
-        let macros: Arc<LazyMacros> = scan_macros_meanwhile(setup.workspace.path(dependencies::FILE_NAME));
-        let declarations: Declarations = discover::read(&objfile::read(&setup.workspace.path("discover.o"))?, is_cxx)?;
-        let own_files: Vec<bool> =
-            declarations.files.iter().map(|file| is_same_file(file, setup.path.as_deref())).collect();
-        let selector: Selector<'_> =
-            Selector { request, declarations: &declarations, additions: &additions, own_files: &own_files, classes };
-        let mut selection: Selection = selector.select(&setup.toolchain);
+        let macros = scan_macros_meanwhile(setup.workspace.path(dependencies::FILE_NAME));
+        let declarations =
+            discover::read(&objfile::read(&setup.workspace.path("discover.o"))?, is_cxx)?;
+        let own_files: Vec<bool> = declarations
+            .files
+            .iter()
+            .map(|file| is_same_file(file, setup.path.as_deref()))
+            .collect();
+        let selector = Selector {
+            request,
+            declarations: &declarations,
+            additions: &additions,
+            own_files: &own_files,
+            classes,
+        };
+        let mut selection = selector.select(&setup.toolchain);
         wishes = std::mem::take(&mut selection.wishes);
         if wishes.is_empty() {
-            return conclude(setup, declarations, own_files, additions.accepted, selection, macros).map(Ok);
+            return conclude(setup, declarations, own_files, additions.accepted, selection, macros)
+                .map(Ok);
         }
     }
     Err(Error::Probe(format!("the types asked for still do not compile after {MOST_PASSES} tries")))
@@ -101,29 +114,35 @@ pub(super) fn discover(
 
 /// Scans on another core while this one reads the debug info and plans.
 fn scan_macros_meanwhile(dependency_file: PathBuf) -> Arc<LazyMacros> {
-    let macros: Arc<LazyMacros> = Arc::new(LazyLock::new(Box::new(move || Macros::scan(&dependency_file))));
-    let shared: Arc<LazyMacros> = macros.clone();
+    let macros: Arc<LazyMacros> =
+        Arc::new(LazyLock::new(Box::new(move || Macros::scan(&dependency_file))));
+    let shared = macros.clone();
     // With no thread to spare, the first use scans.
     let _ = std::thread::Builder::new().spawn(move || shared.is_some());
     macros
 }
 
 fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
-    let mut command: Command = compiler(setup);
+    let mut command = compiler(setup);
     command.args(["-MD", "-MF"]).arg(setup.workspace.path(dependencies::FILE_NAME));
     setup.workspace.run(setup.add_files(&mut command, "discover", source)?)
 }
 
 /// The compiler, told to describe every type.
 pub(super) fn compiler(setup: &Setup<'_>) -> Command {
-    let toolchain: &Toolchain = &setup.toolchain;
-    let mut command: Command = setup.compiler();
+    let toolchain = &setup.toolchain;
+    let mut command = setup.compiler();
     // Before DWARF 5, gcc says nothing of `_Atomic`.
-    let is_new_gcc: bool = toolchain.family() == Family::Gcc && toolchain.identity.number("__GNUC__") >= Some(8);
-    command.args([if is_new_gcc { "-gdwarf-5" } else { "-gdwarf-4" }, "-g2", "-fno-eliminate-unused-debug-types"]);
+    let is_new_gcc =
+        toolchain.family() == Family::Gcc && toolchain.identity.number("__GNUC__") >= Some(8);
+    command.args([
+        if is_new_gcc { "-gdwarf-5" } else { "-gdwarf-4" },
+        "-g2",
+        "-fno-eliminate-unused-debug-types",
+    ]);
     // Strings in place save the assembler a label and a relocation each.
     command.args(["-fno-merge-debug-strings", "-gno-column-info"].iter().filter(|_| is_new_gcc));
-    let is_upstream_clang: bool = toolchain.identity.number("__clang_major__") >= Some(11)
+    let is_upstream_clang = toolchain.identity.number("__clang_major__") >= Some(11)
         && !toolchain.identity.defines("__apple_build_version__");
     command.args(["-mllvm", "-dwarf-inlined-strings=Enable"].iter().filter(|_| is_upstream_clang));
     match toolchain.family() {
@@ -157,27 +176,38 @@ fn conclude(
             limits::TYPES
         )));
     }
-    let mut names: FileNames<'_> = FileNames::new(setup);
-    let file_names: Vec<Option<String>> =
-        declarations.files.iter().zip(&own_files).map(|(file, is_own)| names.of(file, *is_own)).collect();
-    for (file, _) in
-        declarations.files.iter().zip(&own_files).filter(|(file, is_own)| !**is_own && !file.starts_with("/usr"))
+    let mut names = FileNames::new(setup);
+    let file_names: Vec<Option<String>> = declarations
+        .files
+        .iter()
+        .zip(&own_files)
+        .map(|(file, is_own)| names.of(file, *is_own))
+        .collect();
+    for (file, _) in declarations
+        .files
+        .iter()
+        .zip(&own_files)
+        .filter(|(file, is_own)| !**is_own && !file.starts_with("/usr"))
     {
-        traps::check(&file.display().to_string(), &std::fs::read(file).unwrap_or_default(), "save it as UTF-8")?;
+        traps::check(
+            &file.display().to_string(),
+            &std::fs::read(file).unwrap_or_default(),
+            "save it as UTF-8",
+        )?;
     }
-    let mut trust: supplement::Trust<'_> = supplement::Trust::new(&declarations, &setup.supplements, &setup.toolchain);
-    let mut wanted: Vec<Wanted> = Vec::with_capacity(chosen.len());
+    let mut trust = supplement::Trust::new(&declarations, &setup.supplements, &setup.toolchain);
+    let mut wanted = Vec::with_capacity(chosen.len());
     for select::Choice { entry, code, is_asked } in chosen {
         if let Some(reason) = trust.doubt(entry.id, 0) {
             skipped.push(Skipped { name: entry.name, reason });
             continue;
         }
         // Whoever asks for a library type by name wants to see inside it.
-        let expands: bool =
-            request.expand || (is_asked && declarations.is_library_type(declarations.resolve(entry.id)));
+        let expands = request.expand
+            || (is_asked && declarations.is_library_type(declarations.resolve(entry.id)));
         let want = |entry: Entry, spelling: Option<Spelling>| -> Wanted {
-            let file: Option<String> = entry.file.and_then(|file| file_names[file].clone());
-            let heading: Layout = Layout {
+            let file = entry.file.and_then(|file| file_names[file].clone());
+            let heading = Layout {
                 name: entry.name,
                 language: setup.toolchain.language,
                 spelling: entry.spelling.map(|spelling| spelling.text),
@@ -187,8 +217,8 @@ fn conclude(
             };
             Wanted { heading, id: entry.id, spelling, expands, otherwise: None }
         };
-        let instance: Option<Entry> = entry.instance(&declarations).filter(|_| !is_asked);
-        let otherwise: Option<Box<Wanted>> =
+        let instance = entry.instance(&declarations).filter(|_| !is_asked);
+        let otherwise =
             instance.map(|instance| Box::new(want(instance.clone(), instance.spelling)));
         wanted.push(Wanted { otherwise, ..want(entry, code) });
     }

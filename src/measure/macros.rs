@@ -7,23 +7,28 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::dependencies;
 
-/// Every name that follows `define` in any file that was read, whether or not the preprocessor got there.
-/// Hashes are enough: undefining a name that is no macro does no harm.
+/// Every name that follows `define` in any file that was read, whether or not the preprocessor got
+/// there. Hashes are enough: undefining a name that is no macro does no harm.
 pub(super) struct Macros(FxHashSet<u64>);
 
 impl Macros {
     /// None when a definition is written in a way that hides its name.
     pub fn scan(dependency_file: &Path) -> Option<Macros> {
-        let mut names: FxHashSet<u64> = FxHashSet::default();
+        let mut names = FxHashSet::default();
         let finder = memchr::memmem::Finder::new("define");
         for path in dependencies::read(dependency_file)? {
-            let text: Vec<u8> = std::fs::read(path).ok()?;
+            let text = std::fs::read(path).ok()?;
             for at in finder.find_iter(&text) {
-                let rest: &[u8] = text[at + "define".len()..].trim_ascii_start();
-                let length: usize =
-                    rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(byte)).count();
-                let is_directive: bool = text[..at].trim_ascii_end().ends_with(b"#");
-                if is_directive && length == 0 && (rest.starts_with(b"\\") || rest.starts_with(b"/*")) {
+                let rest = text[at + "define".len()..].trim_ascii_start();
+                let length = rest
+                    .iter()
+                    .take_while(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(byte))
+                    .count();
+                let is_directive = text[..at].trim_ascii_end().ends_with(b"#");
+                if is_directive
+                    && length == 0
+                    && (rest.starts_with(b"\\") || rest.starts_with(b"/*"))
+                {
                     return None;
                 }
                 names.insert(FxBuildHasher.hash_one(&rest[..length]));

@@ -26,19 +26,21 @@ use self::unit::Unit;
 use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::jobs;
-use crate::model::{Layout, Report, SCHEMA_VERSION, Target, TargetReport};
+use crate::model::{Layout, Report, SCHEMA_VERSION, TargetReport};
 
 pub use cache::clear as clear_cache;
 pub use portable::{export_probe, import_output};
 
-/// Measures the layouts that `request` asks for. A target that fails while others succeed is listed in
-/// [`Report::errors`].
+/// Measures the layouts that `request` asks for. A target that fails while others succeed is listed
+/// in [`Report::errors`].
 pub fn measure(request: &Request) -> Result<Report> {
-    let units: Vec<Unit<'_>> = Unit::all(request)?;
-    let targets: Vec<Target> = request.targets_or_host();
+    let units = Unit::all(request)?;
+    let targets = request.targets_or_host();
     let pairs = targets.iter().flat_map(|target| units.iter().map(move |unit| (target, unit)));
-    let jobs: Vec<Job<'_>> =
-        pairs.enumerate().map(|(number, (target, unit))| Job::new(request, unit, target, number)).collect();
+    let jobs: Vec<Job<'_>> = pairs
+        .enumerate()
+        .map(|(number, (target, unit))| Job::new(request, unit, target, number))
+        .collect();
     let mut results = jobs::run(&jobs, &request.observer, Job::run).into_iter();
     let by_target = targets.iter().map(|_| {
         let of_target: Vec<Result<Measured>> = results.by_ref().take(units.len()).collect();
@@ -52,11 +54,16 @@ pub fn measure(request: &Request) -> Result<Report> {
 fn merge(request: &Request, mut parts: Vec<Measured>) -> Result<TargetReport> {
     let is_nowhere = |name: &&String| parts.iter().all(|part| part.unmatched.contains_key(*name));
     if let Some(name) = request.types.iter().find(is_nowhere).filter(|_| !request.allow_missing) {
-        let advice: Option<&String> =
-            parts.iter().map(|part| &part.unmatched[name]).max_by_key(|advice| advice.contains("did you mean"));
-        return Err(Error::Input(format!("no type matches `{name}`{}", advice.map_or("", String::as_str))));
+        let advice = parts
+            .iter()
+            .map(|part| &part.unmatched[name])
+            .max_by_key(|advice| advice.contains("did you mean"));
+        return Err(Error::Input(format!(
+            "no type matches `{name}`{}",
+            advice.map_or("", String::as_str)
+        )));
     }
-    let mut report: TargetReport = parts.remove(0).report;
+    let mut report = parts.remove(0).report;
     // Sources that include one header both have its types.
     let mut known: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     for (index, layout) in report.types.iter().enumerate().filter(|_| !parts.is_empty()) {
@@ -70,7 +77,7 @@ fn merge(request: &Request, mut parts: Vec<Measured>) -> Result<TargetReport> {
             )));
         }
         for layout in part.types {
-            let namesakes: &mut Vec<usize> = known.entry(layout.name.clone()).or_default();
+            let namesakes = known.entry(layout.name.clone()).or_default();
             let is_same = |other: &Layout| {
                 (&other.file, other.line) == (&layout.file, layout.line)
                     && crate::model::diff(other, &layout).is_empty()
@@ -80,14 +87,19 @@ fn merge(request: &Request, mut parts: Vec<Measured>) -> Result<TargetReport> {
                 report.types.push(layout);
             }
         }
-        add_new(&mut report.other_compilers, Some(part.compiler).filter(|compiler| *compiler != report.compiler));
+        add_new(
+            &mut report.other_compilers,
+            Some(part.compiler).filter(|compiler| *compiler != report.compiler),
+        );
         add_new(&mut report.skipped, part.skipped);
         add_new(&mut report.notes, part.notes);
         add_new(&mut report.allocators, part.allocators);
         add_new(&mut report.sources, part.sources);
     }
     // A type that one source only declares, another may define.
-    report.skipped.retain(|skipped| skipped.reason != select::INCOMPLETE || !known.contains_key(&skipped.name));
+    report.skipped.retain(|skipped| {
+        skipped.reason != select::INCOMPLETE || !known.contains_key(&skipped.name)
+    });
     if report.types.is_empty() && report.skipped.is_empty() && !request.allow_missing {
         return Err(declares_nothing(request));
     }
@@ -100,15 +112,18 @@ fn add_new<T: PartialEq>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
 }
 
 fn declares_nothing(request: &Request) -> Error {
-    let names: Vec<String> = request.sources.iter().map(|source| source.path.display().to_string()).collect();
-    let place: String = if names.is_empty() { request.includes.join(", ") } else { names.join(", ") };
+    let names: Vec<String> =
+        request.sources.iter().map(|source| source.path.display().to_string()).collect();
+    let place = if names.is_empty() { request.includes.join(", ") } else { names.join(", ") };
     Error::Input(if request.all {
         format!(
-            "no struct, class, union or enum is declared in {place} or in what is included: --type takes any other type"
+            "no struct, class, union or enum is declared in {place} or in what is included: \
+             --type takes any other type"
         )
     } else {
         format!(
-            "no struct, class, union or enum is declared in {place}: --all adds those of included headers, and --type takes any other type"
+            "no struct, class, union or enum is declared in {place}: --all adds those of included \
+             headers, and --type takes any other type"
         )
     })
 }

@@ -1,6 +1,7 @@
-//! The part of a job that measures Objective-C classes. The source's C and C++ types take the usual way.
+//! The part of a job that measures Objective-C classes. The source's C and C++ types take the usual
+//! way.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::discovery::Discovery;
 use super::file_names::{FileNames, is_same_file};
@@ -12,7 +13,6 @@ use crate::model::{Evidence, HeapBlock, Layout, TargetReport};
 use crate::objc::{self, Classes, Described, Facts};
 use crate::objfile::{self, Sealing};
 use crate::probe::{self, Printed, Program};
-use crate::process::Output;
 use crate::toolchain::{Runner, System};
 
 /// The source's classes, or the diagnostics of a source that does not preprocess.
@@ -20,22 +20,37 @@ pub(super) fn select(setup: &Setup<'_>) -> Result<Result<Classes, String>> {
     if !setup.toolchain.language.is_objc() {
         return Ok(Ok(Classes::default()));
     }
-    let source: PathBuf =
-        setup.workspace.write(&setup.source_name("scan"), probe::opening(&setup.toolchain, &setup.preamble))?;
-    let output: Output =
-        setup.workspace.run(setup.compiler().args(["-E", "-x", setup.toolchain.language.name()]).arg(source))?;
+    let source = setup
+        .workspace
+        .write(&setup.source_name("scan"), probe::opening(&setup.toolchain, &setup.preamble))?;
+    let output = setup
+        .workspace
+        .run(setup.compiler().args(["-E", "-x", setup.toolchain.language.name()]).arg(source))?;
     if !output.succeeded() {
         return Ok(Err(output.stderr));
     }
-    let (is_apple, runs) = (setup.toolchain.system() == System::Apple, setup.execution.runner().is_some());
-    Ok(Ok(Classes::select(&output.stdout, setup.job.request, |file| is_own(setup, file), is_apple, runs)))
+    let (is_apple, runs) =
+        (setup.toolchain.system() == System::Apple, setup.execution.runner().is_some());
+    Ok(Ok(Classes::select(
+        &output.stdout,
+        setup.job.request,
+        |file| is_own(setup, file),
+        is_apple,
+        runs,
+    )))
 }
 
 /// A preprocessor writes other characters than ASCII as octal escapes.
 fn is_own(setup: &Setup<'_>, file: &Path) -> bool {
-    let escape = |byte: &u8| if byte.is_ascii() { char::from(*byte).to_string() } else { format!("\\{byte:03o}") };
-    let escaped = |own: &Path| own.as_os_str().as_encoded_bytes().iter().map(escape).collect::<String>();
-    setup.path.as_deref().is_some_and(|own| is_same_file(file, Some(own)) || file == Path::new(&escaped(own)))
+    let escape = |byte: &u8| {
+        if byte.is_ascii() { char::from(*byte).to_string() } else { format!("\\{byte:03o}") }
+    };
+    let escaped =
+        |own: &Path| own.as_os_str().as_encoded_bytes().iter().map(escape).collect::<String>();
+    setup
+        .path
+        .as_deref()
+        .is_some_and(|own| is_same_file(file, Some(own)) || file == Path::new(&escaped(own)))
 }
 
 /// What the runtime or the object file says of the classes.
@@ -51,17 +66,27 @@ pub(super) fn ask<'a>(
     found: &Discovery,
     allocators: &[Allocator],
 ) -> Result<Answered<'a>> {
-    let pointer_size: u64 = setup.toolchain.pointer_size();
-    let described: Vec<Described<'_>> = classes.describe(&found.declarations, pointer_size)?;
-    let facts: Facts = match setup.execution.runner() {
+    let pointer_size = setup.toolchain.pointer_size();
+    let described = classes.describe(&found.declarations, pointer_size)?;
+    let facts = match setup.execution.runner() {
         _ if described.is_empty() => Facts::default(),
         Some(runner) => ask_runtime(setup, classes, &described, runner)?,
-        None => objc::read_object(&described, &objfile::read(&setup.workspace.path("discover.o"))?, pointer_size)?,
+        None => objc::read_object(
+            &described,
+            &objfile::read(&setup.workspace.path("discover.o"))?,
+            pointer_size,
+        )?,
     };
     let mut requests: Vec<u64> =
         facts.classes.values().filter_map(|class| class.request).map(|(bytes, _)| bytes).collect();
     requests.retain(|_| setup.job.request.heap);
-    let heaps: Heaps = Heaps::for_sizes(&requests, allocators, &setup.toolchain, &setup.execution, &setup.workspace)?;
+    let heaps = Heaps::for_sizes(
+        &requests,
+        allocators,
+        &setup.toolchain,
+        &setup.execution,
+        &setup.workspace,
+    )?;
     Ok(Answered { described, facts, heaps })
 }
 
@@ -76,7 +101,9 @@ pub(super) fn add(
     report.skipped.extend(classes.refused.iter().cloned());
     if described.is_empty() {
         return match classes.refused.first().filter(|_| report.types.is_empty()) {
-            Some(class) => Err(Error::Input(format!("{} cannot be measured: {}", class.name, class.reason))),
+            Some(class) => {
+                Err(Error::Input(format!("{} cannot be measured: {}", class.name, class.reason)))
+            }
             None => Ok(()),
         };
     }
@@ -85,18 +112,29 @@ pub(super) fn add(
     }
     for outcome in objc::layouts(&described, &facts, report.byte_order) {
         match outcome {
-            Ok((number, layout)) => report.types.push(finish(setup, layout, &described, number, &facts, &heaps)?),
+            Ok((number, layout)) => {
+                report.types.push(finish(setup, layout, &described, number, &facts, &heaps)?)
+            }
             Err(skipped) => report.skipped.push(skipped),
         }
     }
     if setup.job.request.types.is_empty() && !setup.job.request.all {
         report.types.sort_by_key(|layout| layout.line);
     }
-    report.notes.push(match (setup.toolchain.system(), setup.execution.runner()) {
-        (System::Apple, Some(_)) => "classes are from Apple's runtime",
-        (System::Apple, None) => "classes are from the Mach-O class data, with the rounding and ivar sliding of Apple's runtime as a model",
-        _ => "classes are from GNUstep, a runtime of its own and no stand-in for Apple's; it keeps a header before each object",
-    }.to_owned());
+    report.notes.push(
+        match (setup.toolchain.system(), setup.execution.runner()) {
+            (System::Apple, Some(_)) => "classes are from Apple's runtime",
+            (System::Apple, None) => {
+                "classes are from the Mach-O class data, with the rounding and \
+            ivar sliding of Apple's runtime as a model"
+            }
+            _ => {
+                "classes are from GNUstep, a runtime of its own and no stand-in for Apple's; it \
+            keeps a header before each object"
+            }
+        }
+        .to_owned(),
+    );
     Ok(())
 }
 
@@ -132,25 +170,47 @@ fn finish(
     Ok(layout)
 }
 
-fn ask_runtime(setup: &Setup<'_>, classes: &Classes, described: &[Described<'_>], runner: &Runner) -> Result<Facts> {
+fn ask_runtime(
+    setup: &Setup<'_>,
+    classes: &Classes,
+    described: &[Described<'_>],
+    runner: &Runner,
+) -> Result<Facts> {
     let (toolchain, workspace) = (&setup.toolchain, &setup.workspace);
     // The source's own includes come last, after Foundation.
-    let (ours, users) = setup.preamble.split_at(setup.preamble.len() - setup.job.unit.include_count());
-    let preamble: Vec<String> = [ours, &objc::RENAMES.map(str::to_owned), users].concat();
-    let source: String =
-        [probe::opening(toolchain, &preamble), classes.completion(), objc::questions(described, toolchain)].concat();
-    let mut program: Program<'_> = Program::start(toolchain, workspace, runner, "classes")?;
+    let (ours, users) =
+        setup.preamble.split_at(setup.preamble.len() - setup.job.unit.include_count());
+    let preamble = [ours, &objc::RENAMES.map(str::to_owned), users].concat();
+    let source = [
+        probe::opening(toolchain, &preamble),
+        classes.completion(),
+        objc::questions(described, toolchain),
+    ]
+    .concat();
+    let mut program = Program::start(toolchain, workspace, runner, "classes")?;
     (program.linking.is_static, program.linking.libraries) = (false, objc::libraries(toolchain));
-    let output: Output =
-        workspace.run(setup.add_files(&mut setup.probe_compiler(Liberties::NONE, false), "classes", &source)?)?;
+    let output = workspace.run(setup.add_files(
+        &mut setup.probe_compiler(Liberties::NONE, false),
+        "classes",
+        &source,
+    )?)?;
     if !output.succeeded() {
-        return Err(Error::Probe(format!("the probe for the classes does not compile: {}", output.failure())));
+        return Err(Error::Probe(format!(
+            "the probe for the classes does not compile: {}",
+            output.failure()
+        )));
     }
-    let sealing: Sealing<'_> = Sealing { keeps_undefined: true, start_up: objc::START_UP };
-    let output: Output =
-        runner.run(workspace, &program.link(&objfile::read(&workspace.path("classes.o"))?, sealing)?, None)?;
+    let sealing = Sealing { keeps_undefined: true, start_up: objc::START_UP };
+    let output = runner.run(
+        workspace,
+        &program.link(&objfile::read(&workspace.path("classes.o"))?, sealing)?,
+        None,
+    )?;
     if !output.succeeded() {
-        return Err(Error::Probe(format!("the probe for the classes failed: {}", output.failure())));
+        return Err(Error::Probe(format!(
+            "the probe for the classes failed: {}",
+            output.failure()
+        )));
     }
     objc::read_output(&Printed::parse(&output.stdout)?)
 }

@@ -1,4 +1,5 @@
-//! A probe to build and run on a machine that we cannot reach, and the report from what it printed there.
+//! A probe to build and run on a machine that we cannot reach, and the report from what it printed
+//! there.
 
 use std::path::{Path, PathBuf};
 
@@ -13,9 +14,9 @@ use super::unit::Unit;
 use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::heap::{Allocator, Heaps};
-use crate::model::{Evidence, Report, SCHEMA_VERSION, Target, TargetReport, parse_json};
+use crate::model::{Evidence, Report, SCHEMA_VERSION, TargetReport, parse_json};
 use crate::probe::{self, Answers, Plan, Printed, Program};
-use crate::process::{self, Output};
+use crate::process::{self};
 use crate::toolchain::{self, Execution, Family, Linking, Runner, System};
 use crate::{limits, objfile};
 
@@ -45,16 +46,22 @@ struct BuildScript<'a> {
 /// Writes a self-contained probe for one source and one target to `folder`, with a `build.sh`.
 /// It holds the user's own headers, and uses the other machine's system headers.
 pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
-    let request: Request = Request { runner: Some("{}".to_owned()), no_run: false, ..request.clone() };
-    let (units, targets): (Vec<Unit<'_>>, Vec<Target>) = (Unit::all(&request)?, request.targets_or_host());
+    let request = Request { runner: Some("{}".to_owned()), no_run: false, ..request.clone() };
+    let (units, targets) = (Unit::all(&request)?, request.targets_or_host());
     let ([unit], [target]) = (&units[..], &targets[..]) else {
-        return Err(Error::Input("a probe is for one file and one target: make one for each".to_owned()));
+        return Err(Error::Input(
+            "a probe is for one file and one target: make one for each".to_owned(),
+        ));
     };
     let is_ours = |name: &str| {
-        std::fs::read_to_string(folder.join(name)).is_ok_and(|script| script.contains("layoutprobe import"))
+        std::fs::read_to_string(folder.join(name))
+            .is_ok_and(|script| script.contains("layoutprobe import"))
     };
     if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !is_ours("build.sh") {
-        return Err(Error::Input(format!("{} holds other files: name a new or empty folder", folder.display())));
+        return Err(Error::Input(format!(
+            "{} holds other files: name a new or empty folder",
+            folder.display()
+        )));
     }
     Job::new(&request, unit, target, 0).in_first_language(|setup| {
         match discovery::discover(setup, &Default::default(), || Ok(()))? {
@@ -69,12 +76,15 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
     let toolchain = &setup.toolchain;
     if toolchain.language.is_objc() || toolchain.system() == System::Msvc {
         return Err(Error::Input(
-            "there is no portable probe for Objective-C or the MSVC ABI: use --runner, or run layoutprobe there"
+            "there is no portable probe for Objective-C or the MSVC ABI: use --runner, or run \
+             layoutprobe there"
                 .to_owned(),
         ));
     }
-    let report: TargetReport =
-        TargetReport { skipped: found.skipped.clone(), ..setup.empty_report(&found.declarations.files) };
+    let report = TargetReport {
+        skipped: found.skipped.clone(),
+        ..setup.empty_report(&found.declarations.files)
+    };
     let placeholders: Vec<_> = found.wanted.iter().map(|root| root.heading.clone()).collect();
     super::merge(
         setup.job.request,
@@ -83,11 +93,13 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
             unmatched: found.unmatched.clone(),
         }],
     )?;
-    let Built { plan, object, liberties, questions } = setup.build(found, &found.wanted, Liberties::ALL)?;
-    let source: String = setup.source_name("probe");
-    let native: Execution = Execution::Run(Runner::Native);
-    let allocator: String = Allocator::list(&[], toolchain, &native, &setup.workspace)?.remove(0).name;
-    let envelope: Envelope = Envelope { version: env!("CARGO_PKG_VERSION").to_owned(), report, plan, allocator };
+    let Built { plan, object, liberties, questions } =
+        setup.build(found, &found.wanted, Liberties::ALL)?;
+    let source = setup.source_name("probe");
+    let native = Execution::Run(Runner::Native);
+    let allocator = Allocator::list(&[], toolchain, &native, &setup.workspace)?.remove(0).name;
+    let envelope =
+        Envelope { version: env!("CARGO_PKG_VERSION").to_owned(), report, plan, allocator };
     let (include_flags, opening) = copy_headers(setup, folder, setup.probe_opening(liberties))?;
     let compiler = setup.probe_compiler(liberties, false);
     let given: Vec<String> = compiler
@@ -96,12 +108,17 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
     let (portable, abi) = toolchain::portable_flags(&given);
-    let words = |lists: &[&[String]]| lists.concat().iter().map(process::quote).collect::<Vec<String>>().join(" ");
+    let words = |lists: &[&[String]]| {
+        lists.concat().iter().map(process::quote).collect::<Vec<String>>().join(" ")
+    };
     let owned = |flags: &[&str]| flags.iter().map(|flag| flag.to_string()).collect::<Vec<String>>();
-    let runtime_flags: Vec<&str> =
-        Program::runtime_flags(toolchain, &Linking { is_static: true, ..Linking::default() }, "probe");
-    let is_clang: bool = toolchain.family() == Family::Clang;
-    let script: BuildScript<'_> = BuildScript {
+    let runtime_flags = Program::runtime_flags(
+        toolchain,
+        &Linking { is_static: true, ..Linking::default() },
+        "probe",
+    );
+    let is_clang = toolchain.family() == Family::Clang;
+    let script = BuildScript {
         triple: &toolchain.triple,
         family: if is_clang { "clang" } else { "gcc" },
 
@@ -111,11 +128,16 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
         runtime_flags: words(&[&abi, &owned(&["-w", "-std=gnu11", "-fno-builtin"])]),
         link_flags: words(&[
             &abi,
-            &owned(&[if toolchain.system() == System::Apple { "-Wl,-dead_strip" } else { "-Wl,--gc-sections" }]),
+            &owned(&[if toolchain.system() == System::Apple {
+                "-Wl,-dead_strip"
+            } else {
+                "-Wl,--gc-sections"
+            }]),
         ]),
     };
-    let family_check: String = format!(
-        "#if {}defined(__clang__)\n#error layoutprobe: this probe lists the members that {} sees: build it with that\n#endif\n",
+    let family_check = format!(
+        "#if {}defined(__clang__)\n#error layoutprobe: this probe lists the members that {} sees: \
+         build it with that\n#endif\n",
         if is_clang { "!" } else { "" },
         script.family
     );
@@ -129,21 +151,30 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
     write("runtime.c", &(definitions + probe::RUNTIME))?;
     write("plan.h", &c_string(&serde_json::to_string(&envelope).unwrap_or_default()))?;
     write("build.sh", &format!("{script}\n"))?;
-    crate::os::make_executable(&folder.join("build.sh")).map_err(Error::io("write", folder.display()))
+    crate::os::make_executable(&folder.join("build.sh"))
+        .map_err(Error::io("write", folder.display()))
 }
 
-/// Copies every header that is not the system's, keeping their places relative to each other. Gives the flags that
-/// find them there, and `opening` with their new paths.
-fn copy_headers(setup: &Setup<'_>, folder: &Path, opening: String) -> Result<(Vec<String>, String)> {
-    let source: PathBuf = setup.workspace.write(&setup.source_name("headers"), &opening)?;
-    let output: Output =
-        setup.workspace.run(setup.compiler().args(["-MM", "-x", setup.toolchain.language.name()]).arg(&source))?;
+/// Copies every header that is not the system's, keeping their places relative to each other. Gives
+/// the flags that find them there, and `opening` with their new paths.
+fn copy_headers(
+    setup: &Setup<'_>,
+    folder: &Path,
+    opening: String,
+) -> Result<(Vec<String>, String)> {
+    let source = setup.workspace.write(&setup.source_name("headers"), &opening)?;
+    let output = setup
+        .workspace
+        .run(setup.compiler().args(["-MM", "-x", setup.toolchain.language.name()]).arg(&source))?;
     let listed = super::dependencies::parse(&output.stdout).filter(|_| output.succeeded());
-    let listed =
-        listed.ok_or_else(|| Error::Probe(format!("cannot list the source's headers: {}", output.failure())))?;
+    let listed = listed.ok_or_else(|| {
+        Error::Probe(format!("cannot list the source's headers: {}", output.failure()))
+    })?;
     let real = |path: &Path| path.canonicalize().map_err(Error::io("find", path.display()));
-    let (copies, files): (Vec<PathBuf>, Vec<PathBuf>) =
-        listed.into_iter().filter(|path| *path != source).partition(|path| path.starts_with(setup.workspace.folder()));
+    let (copies, files): (Vec<PathBuf>, Vec<PathBuf>) = listed
+        .into_iter()
+        .filter(|path| *path != source)
+        .partition(|path| path.starts_with(setup.workspace.folder()));
     let real_files: Vec<PathBuf> = files.iter().map(|path| real(path)).collect::<Result<_>>()?;
     let searched: Vec<PathBuf> = setup
         .toolchain
@@ -153,22 +184,31 @@ fn copy_headers(setup: &Setup<'_>, folder: &Path, opening: String) -> Result<(Ve
         .chain([&setup.job.unit.folder])
         .filter_map(|path| real(path).ok())
         .collect();
-    let searched: Vec<&PathBuf> =
-        searched.iter().filter(|path| real_files.iter().any(|file| file.starts_with(path))).collect();
-    let folders: Vec<&Path> =
-        real_files.iter().filter_map(|file| file.parent()).chain(searched.iter().map(|path| path.as_path())).collect();
-    let root: Option<&Path> = folders
-        .first()
-        .and_then(|first| first.ancestors().find(|above| folders.iter().all(|path| path.starts_with(above))));
-    let moved =
-        |path: &Path| Path::new("source").join(root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path));
-    let mut opening: String = opening;
+    let searched: Vec<&PathBuf> = searched
+        .iter()
+        .filter(|path| real_files.iter().any(|file| file.starts_with(path)))
+        .collect();
+    let folders: Vec<&Path> = real_files
+        .iter()
+        .filter_map(|file| file.parent())
+        .chain(searched.iter().map(|path| path.as_path()))
+        .collect();
+    let root = folders.first().and_then(|first| {
+        first.ancestors().find(|above| folders.iter().all(|path| path.starts_with(above)))
+    });
+    let moved = |path: &Path| {
+        Path::new("source").join(root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path))
+    };
+    let mut opening = opening;
     for (path, real_path) in files.iter().zip(&real_files) {
         process::write_file(
             &folder.join(moved(real_path)),
             &crate::config::read_bytes(real_path, limits::SOURCE_BYTES)?,
         )?;
-        opening = opening.replace(&format!("\"{}\"", path.display()), &format!("\"{}\"", moved(real_path).display()));
+        opening = opening.replace(
+            &format!("\"{}\"", path.display()),
+            &format!("\"{}\"", moved(real_path).display()),
+        );
     }
     for copy in &copies {
         process::write_file(
@@ -176,10 +216,11 @@ fn copy_headers(setup: &Setup<'_>, folder: &Path, opening: String) -> Result<(Ve
             &objfile::read(copy)?,
         )?;
     }
-    let mut flags: Vec<String> = searched.iter().map(|path| format!("-I{}", moved(path).display())).collect();
+    let mut flags: Vec<String> =
+        searched.iter().map(|path| format!("-I{}", moved(path).display())).collect();
     for pair in setup.toolchain.words().1.windows(2).filter(|pair| pair[0] == "-include") {
-        let path: String =
-            real(Path::new(&pair[1])).map_or_else(|_| pair[1].clone(), |path| moved(&path).display().to_string());
+        let path = real(Path::new(&pair[1]))
+            .map_or_else(|_| pair[1].clone(), |path| moved(&path).display().to_string());
         flags.extend(["-include".to_owned(), path]);
     }
     Ok((flags, opening))
@@ -198,28 +239,31 @@ fn c_string(json: &str) -> String {
         .map(|line| format!("\n\"{}\"", line.iter().map(escape).collect::<String>()))
         .collect();
     format!(
-        "/* The compiler's version, then what the answers mean. */\nstatic const char plan[] = __VERSION__ \"\\n\"{lines};\n"
+        "/* The compiler's version, then what the answers mean. */\nstatic const char plan[] = \
+         __VERSION__ \"\\n\"{lines};\n"
     )
 }
 
-/// The report for what a portable probe printed. `origin` names that output in errors and in the report.
+/// The report for what a portable probe printed. `origin` names that output in errors and in the
+/// report.
 pub fn import_output(output: &str, origin: &str) -> Result<Report> {
     import(output).map_err(|error| Error::Input(format!("{origin}: {error}")))
 }
 
 fn import(output: &str) -> Result<Report> {
-    let printed: Printed<'_> = Printed::parse(output)?;
-    let text: String = String::from_utf8_lossy(&printed.blob("plan")?).into_owned();
-    let (compiler, json) = text
-        .split_once('\n')
-        .ok_or_else(|| Error::Input("this is not the output of a probe that `layoutprobe probe` wrote".to_owned()))?;
-    let Envelope { report, plan, allocator, .. } =
-        parse_json(json).map_err(|cause| Error::Input(format!("the probe's plan cannot be read: {cause}")))?;
-    let answers: Answers = Answers::decode(&plan, &printed.blob("table")?, 8, Evidence::Run)?;
-    let mut heaps: Heaps = Heaps::default();
-    heaps.add(&Allocator { name: allocator, preload: None, package: None, note: None }, &printed)?;
+    let printed = Printed::parse(output)?;
+    let text = String::from_utf8_lossy(&printed.blob("plan")?).into_owned();
+    let (compiler, json) = text.split_once('\n').ok_or_else(|| {
+        Error::Input("this is not the output of a probe that `layoutprobe probe` wrote".to_owned())
+    })?;
+    let Envelope { report, plan, allocator, .. } = parse_json(json)
+        .map_err(|cause| Error::Input(format!("the probe's plan cannot be read: {cause}")))?;
+    let answers = Answers::decode(&plan, &printed.blob("table")?, 8, Evidence::Run)?;
+    let mut heaps = Heaps::default();
+    heaps
+        .add(&Allocator { name: allocator, preload: None, package: None, note: None }, &printed)?;
     let (types, skipped) = probing::sort_out(&plan, probing::layouts(&plan, &answers, &heaps)?);
-    let mut report: TargetReport = TargetReport {
+    let mut report = TargetReport {
         runner: "imported".to_owned(),
         byte_order: answers.byte_order,
         char_signed: answers.is_char_signed(),
@@ -230,8 +274,11 @@ fn import(output: &str) -> Result<Report> {
         ..report
     };
     let (family, here) = (report.compiler.family.clone(), report.compiler.version.clone());
-    report.notes.push(format!("members and vtable slots were listed by {family} {here}, where the probe was written"));
-    let version: Option<&str> = compiler.split(' ').find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-    (report.compiler.command, report.compiler.version) = (vec![family], version.unwrap_or(compiler).to_owned());
+    report.notes.push(format!(
+        "members and vtable slots were listed by {family} {here}, where the probe was written"
+    ));
+    let version = compiler.split(' ').find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    (report.compiler.command, report.compiler.version) =
+        (vec![family], version.unwrap_or(compiler).to_owned());
     Ok(Report { schema: SCHEMA_VERSION, targets: vec![report], errors: Vec::new() })
 }

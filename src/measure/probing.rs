@@ -1,6 +1,5 @@
 //! Builds the probe, drops the questions that the compiler refuses, and gets the answers.
 
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
@@ -12,14 +11,17 @@ use crate::error::{Error, Result};
 use crate::heap::{Allocator, Heaps};
 use crate::model::{Evidence, Layout, Skipped};
 use crate::objfile::{self, Sealing};
-use crate::probe::{self, Answers, Assembler, Blame, Plan, Planner, Problem, Program, Refusals, Style, Topic, Wanted};
-use crate::process::{Output, Running};
+use crate::probe::{
+    self, Answers, Assembler, Plan, Planner, Problem, Program, Refusals, Style, Topic, Wanted,
+};
+use crate::process::Running;
 use crate::toolchain::{Execution, Family, Runner, System};
 
 /// A retry drops all that failed, so one is the rule. More follow only where errors hid others.
 const MOST_TRIES: usize = 10;
 
-/// Liberties that a C++ probe takes with the source. Each can change a layout, which a clash with the debug info shows.
+/// Liberties that a C++ probe takes with the source. Each can change a layout, which a clash with
+/// the debug info shows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Liberties {
     /// Compile with `-fno-access-control`, to reach private members.
@@ -30,15 +32,21 @@ pub(super) struct Liberties {
 }
 
 impl Liberties {
-    pub const ALL: Liberties = Liberties { ignores_access: true, ignores_final: true, asks_vtables: true };
-    pub const NONE: Liberties = Liberties { ignores_access: false, ignores_final: false, asks_vtables: true };
+    pub const ALL: Liberties =
+        Liberties { ignores_access: true, ignores_final: true, asks_vtables: true };
+    pub const NONE: Liberties =
+        Liberties { ignores_access: false, ignores_final: false, asks_vtables: true };
 
     /// What to try after an error that no question accounts for.
     fn fewer(self) -> Option<Liberties> {
         match self {
-            Liberties { ignores_final: true, .. } => Some(Liberties { ignores_final: false, ..self }),
+            Liberties { ignores_final: true, .. } => {
+                Some(Liberties { ignores_final: false, ..self })
+            }
             Liberties { asks_vtables: true, .. } => Some(Liberties { asks_vtables: false, ..self }),
-            Liberties { ignores_access: true, .. } => Some(Liberties { ignores_access: false, ..self }),
+            Liberties { ignores_access: true, .. } => {
+                Some(Liberties { ignores_access: false, ..self })
+            }
             _ => None,
         }
     }
@@ -66,15 +74,20 @@ pub(super) struct Asking {
 impl Setup<'_> {
     fn style(&self, liberties: Liberties) -> Style {
         let toolchain = &self.toolchain;
-        let (is_cxx, is_msvc, runs) =
-            (toolchain.language.is_cxx(), toolchain.system() == System::Msvc, self.execution.runner().is_some());
-        let is_clang: bool = toolchain.family() == Family::Clang;
+        let (is_cxx, is_msvc, runs) = (
+            toolchain.language.is_cxx(),
+            toolchain.system() == System::Msvc,
+            self.execution.runner().is_some(),
+        );
+        let is_clang = toolchain.family() == Family::Clang;
         Style {
             is_cxx,
             is_msvc,
             runs,
             folds: is_cxx && is_clang && (is_msvc || !runs),
-            has_designators: !is_cxx || is_clang || toolchain.identity.number("__GNUC__") >= Some(8),
+            has_designators: !is_cxx
+                || is_clang
+                || toolchain.identity.number("__GNUC__") >= Some(8),
             is_bent: is_cxx && (liberties.ignores_access || liberties.ignores_final),
             asks_vtables: liberties.asks_vtables,
             asks_heap: runs && self.job.request.heap,
@@ -82,12 +95,15 @@ impl Setup<'_> {
         }
     }
 
-    /// The compiler for a probe. Where we change a flag, the macros that tell of it stay as the user's flags had them.
+    /// The compiler for a probe. Where we change a flag, the macros that tell of it stay as the
+    /// user's flags had them.
     pub fn probe_compiler(&self, liberties: Liberties, folds: bool) -> Command {
         let (mut command, toolchain) = (self.compiler(), &self.toolchain);
         command.args(["-g0", "-fno-strict-aliasing"]);
-        let mut changed: Vec<&str> = Vec::new();
-        if self.execution.runner().is_some() && !matches!(toolchain.system(), System::MinGw | System::Msvc) {
+        let mut changed = Vec::new();
+        if self.execution.runner().is_some()
+            && !matches!(toolchain.system(), System::MinGw | System::Msvc)
+        {
             command.args(["-ffunction-sections", "-fdata-sections"]);
         }
         if folds {
@@ -112,25 +128,27 @@ impl Setup<'_> {
 
     /// The start of a probe's source, up to the end of the user's.
     pub fn probe_opening(&self, liberties: Liberties) -> String {
-        let undo_final: Option<String> =
-            (liberties.ignores_final && self.toolchain.language.is_cxx()).then(|| "#define final".to_owned());
+        let undo_final = (liberties.ignores_final && self.toolchain.language.is_cxx())
+            .then(|| "#define final".to_owned());
         probe::opening(
             &self.toolchain,
             &undo_final.into_iter().chain(self.preamble.iter().cloned()).collect::<Vec<String>>(),
         )
     }
 
-    /// Starts the probe's compiler before its questions are known. It reads the user's source while discovery does,
-    /// then waits for the rest on its standard input.
+    /// Starts the probe's compiler before its questions are known. It reads the user's source while
+    /// discovery does, then waits for the rest on its standard input.
     pub fn head_start(&self) -> Option<Running> {
-        let input: &str = crate::os::STANDARD_INPUT.filter(|_| self.job.request.keep.is_none())?;
-        let source: String = format!("{}#include \"{input}\"\n", self.probe_opening(Liberties::ALL));
-        let mut command: Command = self.probe_compiler(Liberties::ALL, self.style(Liberties::ALL).folds);
-        self.workspace.start(self.add_files(&mut command, "probe", &source).ok()?, Stdio::piped()).ok()
+        let input = crate::os::STANDARD_INPUT.filter(|_| self.job.request.keep.is_none())?;
+        let source = format!("{}#include \"{input}\"\n", self.probe_opening(Liberties::ALL));
+        let mut command = self.probe_compiler(Liberties::ALL, self.style(Liberties::ALL).folds);
+        self.workspace
+            .start(self.add_files(&mut command, "probe", &source).ok()?, Stdio::piped())
+            .ok()
     }
 
     pub fn start_program(&self, runner: &Runner) -> Result<Program<'_>> {
-        let mut program: Program<'_> = Program::start(&self.toolchain, &self.workspace, runner, "probe")?;
+        let mut program = Program::start(&self.toolchain, &self.workspace, runner, "probe")?;
         // Apple's linker keeps the data of every class, even where nothing uses it.
         if self.toolchain.language.is_objc() && self.toolchain.system() == System::Apple {
             program.linking.libraries = crate::objc::libraries(&self.toolchain);
@@ -139,7 +157,12 @@ impl Setup<'_> {
     }
 
     /// Compiles a probe for `wanted`.
-    pub fn build(&self, found: &Discovery, wanted: &[Wanted], liberties: Liberties) -> Result<Built> {
+    pub fn build(
+        &self,
+        found: &Discovery,
+        wanted: &[Wanted],
+        liberties: Liberties,
+    ) -> Result<Built> {
         self.finish(found, wanted, self.ask(found, wanted, liberties, &Refusals::default(), None)?)
     }
 
@@ -152,30 +175,38 @@ impl Setup<'_> {
         refusals: &Refusals,
         head_start: Option<Running>,
     ) -> Result<Asking> {
-        let style: Style = self.style(liberties);
+        let style = self.style(liberties);
         let (plan, mut code) = Planner::plan(&found.declarations, wanted, style, refusals);
         if style.is_cxx && liberties.ignores_final && code.identifiers.contains("final") {
             drop(head_start);
-            return self.ask(found, wanted, Liberties { ignores_final: false, ..liberties }, refusals, None);
+            return self.ask(
+                found,
+                wanted,
+                Liberties { ignores_final: false, ..liberties },
+                refusals,
+                None,
+            );
         }
         if let Some(macros) = found.macros() {
-            code.identifiers.retain(|name| macros.may_hold(name) || self.toolchain.identity.defines(name));
+            code.identifiers
+                .retain(|name| macros.may_hold(name) || self.toolchain.identity.defines(name));
         }
-        let is_piped: bool = head_start.is_some();
+        let is_piped = head_start.is_some();
         // C seldom refuses a question, and then the next try tells which.
-        let first_owner: Option<usize> = (style.is_cxx || !is_piped).then_some(found.additions.len());
-        let mut questions: String = probe::questions(&plan, &code, style, &self.toolchain, first_owner);
+        let first_owner = (style.is_cxx || !is_piped).then_some(found.additions.len());
+        let mut questions = probe::questions(&plan, &code, style, &self.toolchain, first_owner);
         questions.insert_str(0, &probe::additions(&found.additions, style.is_cxx));
-        let questions: Arc<String> = Arc::new(questions);
-        let compiler: Running = match head_start {
+        let questions = Arc::new(questions);
+        let compiler = match head_start {
             Some(mut running) => {
                 running.feed(questions.clone());
                 running
             }
             None => {
-                let source: String = self.probe_opening(liberties) + &questions;
-                let mut command: Command = self.probe_compiler(liberties, style.folds);
-                self.workspace.start(self.add_files(&mut command, "probe", &source)?, Stdio::null())?
+                let source = self.probe_opening(liberties) + &questions;
+                let mut command = self.probe_compiler(liberties, style.folds);
+                self.workspace
+                    .start(self.add_files(&mut command, "probe", &source)?, Stdio::null())?
             }
         };
         Ok(Asking {
@@ -187,16 +218,22 @@ impl Setup<'_> {
     }
 
     /// Waits for the compiler, and asks again without whatever it refused.
-    pub fn finish(&self, found: &Discovery, wanted: &[Wanted], mut asking: Asking) -> Result<Built> {
-        let (is_cxx, pointer_size): (bool, u64) = (self.toolchain.language.is_cxx(), self.toolchain.pointer_size());
-        let mut refusals: Refusals = Refusals::default();
+    pub fn finish(
+        &self,
+        found: &Discovery,
+        wanted: &[Wanted],
+        mut asking: Asking,
+    ) -> Result<Built> {
+        let (is_cxx, pointer_size) =
+            (self.toolchain.language.is_cxx(), self.toolchain.pointer_size());
+        let mut refusals = Refusals::default();
         for _ in 0..MOST_TRIES {
             let Asking { mut built, owners, compiler, is_piped } = asking;
-            let (output, mut liberties): (Output, Liberties) = (compiler.finish()?, built.liberties);
+            let (output, mut liberties) = (compiler.finish()?, built.liberties);
             if output.succeeded() {
                 built.object = objfile::read(&self.workspace.path("probe.o"))?;
                 // A wrapper that preprocesses first leaves the compiler an empty input.
-                let constants: Result<Answers> =
+                let constants =
                     Answers::decode(&built.plan, &built.object, pointer_size, Evidence::Run);
                 if !is_piped || constants.is_ok() {
                     probe::read_vtables(&mut built.plan, &built.object, pointer_size)?;
@@ -204,24 +241,30 @@ impl Setup<'_> {
                     return Ok(built);
                 }
             } else {
-                let (count, blame): (usize, Blame) = (refusals.len(), probe::blame(&output.stderr));
+                let (count, blame) = (refusals.len(), probe::blame(&output.stderr));
                 let refusal = |(owner, message): (usize, String)| {
                     Some((*owners.get(owner.checked_sub(found.additions.len())?)?, message))
                 };
                 refusals.extend(blame.owners.into_iter().filter_map(refusal));
-                // A source that uses `final` as a name is broken by our macro, and its errors say nothing of the questions.
-                let broke_source: bool = is_cxx && liberties.ignores_final && blame.includes_source;
+                // A source that uses `final` as a name is broken by our macro, and its errors say
+                // nothing of the questions.
+                let broke_source = is_cxx && liberties.ignores_final && blame.includes_source;
                 if broke_source || (refusals.len() == count && !is_piped) {
                     refusals.clear();
-                    let fewer: Option<Liberties> = liberties.fewer().filter(|_| is_cxx);
+                    let fewer = liberties.fewer().filter(|_| is_cxx);
                     liberties = fewer.ok_or_else(|| {
-                        Error::Probe(format!("the source compiles, but its probe does not: {}", output.failure()))
+                        Error::Probe(format!(
+                            "the source compiles, but its probe does not: {}",
+                            output.failure()
+                        ))
                     })?;
                 }
             }
             asking = self.ask(found, wanted, liberties, &refusals, None)?;
         }
-        Err(Error::Probe(format!("the source compiles, but its probe still does not after {MOST_TRIES} tries")))
+        Err(Error::Probe(format!(
+            "the source compiles, but its probe still does not after {MOST_TRIES} tries"
+        )))
     }
 
     /// Runs the probe, or reads its object file. With no linker for the target, it is none.
@@ -231,14 +274,22 @@ impl Setup<'_> {
         program: Option<&mut Program<'_>>,
         allocators: &[Allocator],
     ) -> Result<Option<(Answers, Heaps)>> {
-        let pointer_size: u64 = self.toolchain.pointer_size();
+        let pointer_size = self.toolchain.pointer_size();
         let (Execution::Run(runner), Some(program)) = (&self.execution, program) else {
-            let heaps: Heaps =
-                if self.job.request.heap { Heaps::without_running(&self.toolchain) } else { Heaps::default() };
-            return Ok(Some((Answers::decode(&built.plan, &built.object, pointer_size, Evidence::Object)?, heaps)));
+            let heaps = if self.job.request.heap {
+                Heaps::without_running(&self.toolchain)
+            } else {
+                Heaps::default()
+            };
+            return Ok(Some((
+                Answers::decode(&built.plan, &built.object, pointer_size, Evidence::Object)?,
+                heaps,
+            )));
         };
-        let path: PathBuf = match program.link(&built.object, Sealing::default()) {
-            Err(Error::Probe(_)) if !runner.is_custom() && !program.has_linker() => return Ok(None),
+        let path = match program.link(&built.object, Sealing::default()) {
+            Err(Error::Probe(_)) if !runner.is_custom() && !program.has_linker() => {
+                return Ok(None);
+            }
             linked => linked?,
         };
         let (heaps, table) = Heaps::run(allocators, runner, &self.workspace, &path)?;
@@ -247,9 +298,14 @@ impl Setup<'_> {
 }
 
 /// The layout of each root of `plan`, with its heap figures, or why it has none.
-pub(super) fn layouts(plan: &Plan, answers: &Answers, heaps: &Heaps) -> Result<Vec<Result<Layout, Problem>>> {
-    let mut assembler: Assembler<'_> = Assembler::new(plan, answers);
-    let mut layouts: Vec<Result<Layout, Problem>> = (0..plan.roots.len()).map(|root| assembler.layout(root)).collect();
+pub(super) fn layouts(
+    plan: &Plan,
+    answers: &Answers,
+    heaps: &Heaps,
+) -> Result<Vec<Result<Layout, Problem>>> {
+    let mut assembler = Assembler::new(plan, answers);
+    let mut layouts: Vec<Result<Layout, Problem>> =
+        (0..plan.roots.len()).map(|root| assembler.layout(root)).collect();
     for layout in layouts.iter_mut().flatten() {
         if let Some(align) = layout.align {
             heaps.attach(layout, layout.size, align)?;
@@ -259,12 +315,16 @@ pub(super) fn layouts(plan: &Plan, answers: &Answers, heaps: &Heaps) -> Result<V
 }
 
 /// Splits the outcomes of `plan`'s roots.
-pub(super) fn sort_out(plan: &Plan, outcomes: Vec<Result<Layout, Problem>>) -> (Vec<Layout>, Vec<Skipped>) {
-    let (mut layouts, mut skipped): (Vec<Layout>, Vec<Skipped>) = (Vec::with_capacity(outcomes.len()), Vec::new());
+pub(super) fn sort_out(
+    plan: &Plan,
+    outcomes: Vec<Result<Layout, Problem>>,
+) -> (Vec<Layout>, Vec<Skipped>) {
+    let (mut layouts, mut skipped) = (Vec::with_capacity(outcomes.len()), Vec::new());
     for (root, outcome) in plan.roots.iter().zip(outcomes) {
         match outcome {
             Ok(layout) => layouts.push(layout),
-            Err(problem) => skipped.push(Skipped { name: root.heading.name.clone(), reason: problem.to_string() }),
+            Err(problem) => skipped
+                .push(Skipped { name: root.heading.name.clone(), reason: problem.to_string() }),
         }
     }
     (layouts, skipped)

@@ -62,9 +62,19 @@ fn expression(text: &str) -> Addition {
 
 /// The fundamental types, and any types of the caller's making.
 fn named_additions(request: &Request, toolchain: &Toolchain) -> Vec<(String, Addition)> {
-    let is_cxx: bool = toolchain.language.is_cxx();
-    let plain =
-        ["char", "short", "int", "long", "long long", "float", "double", "long double", "void *", "void (*)(void)"];
+    let is_cxx = toolchain.language.is_cxx();
+    let plain = [
+        "char",
+        "short",
+        "int",
+        "long",
+        "long long",
+        "float",
+        "double",
+        "long double",
+        "void *",
+        "void (*)(void)",
+    ];
     let fundamental = std::iter::once(("bool", if is_cxx { "bool" } else { "_Bool" }))
         .chain(plain.map(|name| (name, name)))
         .chain([
@@ -78,27 +88,37 @@ fn named_additions(request: &Request, toolchain: &Toolchain) -> Vec<(String, Add
     let extra = request.extra_types.iter().map(|extra| {
         (
             extra.name.clone(),
-            Addition { declarations: extra.declarations.clone(), expression: extra.expression.clone() },
+            Addition {
+                declarations: extra.declarations.clone(),
+                expression: extra.expression.clone(),
+            },
         )
     });
     fundamental.chain(extra).collect()
 }
 
-/// What to declare in the first pass: whatever can only be an expression. Each wrong guess costs another pass.
+/// What to declare in the first pass: whatever can only be an expression. Each wrong guess costs
+/// another pass.
 pub(super) fn first_wishes(request: &Request, toolchain: &Toolchain) -> Vec<Addition> {
     let is_likely = |text: &&str| {
         let words: Vec<&str> = identifiers(text).collect();
-        let is_keywords: bool = !words.is_empty() && words.iter().all(|word| TYPE_KEYWORDS.contains(word));
-        is_expression(text) && (is_keywords || text.contains(['[', '<', '(']) || text.ends_with(" *"))
+        let is_keywords =
+            !words.is_empty() && words.iter().all(|word| TYPE_KEYWORDS.contains(word));
+        is_expression(text)
+            && (is_keywords || text.contains(['[', '<', '(']) || text.ends_with(" *"))
     };
     let asked = request.types.iter().map(|text| text.trim()).filter(is_likely).map(expression);
-    named_additions(request, toolchain).into_iter().map(|(_, addition)| addition).chain(asked).collect()
+    named_additions(request, toolchain)
+        .into_iter()
+        .map(|(_, addition)| addition)
+        .chain(asked)
+        .collect()
 }
 
 /// Whether `text` stays inside the brackets that it is written into, and might be a type.
 fn is_expression(text: &str) -> bool {
-    let mut open: Vec<char> = Vec::new();
-    let is_balanced: bool = text.chars().all(|c| match c {
+    let mut open = Vec::new();
+    let is_balanced = text.chars().all(|c| match c {
         '(' | '[' | '{' => {
             open.push(c);
             true
@@ -109,9 +129,12 @@ fn is_expression(text: &str) -> bool {
         ';' => open.last() == Some(&'{'),
         _ => !c.is_control() && !"\"#\\?@`".contains(c),
     });
-    let has_whole_quotes: bool =
-        text.split('\'').skip(1).step_by(2).all(|inside| inside.len() == 1 && !"()[]{}".contains(inside));
-    let has_trick: bool = ["//", "/*", "_Pragma", "__pragma", "<%", "%>", ":>", "%:", "layoutprobe_"]
+    let has_whole_quotes = text
+        .split('\'')
+        .skip(1)
+        .step_by(2)
+        .all(|inside| inside.len() == 1 && !"()[]{}".contains(inside));
+    let has_trick = ["//", "/*", "_Pragma", "__pragma", "<%", "%>", ":>", "%:", "layoutprobe_"]
         .iter()
         .any(|trick| text.contains(trick));
     is_balanced
@@ -137,18 +160,22 @@ impl Selector<'_> {
     }
 
     pub fn select(&self, toolchain: &Toolchain) -> Selection {
-        let mut catalogue: Catalogue = Catalogue::new(self.declarations, |file| self.is_own(file));
+        let mut catalogue = Catalogue::new(self.declarations, |file| self.is_own(file));
         catalogue.entries.retain(|entry| !self.classes.contains(&entry.name));
-        let declared: FxHashMap<&Addition, (usize, TypeId)> = self.declared_additions();
-        let mut selection: Selection = Selection::default();
+        let declared = self.declared_additions();
+        let mut selection = Selection::default();
         for (name, addition) in named_additions(self.request, toolchain) {
             match declared.get(&addition) {
                 Some(found) => selection.chosen.push(self.added(name, &addition, *found)),
-                None => selection.skipped.push(Skipped { name, reason: self.refusal(&addition).to_owned() }),
+                None => selection
+                    .skipped
+                    .push(Skipped { name, reason: self.refusal(&addition).to_owned() }),
             }
         }
         for text in self.request.types.iter().filter(|text| !self.classes.contains(text)) {
-            if let Some(advice) = self.select_asked(text.trim(), &catalogue, &declared, &mut selection) {
+            if let Some(advice) =
+                self.select_asked(text.trim(), &catalogue, &declared, &mut selection)
+            {
                 selection.unmatched.insert(text.clone(), advice);
             }
         }
@@ -159,7 +186,7 @@ impl Selector<'_> {
                 .filter(|entry| entry.is_listed && (self.request.all || self.is_own(entry.file)));
             listed.for_each(|entry| self.choose(entry, false, &mut selection));
         }
-        let mut seen: FxHashSet<String> = FxHashSet::default();
+        let mut seen = FxHashSet::default();
         selection.chosen.retain(|choice| seen.insert(choice.entry.name.clone()));
         selection.skipped.retain(|skipped| seen.insert(skipped.name.clone()));
         selection
@@ -167,36 +194,52 @@ impl Selector<'_> {
 
     fn declared_additions(&self) -> FxHashMap<&Addition, (usize, TypeId)> {
         let declared = |id: TypeId| {
-            let number: usize =
-                self.declarations[id].name.as_ref()?.strip_prefix("layoutprobe_asked_")?.parse().ok()?;
+            let number = self.declarations[id]
+                .name
+                .as_ref()?
+                .strip_prefix("layoutprobe_asked_")?
+                .parse()
+                .ok()?;
             Some((self.additions.accepted.get(number)?, (number, id)))
         };
         self.declarations.ids().filter_map(declared).collect()
     }
 
     fn refusal(&self, addition: &Addition) -> &str {
-        self.additions.refused.get(addition).map_or("the debug info does not describe it", String::as_str)
+        self.additions
+            .refused
+            .get(addition)
+            .map_or("the debug info does not describe it", String::as_str)
     }
 
     fn added(&self, name: String, addition: &Addition, (number, id): (usize, TypeId)) -> Choice {
-        let resolved: TypeId = self.declarations.resolve(id);
-        let place = Some(&self.declarations[resolved]).filter(|_| self.declarations.keyword(resolved).is_some());
-        let spelling: Option<Spelling> =
+        let resolved = self.declarations.resolve(id);
+        let place = Some(&self.declarations[resolved])
+            .filter(|_| self.declarations.keyword(resolved).is_some());
+        let spelling =
             addition.declarations.is_empty().then(|| Spelling::plain(addition.expression.clone()));
         let (file, line) = place.map_or((None, None), |place| (place.file, place.line));
-        let code: Option<Spelling> = Some(Spelling::plain(format!("layoutprobe_asked_{number}")));
-        Choice { entry: Entry { name, id, spelling, file, line, is_listed: true }, code, is_asked: true }
+        let code = Some(Spelling::plain(format!("layoutprobe_asked_{number}")));
+        Choice {
+            entry: Entry { name, id, spelling, file, line, is_listed: true },
+            code,
+            is_asked: true,
+        }
     }
 
     fn choose(&self, entry: &Entry, is_asked: bool, selection: &mut Selection) {
-        let forcing: Option<Addition> = entry.spelling.as_ref().map(|spelling| expression(&spelling.text));
-        let forcing: Option<Addition> = forcing.filter(|_| entry.awaits_instantiation(self.declarations));
+        let forcing = entry.spelling.as_ref().map(|spelling| expression(&spelling.text));
+        let forcing = forcing.filter(|_| entry.awaits_instantiation(self.declarations));
         match (forcing, self.lacks_size(entry.id)) {
             (Some(addition), _) if !self.was_tried(&addition) => selection.wishes.push(addition),
-            (_, Some(reason)) => {
-                selection.skipped.push(Skipped { name: entry.name.clone(), reason: reason.to_owned() })
-            }
-            _ => selection.chosen.push(Choice { entry: entry.clone(), code: entry.spelling.clone(), is_asked }),
+            (_, Some(reason)) => selection
+                .skipped
+                .push(Skipped { name: entry.name.clone(), reason: reason.to_owned() }),
+            _ => selection.chosen.push(Choice {
+                entry: entry.clone(),
+                code: entry.spelling.clone(),
+                is_asked,
+            }),
         }
     }
 
@@ -226,22 +269,27 @@ impl Selector<'_> {
         declared: &FxHashMap<&Addition, (usize, TypeId)>,
         selection: &mut Selection,
     ) -> Option<String> {
-        let addition: Addition = expression(text);
-        let exact: Option<&Entry> = catalogue.find(self.declarations, text.trim_start_matches("::"));
+        let addition = expression(text);
+        let exact = catalogue.find(self.declarations, text.trim_start_matches("::"));
         match (exact, declared.get(&addition)) {
-            (Some(entry), _) if !entry.awaits_instantiation(self.declarations) || !declared.contains_key(&addition) => {
+            (Some(entry), _)
+                if !entry.awaits_instantiation(self.declarations)
+                    || !declared.contains_key(&addition) =>
+            {
                 self.choose(entry, true, selection);
             }
             (_, Some(found)) => match self.lacks_size(found.1) {
-                Some(reason) => selection.skipped.push(Skipped { name: text.to_owned(), reason: reason.to_owned() }),
+                Some(reason) => selection
+                    .skipped
+                    .push(Skipped { name: text.to_owned(), reason: reason.to_owned() }),
                 None => selection.chosen.push(self.added(text.to_owned(), &addition, *found)),
             },
             _ => {
-                let matches: Vec<&Entry> = self.glob(text, catalogue);
-                let points_to_type: bool =
+                let matches = self.glob(text, catalogue);
+                let points_to_type =
                     catalogue.find(self.declarations, text.trim_end_matches(['*', ' '])).is_some();
                 // Naming an unknown tag would declare it.
-                let is_tag: bool = matches!(text.split(' ').collect::<Vec<&str>>()[..], ["struct" | "union" | "class" | "enum", tag] if !tag.contains(['*', '[', '{', '<']));
+                let is_tag = matches!(text.split(' ').collect::<Vec<&str>>()[..], ["struct" | "union" | "class" | "enum", tag] if !tag.contains(['*', '[', '{', '<']));
                 if is_expression(text)
                     && !is_tag
                     && !self.was_tried(&addition)
@@ -260,25 +308,34 @@ impl Selector<'_> {
 
     /// The matches among the source's own types or, where it has none, among all.
     fn glob<'c>(&self, text: &str, catalogue: &'c Catalogue) -> Vec<&'c Entry> {
-        let pattern: WildMatch = WildMatch::new(text);
-        let rank = |entry: &Entry| (!self.request.all && !self.is_own(entry.file), !entry.is_listed);
-        let mut matches: Vec<&Entry> = catalogue.entries.iter().filter(|entry| pattern.matches(&entry.name)).collect();
-        let best: Option<(bool, bool)> = matches.iter().map(|entry| rank(entry)).min();
+        let pattern = WildMatch::new(text);
+        let rank =
+            |entry: &Entry| (!self.request.all && !self.is_own(entry.file), !entry.is_listed);
+        let mut matches: Vec<&Entry> =
+            catalogue.entries.iter().filter(|entry| pattern.matches(&entry.name)).collect();
+        let best = matches.iter().map(|entry| rank(entry)).min();
         matches.retain(|entry| Some(rank(entry)) == best);
         matches
     }
 
     fn advice(&self, text: &str, catalogue: &Catalogue, addition: &Addition) -> String {
-        let bare: &str = without_keyword(text);
-        let near: String =
-            did_you_mean(bare, catalogue.entries.iter().map(|entry| entry.name.as_str()).chain(self.classes.names()));
-        let is_compound: bool = text.contains(['[', '<', '(']);
-        let complaint: Option<&String> = self.additions.refused.get(addition).filter(|_| is_compound);
-        let complaint: String = complaint.map(|message| format!("; as an expression: {message}")).unwrap_or_default();
-        let may_need_header: bool = near.is_empty() && !text.contains(['*', '?']);
+        let bare = without_keyword(text);
+        let near = did_you_mean(
+            bare,
+            catalogue.entries.iter().map(|entry| entry.name.as_str()).chain(self.classes.names()),
+        );
+        let is_compound = text.contains(['[', '<', '(']);
+        let complaint = self.additions.refused.get(addition).filter(|_| is_compound);
+        let complaint =
+            complaint.map(|message| format!("; as an expression: {message}")).unwrap_or_default();
+        let may_need_header = near.is_empty() && !text.contains(['*', '?']);
         format!(
             "{near}{complaint}{}",
-            if may_need_header { "; a library type needs its header: --include HEADER" } else { "" }
+            if may_need_header {
+                "; a library type needs its header: --include HEADER"
+            } else {
+                ""
+            }
         )
     }
 }

@@ -29,20 +29,20 @@ pub(super) struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub fn new(job: &'a Job<'a>, language: Language) -> Result<Setup<'a>> {
-        let workspace: Workspace = Workspace::new(job.request)?;
-        let built_with: Option<&Vec<String>> =
+        let workspace = Workspace::new(job.request)?;
+        let built_with =
             job.unit.source.map(|source| &source.compiler).filter(|words| !words.is_empty());
-        let target: Target = match built_with {
+        let target = match built_with {
             Some(compiler) if job.target.triple == "host" && job.target.compiler.is_empty() => {
                 Target { triple: String::new(), compiler: compiler.clone(), ..job.target.clone() }
             }
             _ => job.target.clone(),
         };
-        let mut toolchain: Toolchain = Toolchain::find(&target, language, &job.flags(), &workspace)?;
+        let mut toolchain = Toolchain::find(&target, language, &job.flags(), &workspace)?;
         if target != *job.target {
             toolchain.label = job.target.name.clone().unwrap_or_else(|| toolchain.triple.clone());
         }
-        let execution: Execution = Execution::choose(&toolchain, &target, job.request)?;
+        let execution = Execution::choose(&toolchain, &target, job.request)?;
         let Placed { path, mut preamble, flags } = job.unit.place(&workspace)?;
         toolchain.add_flags(flags);
         if language.is_objc() {
@@ -62,7 +62,7 @@ impl<'a> Setup<'a> {
 
     /// The compiler with the user's flags.
     pub fn compiler(&self) -> Command {
-        let mut command: Command = self.toolchain.compiler(&self.workspace);
+        let mut command = self.toolchain.compiler(&self.workspace);
         command.args(self.skips_symlinks.then_some(symlinks::SKIPPING_FLAG));
         command
     }
@@ -73,19 +73,31 @@ impl<'a> Setup<'a> {
     }
 
     /// Writes `source`, and has `command` compile it to `NAME.o`.
-    pub fn add_files<'c>(&self, command: &'c mut Command, name: &str, source: &str) -> Result<&'c mut Command> {
-        let source: PathBuf = self.workspace.write(&self.source_name(name), source)?;
+    pub fn add_files<'c>(
+        &self,
+        command: &'c mut Command,
+        name: &str,
+        source: &str,
+    ) -> Result<&'c mut Command> {
+        let source = self.workspace.write(&self.source_name(name), source)?;
         command.args(["-fno-lto", "-c", "-x", self.toolchain.language.name()]).arg(source);
         Ok(command.arg("-o").arg(self.workspace.path(&format!("{name}.o"))))
     }
 
     /// Checks the source with nothing of ours after it.
     pub fn compile_alone(&self) -> Result<Output> {
-        let source: PathBuf = match &self.path {
+        let source = match &self.path {
             Some(path) if self.preamble.len() == 1 => path.clone(),
-            _ => self.workspace.write(&self.source_name("alone"), probe::opening(&self.toolchain, &self.preamble))?,
+            _ => self.workspace.write(
+                &self.source_name("alone"),
+                probe::opening(&self.toolchain, &self.preamble),
+            )?,
         };
-        self.workspace.run(self.compiler().args(["-fsyntax-only", "-x", self.toolchain.language.name()]).arg(source))
+        self.workspace.run(
+            self.compiler()
+                .args(["-fsyntax-only", "-x", self.toolchain.language.name()])
+                .arg(source),
+        )
     }
 
     pub fn compiles_alone(&self) -> bool {
@@ -94,22 +106,27 @@ impl<'a> Setup<'a> {
 
     /// A report with its provenance and no types. `files` are those that the source includes.
     pub fn empty_report(&self, files: &[PathBuf]) -> TargetReport {
-        let toolchain: &Toolchain = &self.toolchain;
-        let is_borrowed: bool = !self.supplements.borrowed.is_empty();
-        let notes: [Option<String>; 3] = [
+        let toolchain = &self.toolchain;
+        let is_borrowed = !self.supplements.borrowed.is_empty();
+        let notes = [
             match &self.execution {
                 Execution::Read(reason) => Some(format!("read from the object file: {reason}")),
                 Execution::Run(_) => None,
             },
-            (toolchain.system() == System::Msvc)
-                .then(|| "these layouts are clang's implementation of the MSVC ABI, not cl.exe's".to_owned()),
+            (toolchain.system() == System::Msvc).then(|| {
+                "these layouts are clang's implementation of the MSVC ABI, not \
+                    cl.exe's"
+                    .to_owned()
+            }),
             is_borrowed.then(|| {
-                "MinGW's headers stand in for Microsoft's; types that hold one of theirs are skipped".to_owned()
+                "MinGW's headers stand in for Microsoft's; types that hold one of theirs are \
+                 skipped"
+                    .to_owned()
             }),
         ];
         let library = |file: &PathBuf| -> Option<String> {
-            let version: &str = file.to_str()?.split_once("/c++/")?.1.split('/').next()?;
-            let is_version: bool = version.starts_with(|c: char| c.is_ascii_digit());
+            let version = file.to_str()?.split_once("/c++/")?.1.split('/').next()?;
+            let is_version = version.starts_with(|c: char| c.is_ascii_digit());
             Some(match version {
                 _ if is_borrowed => "libstdc++, as a stand-in".to_owned(),
                 "v1" => "libc++".to_owned(),
@@ -117,7 +134,8 @@ impl<'a> Setup<'a> {
                 _ => "libstdc++".to_owned(),
             })
         };
-        let of_system = files.iter().filter(|file| is_borrowed || file.iter().any(|part| part == "include"));
+        let of_system =
+            files.iter().filter(|file| is_borrowed || file.iter().any(|part| part == "include"));
         let source = self.job.unit.source.filter(|source| source.contents.is_none());
         TargetReport {
             target: toolchain.label.clone(),
@@ -134,17 +152,24 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// Copies the scratch folder to the folder that `--keep` names, with the commands that ran in it.
+    /// Copies the scratch folder to the folder that `--keep` names, with the commands that ran in
+    /// it.
     pub fn keep(&self) -> Result<()> {
         let Some(folder) = self.job.keep_folder() else { return Ok(()) };
-        let folder: PathBuf = std::path::absolute(&folder).map_err(crate::Error::io("find", folder.display()))?;
+        let folder =
+            std::path::absolute(&folder).map_err(crate::Error::io("find", folder.display()))?;
         self.workspace.copy_to(&folder)?;
-        let (scratch, here) = (self.workspace.folder(), std::env::current_dir().unwrap_or_default());
-        let commands: String =
-            self.workspace.commands().join("\n").replace(&scratch.display().to_string(), "\"$KEPT\"");
-        let script: String = format!(
+        let (scratch, here) =
+            (self.workspace.folder(), std::env::current_dir().unwrap_or_default());
+        let commands = self
+            .workspace
+            .commands()
+            .join("\n")
+            .replace(&scratch.display().to_string(), "\"$KEPT\"");
+        let script = format!(
             "#!/bin/sh\n# The commands that built and ran this probe.\n\
-             # Each NAME-sealed.o is NAME.o with its start-up code disabled and the source's global symbols renamed.\n\
+             # Each NAME-sealed.o is NAME.o with its start-up code disabled and the source's \
+             global symbols renamed.\n\
              KEPT={}\ncd {}\n{commands}\n",
             process::quote(&folder),
             process::quote(here)

@@ -1,4 +1,5 @@
-//! Headers for targets that have none here, and the types that must not be reported because they came from those.
+//! Headers for targets that have none here, and the types that must not be reported because they
+//! came from those.
 
 use std::path::{Path, PathBuf};
 
@@ -12,8 +13,10 @@ use crate::model::{Language, Target};
 use crate::process::Workspace;
 use crate::toolchain::{Family, System, Toolchain};
 
-const C_HEADERS: &str = "assert.h ctype.h errno.h fenv.h float.h inttypes.h limits.h locale.h malloc.h math.h memory.h \
-                         setjmp.h signal.h stdarg.h stddef.h stdint.h stdio.h stdlib.h string.h time.h wchar.h wctype.h";
+const C_HEADERS: &str = "assert.h ctype.h errno.h fenv.h float.h inttypes.h limits.h locale.h \
+    malloc.h math.h memory.h \
+                         setjmp.h signal.h stdarg.h stddef.h stdint.h stdio.h stdlib.h string.h \
+                         time.h wchar.h wctype.h";
 
 /// The macros as MinGW's headers expect them. An empty value undefines one.
 const MINGW_MACROS: &[(&str, &str)] = &[
@@ -27,7 +30,8 @@ const MINGW_MACROS: &[(&str, &str)] = &[
 ];
 
 /// Types whose size the standard, or the compiler, fixes for every library.
-const FIXED_TYPES: &str = "size_t ptrdiff_t intptr_t uintptr_t intmax_t uintmax_t nullptr_t byte wchar_t \
+const FIXED_TYPES: &str = "size_t ptrdiff_t intptr_t uintptr_t intmax_t uintmax_t nullptr_t byte \
+    wchar_t \
                            int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
 
 /// What a job has added to its target's headers.
@@ -62,16 +66,21 @@ impl Supplements {
         preamble: &mut Vec<String>,
         workspace: &Workspace,
     ) -> Result<bool> {
-        let integers: Vec<&str> = FIXED_TYPES.split_whitespace().filter(|name| name.contains("int")).collect();
-        let freestanding: [Freestanding<'_>; 5] = [
+        let integers: Vec<&str> =
+            FIXED_TYPES.split_whitespace().filter(|name| name.contains("int")).collect();
+        let freestanding = [
             Freestanding { name: "cstdint", c_header: "stdint.h", exports: integers },
-            Freestanding { name: "cstddef", c_header: "stddef.h", exports: vec!["size_t", "ptrdiff_t"] },
+            Freestanding {
+                name: "cstddef",
+                c_header: "stddef.h",
+                exports: vec!["size_t", "ptrdiff_t"],
+            },
             Freestanding { name: "cstdarg", c_header: "stdarg.h", exports: vec!["va_list"] },
             Freestanding { name: "climits", c_header: "limits.h", exports: Vec::new() },
             Freestanding { name: "cfloat", c_header: "float.h", exports: Vec::new() },
         ];
         // A gcc with no C library keeps its own <stdint.h> under another name.
-        let is_ours: bool = freestanding.iter().any(|ours| ours.name == header)
+        let is_ours = freestanding.iter().any(|ours| ours.name == header)
             || (header == "stdint.h" && toolchain.family() == Family::Gcc);
         if is_ours && !self.has_freestanding && !toolchain.is_host {
             for ours in &freestanding {
@@ -80,7 +89,10 @@ impl Supplements {
             if toolchain.family() == Family::Gcc {
                 workspace.write("freestanding/stdint.h", "#include <stdint-gcc.h>\n")?;
             }
-            toolchain.add_flags(["-idirafter".to_owned(), workspace.path("freestanding").display().to_string()]);
+            toolchain.add_flags([
+                "-idirafter".to_owned(),
+                workspace.path("freestanding").display().to_string(),
+            ]);
             self.has_freestanding = true;
             return Ok(true);
         }
@@ -98,16 +110,29 @@ impl Supplements {
         preamble: &mut Vec<String>,
         workspace: &Workspace,
     ) -> Result<bool> {
-        let mingw: Target = Target { triple: "x86_64-w64-mingw32".to_owned(), ..Target::default() };
-        let Ok(mingw) = Toolchain::find(&mingw, Language::Cxx, &[], workspace) else { return Ok(false) };
-        let folders: Vec<PathBuf> =
-            mingw.identity.include_path.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        let mingw = Target { triple: "x86_64-w64-mingw32".to_owned(), ..Target::default() };
+        let Ok(mingw) = Toolchain::find(&mingw, Language::Cxx, &[], workspace) else {
+            return Ok(false);
+        };
+        let folders: Vec<PathBuf> = mingw
+            .identity
+            .include_path
+            .iter()
+            .filter_map(|folder| folder.canonicalize().ok())
+            .collect();
         let of_cxx: Vec<&PathBuf> = folders
             .iter()
             .filter(|folder| folder.iter().any(|part| part == "c++") && toolchain.language.is_cxx())
             .collect();
-        let Some(of_c) = folders.iter().find(|folder| folder.join("_mingw.h").exists()) else { return Ok(false) };
-        let cxx_headers = of_cxx.first().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let Some(of_c) = folders.iter().find(|folder| folder.join("_mingw.h").exists()) else {
+            return Ok(false);
+        };
+        let cxx_headers = of_cxx
+            .first()
+            .and_then(|folder| folder.read_dir().ok())
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut names: Vec<String> = cxx_headers
             .filter(|entry| entry.path().is_file())
             .filter_map(|entry| entry.file_name().into_string().ok())
@@ -116,20 +141,25 @@ impl Supplements {
         if !names.iter().any(|name| name == header) {
             return Ok(false);
         }
-        let is_64_bit: Option<(&str, &str)> = (toolchain.pointer_size() == 8).then_some(("__MINGW64__", "1"));
-        let is_x86: Option<(&str, &str)> = toolchain.identity.defines("_M_IX86").then_some(("_X86_", "1"));
+        let is_64_bit = (toolchain.pointer_size() == 8).then_some(("__MINGW64__", "1"));
+        let is_x86 = toolchain.identity.defines("_M_IX86").then_some(("_X86_", "1"));
         for name in &names {
-            let macros: Vec<(&str, &str)> = MINGW_MACROS.iter().copied().chain(is_64_bit).chain(is_x86).collect();
+            let macros: Vec<(&str, &str)> =
+                MINGW_MACROS.iter().copied().chain(is_64_bit).chain(is_x86).collect();
             workspace.write(&format!("borrowed/{name}"), Borrowed { name, macros }.to_string())?;
         }
         let flag = |flag: &str, folder: &Path| [flag.to_owned(), folder.display().to_string()];
         let first = flag("-isystem", &workspace.path("borrowed")).into_iter();
-        let paths =
-            first.chain(of_cxx.iter().flat_map(|folder| flag("-isystem", folder))).chain(flag("-idirafter", of_c));
-        toolchain.add_flags(paths.chain(["-fgnuc-version=12", "-fno-ms-compatibility"].map(str::to_owned)));
+        let paths = first
+            .chain(of_cxx.iter().flat_map(|folder| flag("-isystem", folder)))
+            .chain(flag("-idirafter", of_c));
+        toolchain.add_flags(
+            paths.chain(["-fgnuc-version=12", "-fno-ms-compatibility"].map(str::to_owned)),
+        );
         preamble.splice(
             0..0,
-            ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__", "__GNUG__"].map(|name| format!("#undef {name}")),
+            ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__", "__GNUG__"]
+                .map(|name| format!("#undef {name}")),
         );
         self.borrowed = of_cxx.into_iter().chain([of_c]).cloned().collect();
         Ok(true)
@@ -140,52 +170,76 @@ impl Supplements {
 pub(super) struct Trust<'a> {
     declarations: &'a Declarations,
     is_borrowed: Vec<bool>,
-    /// Whether each file is clang's own `<stdint.h>`, on a target whose C library would have its own.
+    /// Whether each file is clang's own `<stdint.h>`, on a target whose C library would have its
+    /// own.
     is_fallback: Vec<bool>,
     trusts_all: bool,
     known: FxHashMap<TypeId, Option<String>>,
 }
 
 impl<'a> Trust<'a> {
-    pub fn new(declarations: &'a Declarations, supplements: &Supplements, toolchain: &Toolchain) -> Trust<'a> {
-        let has_library: bool =
-            toolchain.identity.number("__STDC_HOSTED__") != Some(0) && !toolchain.identity.defines("__wasm__");
+    pub fn new(
+        declarations: &'a Declarations,
+        supplements: &Supplements,
+        toolchain: &Toolchain,
+    ) -> Trust<'a> {
+        let has_library = toolchain.identity.number("__STDC_HOSTED__") != Some(0)
+            && !toolchain.identity.defines("__wasm__");
         let is_fallback = |file: &PathBuf| {
-            has_library && file.ends_with("stdint.h") && file.with_file_name("__stddef_max_align_t.h").exists()
+            has_library
+                && file.ends_with("stdint.h")
+                && file.with_file_name("__stddef_max_align_t.h").exists()
         };
-        let is_borrowed = |file: &PathBuf| supplements.borrowed.iter().any(|folder| file.starts_with(folder));
+        let is_borrowed =
+            |file: &PathBuf| supplements.borrowed.iter().any(|folder| file.starts_with(folder));
         let (is_borrowed, is_fallback): (Vec<bool>, Vec<bool>) =
             declarations.files.iter().map(|file| (is_borrowed(file), is_fallback(file))).unzip();
-        let trusts_all: bool = !is_borrowed.contains(&true) && !is_fallback.contains(&true);
+        let trusts_all = !is_borrowed.contains(&true) && !is_fallback.contains(&true);
         Trust { declarations, is_borrowed, is_fallback, trusts_all, known: FxHashMap::default() }
     }
 
     /// Why the layout of `id` is not the target's, if it is not.
     pub fn doubt(&mut self, id: TypeId, depth: usize) -> Option<String> {
         let declared = &self.declarations[id];
-        let name: &str = declared.name.as_deref().unwrap_or_default();
-        if self.trusts_all || depth > 4 * limits::NESTING || FIXED_TYPES.split_whitespace().any(|fixed| fixed == name) {
+        let name = declared.name.as_deref().unwrap_or_default();
+        if self.trusts_all
+            || depth > 4 * limits::NESTING
+            || FIXED_TYPES.split_whitespace().any(|fixed| fixed == name)
+        {
             return None;
         }
         if let Some(known) = self.known.get(&id) {
             return known.clone();
         }
-        let doubt: Option<String> = match (declared.file, &declared.shape) {
+        let doubt = match (declared.file, &declared.shape) {
             (Some(file), _) if self.is_borrowed[file] => Some(format!(
-                "it holds {}, from MinGW's library, which only stands in for Microsoft's: give Microsoft's headers after --",
+                "it holds {}, from MinGW's library, which only stands in for Microsoft's: give \
+                 Microsoft's headers after --",
                 self.declarations.describe(id)
             )),
-            (Some(file), _) if self.is_fallback[file] && name.contains("int_fast") && !name.ends_with("64_t") => {
+            (Some(file), _)
+                if self.is_fallback[file]
+                    && name.contains("int_fast")
+                    && !name.ends_with("64_t") =>
+            {
                 Some(format!(
-                    "it holds {name}, whose size the target's C library chooses: give that library's headers with --sysroot"
+                    "it holds {name}, whose size the target's C library chooses: give that \
+                     library's headers with --sysroot"
                 ))
             }
-            (_, Shape::Typedef(of) | Shape::Qualified(_, of) | Shape::Defined(of) | Shape::Array { of, .. }) => {
-                self.doubt(*of, depth + 1)
-            }
+            (
+                _,
+                Shape::Typedef(of)
+                | Shape::Qualified(_, of)
+                | Shape::Defined(of)
+                | Shape::Array { of, .. },
+            ) => self.doubt(*of, depth + 1),
             (_, Shape::Record(record)) => {
-                let mut parts =
-                    record.bases.iter().map(|base| base.of).chain(record.fields.iter().map(|field| field.of));
+                let mut parts = record
+                    .bases
+                    .iter()
+                    .map(|base| base.of)
+                    .chain(record.fields.iter().map(|field| field.of));
                 parts.find_map(|part| self.doubt(part, depth + 1))
             }
             _ => None,

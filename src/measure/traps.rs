@@ -14,7 +14,8 @@ const LOOKALIKES: [(char, &str); 8] = [
     ('\u{feff}', "a byte-order mark"),
 ];
 
-/// Refuses a file that would compile to a wrong layout. `advice` is for one in another encoding than UTF-8.
+/// Refuses a file that would compile to a wrong layout. `advice` is for one in another encoding
+/// than UTF-8.
 pub(super) fn check(name: &str, text: &[u8], advice: &str) -> Result<()> {
     if text.is_ascii() {
         return Ok(());
@@ -39,27 +40,31 @@ pub(super) fn code(line: &str) -> &str {
 
 /// Advice on a line that holds one of the [`LOOKALIKES`].
 pub(super) fn lookalike(number: usize, line: &str) -> Option<String> {
-    let (character, name) = LOOKALIKES.iter().find(|(character, _)| code(line).contains(*character))?;
+    let (character, name) =
+        LOOKALIKES.iter().find(|(character, _)| code(line).contains(*character))?;
     Some(format!(
         "line {number} has {name} (U+{:04X}), as text from a web page often does: retype it",
         *character as u32
     ))
 }
 
-/// In GBK, Big5 and Shift JIS a character can end in the byte of a backslash. At the end of a `//` comment it joins
-/// the next line to the comment, and the compiler drops that line's member without a word.
+/// In GBK, Big5 and Shift JIS a character can end in the byte of a backslash. At the end of a `//`
+/// comment it joins the next line to the comment, and the compiler drops that line's member without
+/// a word.
 fn check_line_ends(name: &str, text: &[u8], advice: &str) -> Result<()> {
     let is_trap = |line: &[u8]| {
-        let before: Option<&[u8]> = line.trim_ascii_end().strip_suffix(b"\\");
+        let before = line.trim_ascii_end().strip_suffix(b"\\");
         // The tail of a line in such an encoding can be valid UTF-8 by chance.
         before.is_some_and(|before| {
-            before.last().is_some_and(|last| !last.is_ascii()) && std::str::from_utf8(before).is_err()
+            before.last().is_some_and(|last| !last.is_ascii())
+                && std::str::from_utf8(before).is_err()
         })
     };
     match text.split(|byte| *byte == b'\n').position(is_trap) {
         None => Ok(()),
         Some(line) => Err(Error::Input(format!(
-            "{name}:{}: the line is not UTF-8, and its last character ends in a backslash byte (0x5C), so a compiler would \
+            "{name}:{}: the line is not UTF-8, and its last character ends in a backslash byte \
+             (0x5C), so a compiler would \
              join the next line to it: {advice}",
             line + 1
         ))),

@@ -5,25 +5,28 @@ use std::path::{Path, PathBuf};
 use quote::ToTokens;
 use rustc_hash::FxHashSet;
 
-use super::declarations::{Crate, Declaration};
+use super::declarations::Crate;
 use super::pairing::Wanted;
 use super::rustc::{RustLayout, Rustc};
 use crate::config::{Request, Source};
 use crate::error::{Error, Result};
-use crate::model::{Language, Target, TargetReport, without_keyword};
+use crate::model::{TargetReport, without_keyword};
 
 /// What diagnostics call the generated file.
 const FILE_NAME: &str = "bindgen-output.rs";
-/// How often to compile again without the types that rustc refused, each time reaching those that hold them.
+/// How often to compile again without the types that rustc refused, each time reaching those that
+/// hold them.
 const ROUNDS: usize = 8;
-/// With more types than this, translating everything is quicker than matching a list of their names.
+/// With more types than this, translating everything is quicker than matching a list of their
+/// names.
 const LISTED_TYPES: usize = 1000;
 
 /// bindgen panics where this gives an error.
 pub fn load_libclang() -> Result<()> {
     clang_sys::load().map_err(|cause| {
         Error::Toolchain(format!(
-            "--bindgen needs libclang, which could not be loaded: {cause}\nInstall it (Debian: libclang-dev), or set \
+            "--bindgen needs libclang, which could not be loaded: {cause}\nInstall it (Debian: \
+             libclang-dev), or set \
              LIBCLANG_PATH to its folder"
         ))
     })
@@ -37,10 +40,10 @@ pub fn lay_out(
     wanted: &Wanted,
     notes: &mut Vec<String>,
 ) -> Result<Vec<RustLayout>> {
-    let nothing: [Source; 1] = [Source::text("empty.h", "")];
+    let nothing = [Source::text("empty.h", "")];
     let sources: &[Source] = if request.sources.is_empty() { &nothing } else { &request.sources };
     // One item to a line, so that a diagnostic's line tells the item.
-    let mut text: String = String::new();
+    let mut text = String::new();
     for (index, source) in sources.iter().enumerate() {
         text.push_str(&format!("pub mod source_{index} {{\n"));
         text.extend(
@@ -53,25 +56,28 @@ pub fn lay_out(
     }
     notes.push(format!("bindgen ran with {}", bindgen::clang_version().full));
     let mut lines: Vec<&str> = text.lines().collect();
-    let mut refused: Vec<(String, String)> = Vec::new();
+    let mut refused = Vec::new();
     let mut round: usize = 0;
     loop {
-        let krate: Crate = Crate::parse(Path::new(FILE_NAME), lines.join("\n"))?;
-        let error: Error = match rustc.lay_out(&krate, wanted, c, notes) {
+        let krate = Crate::parse(Path::new(FILE_NAME), lines.join("\n"))?;
+        let error = match rustc.lay_out(&krate, wanted, c, notes) {
             Ok(layouts) => return Ok(finish(layouts, refused, c)),
             Err(error) => error,
         };
-        let faults: Vec<(usize, &str)> =
-            if let Error::Compile { diagnostics, .. } = &error { faults(diagnostics) } else { Vec::new() };
+        let faults = if let Error::Compile { diagnostics, .. } = &error {
+            faults(diagnostics)
+        } else {
+            Vec::new()
+        };
         round += 1;
         if faults.is_empty() || round == ROUNDS {
             return Err(error);
         }
         for (line, message) in faults {
-            let declared: Option<&Declaration> = krate.declarations.iter().find(|item| item.line == line as u64);
-            refused.extend(
-                declared.map(|item| (item.name.clone(), format!("rustc refuses bindgen's declaration: {message}"))),
-            );
+            let declared = krate.declarations.iter().find(|item| item.line == line as u64);
+            refused.extend(declared.map(|item| {
+                (item.name.clone(), format!("rustc refuses bindgen's declaration: {message}"))
+            }));
             lines.get_mut(line.wrapping_sub(1)).into_iter().for_each(|text| *text = "");
         }
     }
@@ -81,40 +87,59 @@ pub fn lay_out(
 fn faults(diagnostics: &str) -> Vec<(usize, &str)> {
     let lines: Vec<&str> = diagnostics.lines().collect();
     let fault = |pair: &[_]| -> Option<(usize, &str)> {
-        let message: &str = str::strip_prefix(pair[0], "error")?.split_once(": ")?.1;
-        let place: &str = str::split_once(pair[1], FILE_NAME)?.1;
+        let message = str::strip_prefix(pair[0], "error")?.split_once(": ")?.1;
+        let place = str::split_once(pair[1], FILE_NAME)?.1;
         Some((place.split(':').nth(1)?.parse().ok()?, message))
     };
     lines.windows(2).filter_map(fault).collect()
 }
 
-fn finish(mut layouts: Vec<RustLayout>, refused: Vec<(String, String)>, c: &TargetReport) -> Vec<RustLayout> {
+fn finish(
+    mut layouts: Vec<RustLayout>,
+    refused: Vec<(String, String)>,
+    c: &TargetReport,
+) -> Vec<RustLayout> {
     let generated: FxHashSet<String> = layouts.iter().map(|layout| layout.name.clone()).collect();
-    let in_c: FxHashSet<&str> =
-        c.types.iter().filter(|layout| !layout.language.is_cxx()).map(|layout| &*layout.name).collect();
+    let in_c: FxHashSet<&str> = c
+        .types
+        .iter()
+        .filter(|layout| !layout.language.is_cxx())
+        .map(|layout| &*layout.name)
+        .collect();
     for layout in &mut layouts {
         layout.place = None;
-        // In C a struct that is defined inside another has a tag of its own, but bindgen calls it `outer_inner`.
+        // In C a struct that is defined inside another has a tag of its own, but bindgen calls it
+        // `outer_inner`.
         let name: &str = &layout.name;
         let mut parts = name.match_indices('_').map(|(at, _)| (&name[..at], &name[at + 1..]));
-        let nested = parts
-            .find(|(outer, inner)| generated.contains(*outer) && in_c.contains(inner) && !generated.contains(*inner));
-        layout.aliases.extend(nested.filter(|_| !in_c.contains(name)).map(|(_, inner)| inner.to_owned()));
+        let nested = parts.find(|(outer, inner)| {
+            generated.contains(*outer) && in_c.contains(inner) && !generated.contains(*inner)
+        });
+        layout
+            .aliases
+            .extend(nested.filter(|_| !in_c.contains(name)).map(|(_, inner)| inner.to_owned()));
     }
-    let mut seen: FxHashSet<String> = FxHashSet::default();
+    let mut seen = FxHashSet::default();
     let refused = refused.into_iter().filter(|(name, _)| seen.insert(name.clone()));
     layouts.extend(refused.map(|(name, reason)| RustLayout::refused(name, reason)));
     layouts
 }
 
-fn generate(request: &Request, source: &Source, c: &TargetReport, rust_target: &str) -> Result<syn::File> {
-    let target: Target = request.targets_or_host().swap_remove(0);
+fn generate(
+    request: &Request,
+    source: &Source,
+    c: &TargetReport,
+    rust_target: &str,
+) -> Result<syn::File> {
+    let target = request.targets_or_host().swap_remove(0);
     let name = source.path.to_string_lossy();
-    let declared_here =
-        c.types.iter().find(|layout| layout.file.as_deref().is_some_and(|file| Path::new(file) == source.path));
-    let language: Language = (request.language.or(source.known_language()))
+    let declared_here = c
+        .types
+        .iter()
+        .find(|layout| layout.file.as_deref().is_some_and(|file| Path::new(file) == source.path));
+    let language = (request.language.or(source.known_language()))
         .unwrap_or_else(|| declared_here.map_or(c.compiler.language, |layout| layout.language));
-    let mut builder: bindgen::Builder = bindgen::builder()
+    let mut builder = bindgen::builder()
         .use_core()
         .layout_tests(false)
         .derive_debug(false)
@@ -127,25 +152,34 @@ fn generate(request: &Request, source: &Source, c: &TargetReport, rust_target: &
         .clang_args(source.flags.iter().chain(&target.flags).chain(&request.flags));
     // Only what the measured types need: all of the C++ library is more than bindgen can translate.
     if c.types.len() <= LISTED_TYPES {
-        builder = builder
-            .allowlist_type(c.types.iter().map(|layout| pattern(&layout.name)).collect::<Vec<String>>().join("|"));
+        builder = builder.allowlist_type(
+            c.types.iter().map(|layout| pattern(&layout.name)).collect::<Vec<String>>().join("|"),
+        );
     }
     builder = match &source.contents {
         Some(bytes) => builder.header_contents("source.h", &String::from_utf8_lossy(bytes)),
-        None => builder.header(std::path::absolute(&source.path).unwrap_or_else(|_| PathBuf::new()).to_string_lossy()),
+        None => builder.header(
+            std::path::absolute(&source.path).unwrap_or_else(|_| PathBuf::new()).to_string_lossy(),
+        ),
     };
-    let failed = |cause: String| Error::Probe(format!("bindgen cannot translate {name}: {}", cause.trim_end()));
-    let bindings: String =
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| builder.generate().map(|code| code.to_string())))
-            .map_err(|_| failed("it panicked".to_owned()))?
-            .map_err(|cause| failed(cause.to_string()))?;
+    let failed = |cause: String| {
+        Error::Probe(format!("bindgen cannot translate {name}: {}", cause.trim_end()))
+    };
+    let bindings = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        builder.generate().map(|code| code.to_string())
+    }))
+    .map_err(|_| failed("it panicked".to_owned()))?
+    .map_err(|cause| failed(cause.to_string()))?;
     syn::parse_file(&bindings).map_err(|cause| failed(cause.to_string()))
 }
 
-/// A regular expression for a type's name. bindgen writes `::` after a namespace, and `_` after a class.
+/// A regular expression for a type's name. bindgen writes `::` after a namespace, and `_` after a
+/// class.
 fn pattern(name: &str) -> String {
-    let literal =
-        |c: char| if c.is_ascii_alphanumeric() { c.to_string() } else { format!("\\u{{{:x}}}", u32::from(c)) };
-    let parts = without_keyword(name).split("::").map(|part| part.chars().map(literal).collect::<String>());
+    let literal = |c: char| {
+        if c.is_ascii_alphanumeric() { c.to_string() } else { format!("\\u{{{:x}}}", u32::from(c)) }
+    };
+    let parts =
+        without_keyword(name).split("::").map(|part| part.chars().map(literal).collect::<String>());
     parts.collect::<Vec<String>>().join("(?:::|_)")
 }

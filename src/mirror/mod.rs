@@ -13,17 +13,17 @@ use std::path::PathBuf;
 pub use result::{Mirror, Mismatch, MismatchKind, Pair, TargetMirror, Unpaired};
 
 use self::declarations::Crate;
-use self::rustc::RustLayout;
 use crate::config::{ExtraType, Request};
 use crate::error::{Error, Result};
-use crate::model::{Failure, Layout, Report, Target, TargetReport};
+use crate::model::{Failure, Layout, Report, TargetReport};
 use crate::process::Workspace;
 use crate::toolchain::platforms::Platform;
 
 /// The Rust side of a comparison.
 #[derive(Debug, Clone, Default)]
 pub struct Bindings {
-    /// A Rust file, which is compiled as the root of a crate. With none, bindgen generates one from the C sources.
+    /// A Rust file, which is compiled as the root of a crate. With none, bindgen generates one from
+    /// the C sources.
     pub file: Option<PathBuf>,
     /// C and Rust names of types that belong together although they are not named alike.
     pub pairs: Vec<(String, String)>,
@@ -34,20 +34,24 @@ pub struct Bindings {
 }
 
 /// Measures `request`, has rustc lay out the bindings for the same targets, and compares the two.
-/// None of the Rust code runs. A target that fails while others succeed is listed in [`Mirror::errors`].
+/// None of the Rust code runs. A target that fails while others succeed is listed in
+/// [`Mirror::errors`].
 pub fn mirror(request: &Request, bindings: &Bindings) -> Result<Mirror> {
-    let handwritten: Option<Crate> = bindings.file.as_deref().map(Crate::open).transpose()?;
+    let handwritten = bindings.file.as_deref().map(Crate::open).transpose()?;
     if handwritten.is_none() {
         generated::load_libclang()?;
     }
-    let targets: Vec<Target> = request.targets_or_host();
-    let mut result: Mirror = Mirror { targets: Vec::new(), errors: Vec::new() };
+    let targets = request.targets_or_host();
+    let mut result = Mirror { targets: Vec::new(), errors: Vec::new() };
     for target in &targets {
-        let request: Request = Request { targets: vec![target.clone()], heap: false, expand: true, ..request.clone() };
+        let request =
+            Request { targets: vec![target.clone()], heap: false, expand: true, ..request.clone() };
         match mirror_target(&request, bindings, handwritten.as_ref()) {
             Ok(compared) => result.targets.push(compared),
             Err(error) if targets.len() == 1 => return Err(error),
-            Err(error) => result.errors.push(Failure { target: target.to_string(), message: error.to_string() }),
+            Err(error) => result
+                .errors
+                .push(Failure { target: target.to_string(), message: error.to_string() }),
         }
     }
     Ok(result)
@@ -56,38 +60,56 @@ pub fn mirror(request: &Request, bindings: &Bindings) -> Result<Mirror> {
 /// Measures a request that has one target.
 fn measure_one(request: &Request) -> Result<TargetReport> {
     let Report { mut targets, errors, .. } = crate::measure(request)?;
-    targets.pop().ok_or_else(|| Error::Probe(errors.into_iter().map(|failure| failure.message).collect()))
+    targets
+        .pop()
+        .ok_or_else(|| Error::Probe(errors.into_iter().map(|failure| failure.message).collect()))
 }
 
-fn mirror_target(request: &Request, bindings: &Bindings, handwritten: Option<&Crate>) -> Result<TargetMirror> {
-    let mut c: TargetReport = measure_one(request)?;
+fn mirror_target(
+    request: &Request,
+    bindings: &Bindings,
+    handwritten: Option<&Crate>,
+) -> Result<TargetMirror> {
+    let mut c = measure_one(request)?;
     let built_in = || Platform::named(&c.triple).map(|platform| platform.rust.to_owned());
-    let rust_target: String = bindings.rust_target.clone().or_else(built_in).ok_or_else(|| {
-        Error::Toolchain(format!("rustc's name for the target {} is not known: give it with --rust-target", c.triple))
+    let rust_target = bindings.rust_target.clone().or_else(built_in).ok_or_else(|| {
+        Error::Toolchain(format!(
+            "rustc's name for the target {} is not known: give it with --rust-target",
+            c.triple
+        ))
     })?;
-    let workspace: Workspace = Workspace::new(request)?;
-    let compiler: rustc::Rustc<'_> = rustc::Rustc::new(&workspace, &rust_target, &bindings.rustc_flags)?;
+    let workspace = Workspace::new(request)?;
+    let compiler = rustc::Rustc::new(&workspace, &rust_target, &bindings.rustc_flags)?;
     let wanted = pairing::Wanted::new(&c, &bindings.pairs);
-    let mut notes: Vec<String> = Vec::new();
-    let rust: Vec<RustLayout> = match handwritten {
+    let mut notes = Vec::new();
+    let rust = match handwritten {
         Some(krate) => compiler.lay_out(krate, &wanted, &c, &mut notes)?,
         None => generated::lay_out(request, &c, &compiler, &wanted, &mut notes)?,
     };
     if handwritten.is_some() && request.types.is_empty() {
         let (_, unpaired) = pairing::pair(&c.types, &rust, &[])?;
-        let strangers = unpaired.into_iter().filter(|layout| layout.is_for_c).map(|layout| layout.name.as_str());
-        let asked = bindings.pairs.iter().map(|(name, _)| name.as_str()).filter(|name| c.layout(name).is_none());
-        let more: Vec<Layout> = by_other_names(request, strangers.chain(asked).collect(), &c)?;
+        let strangers = unpaired
+            .into_iter()
+            .filter(|layout| layout.is_for_c)
+            .map(|layout| layout.name.as_str());
+        let asked = bindings
+            .pairs
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .filter(|name| c.layout(name).is_none());
+        let more = by_other_names(request, strangers.chain(asked).collect(), &c)?;
         c.types.extend(more);
     }
-    let result: TargetMirror = pairing::compare(&c, &rust, bindings, compiler.version, rust_target.clone(), notes)?;
+    let result =
+        pairing::compare(&c, &rust, bindings, compiler.version, rust_target.clone(), notes)?;
     if result.pairs.is_empty() {
         return Err(pairing::nothing_paired(&result));
     }
     Ok(result)
 }
 
-/// The C types that these names mean as typedefs or in included headers, which a measurement does not list.
+/// The C types that these names mean as typedefs or in included headers, which a measurement does
+/// not list.
 fn by_other_names(request: &Request, names: Vec<&str>, c: &TargetReport) -> Result<Vec<Layout>> {
     let extra = |name: &str, keyword: &str| ExtraType {
         name: name.to_owned(),
@@ -104,7 +126,7 @@ fn by_other_names(request: &Request, names: Vec<&str>, c: &TargetReport) -> Resu
         return Ok(Vec::new());
     }
     // Names that mean nothing in C are skipped, and are then listed as unpaired.
-    let mut found: Vec<Layout> = measure_one(&Request { extra_types, ..request.clone() })?.types;
+    let mut found = measure_one(&Request { extra_types, ..request.clone() })?.types;
     found.sort_by(|a, b| a.name.cmp(&b.name));
     found.dedup_by(|a, b| a.name == b.name);
     Ok(found)

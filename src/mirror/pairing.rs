@@ -27,7 +27,8 @@ impl Wanted {
 
 type Couple<'a> = (&'a Layout, &'a RustLayout);
 
-/// The C type of each Rust type, and the Rust types that have none. A name that fits two C types fits neither.
+/// The C type of each Rust type, and the Rust types that have none. A name that fits two C types
+/// fits neither.
 pub fn pair<'a>(
     c: &'a [Layout],
     rust: &'a [RustLayout],
@@ -40,35 +41,56 @@ pub fn pair<'a>(
             .zip(guesses(&layout.name))
             .for_each(|(map, guess)| map.entry(guess).or_default().push(layout));
     }
-    let mut couples: Vec<Couple<'a>> = Vec::new();
+    let mut couples = Vec::new();
     for (c_name, rust_name) in stated {
         let unknown = |side: &str, name: &str, close: String| {
             Error::Input(format!("--pair: no {side} type is named `{name}`{close}"))
         };
-        let layout: &Layout = (c.iter().find(|layout| layout.name == *c_name))
-            .ok_or_else(|| unknown("C", c_name, did_you_mean(c_name, c.iter().map(|layout| layout.name.as_str()))))?;
-        let mirror: &RustLayout = (rust.iter().find(|mirror| mirror.name == *rust_name)).ok_or_else(|| {
-            unknown("Rust", rust_name, did_you_mean(rust_name, rust.iter().map(|mirror| mirror.name.as_str())))
+        let layout = (c.iter().find(|layout| layout.name == *c_name)).ok_or_else(|| {
+            unknown("C", c_name, did_you_mean(c_name, c.iter().map(|layout| layout.name.as_str())))
+        })?;
+        let mirror = (rust.iter().find(|mirror| mirror.name == *rust_name)).ok_or_else(|| {
+            unknown(
+                "Rust",
+                rust_name,
+                did_you_mean(rust_name, rust.iter().map(|mirror| mirror.name.as_str())),
+            )
         })?;
         couples.push((layout, mirror));
     }
     let mut open: Vec<&RustLayout> =
         rust.iter().filter(|mirror| stated.iter().all(|(_, name)| *name != mirror.name)).collect();
-    // Types that are meant for C choose first, so that a safe wrapper of the same name is left alone.
-    for (is_for_c, rank) in [true, false].into_iter().flat_map(|is_for_c| (0..3).map(move |rank| (is_for_c, rank))) {
-        let taken: FxHashSet<&str> = couples.iter().map(|(layout, _)| layout.name.as_str()).collect();
+    // Types that are meant for C choose first, so that a safe wrapper of the same name is left
+    // alone.
+    for (is_for_c, rank) in
+        [true, false].into_iter().flat_map(|is_for_c| (0..3).map(move |rank| (is_for_c, rank)))
+    {
+        let taken: FxHashSet<&str> =
+            couples.iter().map(|(layout, _)| layout.name.as_str()).collect();
         open.retain(|mirror| {
-            let aliases = mirror.aliases.iter().filter(|_| rank == 0).map(|alias| guesses(alias)[0].clone());
-            let found = aliases.chain([keys(&mirror.name)[rank].clone()]).find_map(|key| by_guess[rank].get(&key));
+            let aliases =
+                mirror.aliases.iter().filter(|_| rank == 0).map(|alias| guesses(alias)[0].clone());
+            let found = aliases
+                .chain([keys(&mirror.name)[rank].clone()])
+                .find_map(|key| by_guess[rank].get(&key));
             let fits = |layouts: &&Vec<&Layout>| -> bool {
-                let is_free: bool = (is_for_c && rank == 0) || !taken.contains(layouts[0].name.as_str());
-                let is_certain: bool = layouts.iter().all(|other| other.name == layouts[0].name);
-                mirror.is_for_c == is_for_c && is_free && is_certain && (is_for_c || resembles(layouts[0], mirror))
+                let is_free = (is_for_c && rank == 0) || !taken.contains(layouts[0].name.as_str());
+                let is_certain = layouts.iter().all(|other| other.name == layouts[0].name);
+                mirror.is_for_c == is_for_c
+                    && is_free
+                    && is_certain
+                    && (is_for_c || resembles(layouts[0], mirror))
             };
             let Some(layouts) = found.filter(fits) else { return true };
-            // Sources that are compiled apart may each declare the name: take the one that is most like it.
-            let distance = |layout: &&&Layout| members::compare(layout, mirror, &OwnTypes::default()).0.len();
-            let closest = if layouts.len() == 1 { layouts.first() } else { layouts.iter().min_by_key(distance) };
+            // Sources that are compiled apart may each declare the name: take the one that is most
+            // like it.
+            let distance =
+                |layout: &&&Layout| members::compare(layout, mirror, &OwnTypes::default()).0.len();
+            let closest = if layouts.len() == 1 {
+                layouts.first()
+            } else {
+                layouts.iter().min_by_key(distance)
+            };
             couples.extend(closest.map(|layout| (*layout, *mirror)));
             false
         });
@@ -81,7 +103,7 @@ pub fn pair<'a>(
 fn resembles(layout: &Layout, mirror: &RustLayout) -> bool {
     let names: FxHashSet<String> =
         layout.leaves().iter().filter_map(|member| member.name.as_deref()).map(plain).collect();
-    let shared: usize = mirror.fields.iter().filter(|field| names.contains(&plain(&field.name))).count();
+    let shared = mirror.fields.iter().filter(|field| names.contains(&plain(&field.name))).count();
     match mirror.shape {
         Shape::Record => shared * 2 > mirror.fields.len(),
         Shape::Alias => {
@@ -103,18 +125,21 @@ pub fn compare(
 ) -> Result<TargetMirror> {
     let (couples, open) = pair(&c.types, rust, &bindings.pairs)?;
     let own_types: OwnTypes<'_> = rust.iter().map(|mirror| (mirror.id, mirror)).collect();
-    let (mut pairs, mut skipped): (Vec<Pair>, Vec<Unpaired>) = (Vec::new(), Vec::new());
+    let (mut pairs, mut skipped) = (Vec::new(), Vec::new());
     for &(layout, mirror) in &couples {
-        let is_handle: bool =
-            mirror.size == 0 && layout.size > 0 && mirror.fields.iter().all(|field| field.name.starts_with(['_', '0']));
-        if let Some(reason) =
-            mirror.obstacle.as_deref().or(is_handle.then_some("Rust declares it as an opaque type of no size"))
+        let is_handle = mirror.size == 0
+            && layout.size > 0
+            && mirror.fields.iter().all(|field| field.name.starts_with(['_', '0']));
+        if let Some(reason) = mirror
+            .obstacle
+            .as_deref()
+            .or(is_handle.then_some("Rust declares it as an opaque type of no size"))
         {
             skipped.push(Unpaired { name: layout.name.clone(), reason: reason.to_owned() });
             continue;
         }
         let (mismatches, notes) = members::compare(layout, mirror, &own_types);
-        let place: Place = mirror.place.clone().or_else(|| Place::of(layout)).unwrap_or_default();
+        let place = mirror.place.clone().or_else(|| Place::of(layout)).unwrap_or_default();
         let (c_name, rust_name) = (layout.name.clone(), mirror.name.clone());
         pairs.push(Pair { c_name, rust_name, place, evidence: layout.evidence, mismatches, notes });
     }
@@ -122,10 +147,11 @@ pub fn compare(
         c.skipped.iter().map(|it| (guesses(&it.name)[1].clone(), it.reason.as_str())).collect();
     let inner: FxHashSet<usize> =
         rust.iter().flat_map(|mirror| &mirror.fields).filter_map(|field| field.own_type).collect();
-    let mut only_in_rust: Vec<String> = Vec::new();
+    let mut only_in_rust = Vec::new();
     for mirror in open.iter().filter(|mirror| mirror.is_for_c) {
         match unmeasured.get(&plain(&mirror.name)) {
-            Some(reason) => skipped.push(Unpaired { name: mirror.name.clone(), reason: format!("in C: {reason}") }),
+            Some(reason) => skipped
+                .push(Unpaired { name: mirror.name.clone(), reason: format!("in C: {reason}") }),
             // An inner type is compared where it lies, and bindgen has many helpers of its own.
             None if mirror.place.is_none() || inner.contains(&mirror.id) => {}
             None => only_in_rust.push(mirror.name.clone()),
@@ -136,12 +162,27 @@ pub fn compare(
     let named: FxHashSet<&str> = couples.iter().map(|(layout, _)| layout.name.as_str()).collect();
     // A type that was paired under a typedef's name is also here under its own.
     let is_covered = |it: &Layout| {
-        named.contains(it.name.as_str()) || (it.line.is_some() && paired.contains(&(&it.file, it.line, it.size)))
+        named.contains(it.name.as_str())
+            || (it.line.is_some() && paired.contains(&(&it.file, it.line, it.size)))
     };
-    let only_in_c: Vec<String> =
-        c.types.iter().filter(|layout| !is_covered(layout)).map(|layout| layout.name.clone()).collect();
+    let only_in_c: Vec<String> = c
+        .types
+        .iter()
+        .filter(|layout| !is_covered(layout))
+        .map(|layout| layout.name.clone())
+        .collect();
     let (target, compiler) = (c.target.clone(), c.compiler.clone());
-    Ok(TargetMirror { target, compiler, rust_target, rustc, pairs, only_in_c, only_in_rust, skipped, notes })
+    Ok(TargetMirror {
+        target,
+        compiler,
+        rust_target,
+        rustc,
+        pairs,
+        only_in_c,
+        only_in_rust,
+        skipped,
+        notes,
+    })
 }
 
 pub fn nothing_paired(result: &TargetMirror) -> Error {
@@ -149,8 +190,12 @@ pub fn nothing_paired(result: &TargetMirror) -> Error {
         [] => "none".to_owned(),
         _ => names[..names.len().min(8)].join(", ") + if names.len() > 8 { ", ..." } else { "" },
     };
-    let skipped: String =
-        result.skipped.iter().take(8).map(|it| format!("\n  skipped {}: {}", it.name, it.reason)).collect();
+    let skipped: String = result
+        .skipped
+        .iter()
+        .take(8)
+        .map(|it| format!("\n  skipped {}: {}", it.name, it.reason))
+        .collect();
     Error::Input(format!(
         "no Rust type could be paired with a C type\n  C types: {}\n  repr(C) types: {}{skipped}\n\
          hint: pair types of different names with --pair C_NAME=RUST_NAME",

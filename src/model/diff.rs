@@ -48,12 +48,13 @@ pub struct Change {
 }
 
 impl Layout {
-    /// Each member under a path that is the same on every target: `id`, `Base`, `Base::id`, `when.tv_sec`.
-    /// Anonymous structs and unions are looked through, and hidden pointers count by offset: `vptr`, `vptr#2`.
+    /// Each member under a path that is the same on every target: `id`, `Base`, `Base::id`,
+    /// `when.tv_sec`. Anonymous structs and unions are looked through, and hidden pointers count by
+    /// offset: `vptr`, `vptr#2`.
     pub fn member_paths(&self) -> Vec<(String, &Member)> {
-        let mut paths: Vec<(String, &Member)> = Vec::with_capacity(self.members.len());
+        let mut paths = Vec::with_capacity(self.members.len());
         collect_paths(&self.members, "", "", &mut paths);
-        let mut seen: FxHashMap<String, u32> = FxHashMap::default();
+        let mut seen = FxHashMap::default();
         for (path, _) in paths.iter_mut().filter(|(_, member)| member.name.is_none()) {
             let count: &mut u32 = seen.entry(path.clone()).or_default();
             *count += 1;
@@ -65,19 +66,32 @@ impl Layout {
     }
 }
 
-/// ABIs disagree on which base owns a hidden pointer, so its path has only `object`, the enclosing named field.
-fn collect_paths<'a>(members: &'a [Member], prefix: &str, object: &str, paths: &mut Vec<(String, &'a Member)>) {
+/// ABIs disagree on which base owns a hidden pointer, so its path has only `object`, the enclosing
+/// named field.
+fn collect_paths<'a>(
+    members: &'a [Member],
+    prefix: &str,
+    object: &str,
+    paths: &mut Vec<(String, &'a Member)>,
+) {
     for member in members {
         match &member.name {
-            None if member.is_transparent() => collect_paths(&member.members, prefix, object, paths),
+            None if member.is_transparent() => {
+                collect_paths(&member.members, prefix, object, paths)
+            }
             None => paths.push((format!("{object}{}", member.label()), member)),
             Some(name) => {
-                let marker: &str = if member.kind == MemberKind::VirtualBase { "virtual " } else { "" };
+                let marker = if member.kind == MemberKind::VirtualBase { "virtual " } else { "" };
                 paths.push((format!("{prefix}{marker}{name}"), member));
                 if member.kind.is_base() {
-                    collect_paths(&member.members, &format!("{prefix}{marker}{name}::"), object, paths);
+                    collect_paths(
+                        &member.members,
+                        &format!("{prefix}{marker}{name}::"),
+                        object,
+                        paths,
+                    );
                 } else if !member.members.is_empty() {
-                    let inside: String = format!("{prefix}{name}.");
+                    let inside = format!("{prefix}{name}.");
                     collect_paths(&member.members, &inside, &inside, paths);
                 }
             }
@@ -85,9 +99,9 @@ fn collect_paths<'a>(members: &'a [Member], prefix: &str, object: &str, paths: &
     }
 }
 
-/// Every fact that differs between two layouts of one type. Places in the source, evidence, addresses and heap
-/// figures are no part of a layout, and a fact that only one side has, such as the inside of an expanded
-/// member, is no difference.
+/// Every fact that differs between two layouts of one type. Places in the source, evidence,
+/// addresses and heap figures are no part of a layout, and a fact that only one side has, such as
+/// the inside of an expanded member, is no difference.
 pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
     let mut changes: Changes = Changes::default();
     changes.note(ChangeKind::Size, None, Some(before.size), Some(after.size));
@@ -95,23 +109,35 @@ pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
     let kind = |layout: &Layout| -> String { layout.kind.name().replace("class", "struct") };
     changes.note(ChangeKind::Kind, None, Some(kind(before)), Some(kind(after)));
     let (old, new) = (before.member_paths(), after.member_paths());
-    let mut unmatched: FxHashMap<&str, &Member> = new.iter().map(|(path, member)| (path.as_str(), *member)).collect();
+    let mut unmatched: FxHashMap<&str, &Member> =
+        new.iter().map(|(path, member)| (path.as_str(), *member)).collect();
     let mut open_on_one_side: FxHashSet<&str> = FxHashSet::default();
     for (path, member) in &old {
         match unmatched.remove(path.as_str()) {
             Some(other) => {
-                if !member.is_transparent() && member.members.is_empty() != other.members.is_empty() {
+                if !member.is_transparent() && member.members.is_empty() != other.members.is_empty()
+                {
                     open_on_one_side.insert(path);
                 }
                 changes.compare_members(path, member, other);
             }
             None if lies_in(&open_on_one_side, path) => {}
-            None => changes.note(ChangeKind::Presence, Some(path), Some(place(member)), Some("absent".to_owned())),
+            None => changes.note(
+                ChangeKind::Presence,
+                Some(path),
+                Some(place(member)),
+                Some("absent".to_owned()),
+            ),
         }
     }
     for (path, member) in new.iter().filter(|(path, _)| unmatched.contains_key(path.as_str())) {
         if !lies_in(&open_on_one_side, path) {
-            changes.note(ChangeKind::Presence, Some(path), Some("absent".to_owned()), Some(place(member)));
+            changes.note(
+                ChangeKind::Presence,
+                Some(path),
+                Some("absent".to_owned()),
+                Some(place(member)),
+            );
         }
     }
     changes.0
@@ -129,17 +155,28 @@ fn place(member: &Member) -> String {
 struct Changes(Vec<Change>);
 
 impl Changes {
-    fn note<T: PartialEq + ToString>(&mut self, kind: ChangeKind, path: Option<&str>, a: Option<T>, b: Option<T>) {
+    fn note<T: PartialEq + ToString>(
+        &mut self,
+        kind: ChangeKind,
+        path: Option<&str>,
+        a: Option<T>,
+        b: Option<T>,
+    ) {
         if let (Some(before), Some(after)) = (a, b)
             && before != after
         {
-            let member: Option<String> = path.map(str::to_owned);
-            self.0.push(Change { kind, member, before: before.to_string(), after: after.to_string() });
+            let member = path.map(str::to_owned);
+            self.0.push(Change {
+                kind,
+                member,
+                before: before.to_string(),
+                after: after.to_string(),
+            });
         }
     }
 
     fn compare_members(&mut self, path: &str, a: &Member, b: &Member) {
-        let path: Option<&str> = Some(path);
+        let path = Some(path);
         self.note(ChangeKind::Kind, path, Some(a.kind.name()), Some(b.kind.name()));
         if a.kind == MemberKind::BitField && b.kind == MemberKind::BitField {
             self.note(ChangeKind::BitOffset, path, a.bit_offset, b.bit_offset);

@@ -14,7 +14,8 @@ pub struct HeapBlock {
     pub requested: u64,
     /// What `malloc_usable_size`, `malloc_size` or `_msize` says of the block.
     pub usable: u64,
-    /// The distance between blocks allocated in a row, overhead included. Null when they showed no steady one.
+    /// The distance between blocks allocated in a row, overhead included. Null when they showed no
+    /// steady one.
     pub footprint: Option<u64>,
     /// The alignment passed to the aligned allocation that an over-aligned type needs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -81,7 +82,8 @@ pub struct SizeClass {
     pub from: u64,
     /// The largest request of the run.
     pub to: u64,
-    /// The usable size of each. Null when the allocator answers with the request itself, as musl does.
+    /// The usable size of each. Null when the allocator answers with the request itself, as musl
+    /// does.
     pub usable: Option<u64>,
     /// The distance between blocks. Null when they showed no steady one.
     pub footprint: Option<u64>,

@@ -8,7 +8,20 @@ use serde::{Deserialize, Serialize};
 use super::{HeapBlock, Language};
 
 /// How a number was obtained.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Evidence {
     /// Printed by the probe, on the runner that the report names.
@@ -147,9 +160,11 @@ pub struct Layout {
     pub line: Option<u64>,
     /// `sizeof`, or `class_getInstanceSize` for an Objective-C class.
     pub size: u64,
-    /// `_Alignof` or `alignof`. Null when no probe can name the type, since debug info does not record it.
+    /// `_Alignof` or `alignof`. Null when no probe can name the type, since debug info does not
+    /// record it.
     pub align: Option<u64>,
-    /// Whole bytes that no member uses. Padding inside a named member belongs to that member's type.
+    /// Whole bytes that no member uses. Padding inside a named member belongs to that member's
+    /// type.
     pub padding: u64,
     /// Unused bits in bytes that bit-fields use in part.
     #[serde(default, skip_serializing_if = "is_zero")]
@@ -225,7 +240,8 @@ pub struct Member {
     /// A field's type, as it was declared.
     #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub type_name: Option<String>,
-    /// The type behind the typedefs and qualifiers (for an array, of its elements), where that reads differently.
+    /// The type behind the typedefs and qualifiers (for an array, of its elements), where that
+    /// reads differently.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resolved_type: Option<String>,
     /// What the field, or each of its elements, holds.
@@ -239,7 +255,8 @@ pub struct Member {
     pub flexible: bool,
     /// Its first byte.
     pub offset: u64,
-    /// Its bytes: for a bit-field those it touches, and for a base those up to the end of its last member.
+    /// Its bytes: for a bit-field those it touches, and for a base those up to the end of its last
+    /// member.
     pub size: u64,
     /// The alignment of its type, whatever packing did to the member.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -250,11 +267,12 @@ pub struct Member {
     /// For a base or a bit-field, `sizeof` its type.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub type_size: Option<u64>,
-    /// For a `[[no_unique_address]]` field that others overlap, the bytes that it really uses. From the debug info.
+    /// For a `[[no_unique_address]]` field that others overlap, the bytes that it really uses. From
+    /// the debug info.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub data_size: Option<u64>,
-    /// A bit-field's first bit, in allocation order: from the low bit of byte 0 on little-endian targets, from the
-    /// high bit on big-endian ones.
+    /// A bit-field's first bit, in allocation order: from the low bit of byte 0 on little-endian
+    /// targets, from the high bit on big-endian ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bit_offset: Option<u64>,
     /// A bit-field's width.
@@ -269,7 +287,8 @@ pub struct Member {
     /// Its evidence, where that differs from the type's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
-    /// The inside of a base or an anonymous member; when expanded, also of a record or of an array's first element.
+    /// The inside of a base or an anonymous member; when expanded, also of a record or of an
+    /// array's first element.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<Member>,
     /// The class whose table a vptr points into.
@@ -306,21 +325,23 @@ pub struct Slot {
 }
 
 impl Member {
-    /// Whether its members count as members of the enclosing type: a base, or an anonymous struct or union.
+    /// Whether its members count as members of the enclosing type: a base, or an anonymous struct
+    /// or union.
     pub fn is_transparent(&self) -> bool {
         self.kind.is_base() || (self.kind == MemberKind::Field && self.name.is_none())
     }
 
     /// The bits that it occupies, in allocation order.
     pub fn bits(&self) -> Range<u64> {
-        let start: u64 = self.bit_offset.unwrap_or(self.offset.saturating_mul(8));
-        let width: u64 = self.bit_size.unwrap_or(self.data_size.unwrap_or(self.size).saturating_mul(8));
+        let start = self.bit_offset.unwrap_or(self.offset.saturating_mul(8));
+        let width = self.bit_size.unwrap_or(self.data_size.unwrap_or(self.size).saturating_mul(8));
         start..start.saturating_add(width)
     }
 
     /// Whether packing put it at an offset that is no multiple of its type's alignment.
     pub fn is_misaligned(&self) -> bool {
-        self.kind != MemberKind::BitField && self.align.is_some_and(|align| !self.offset.is_multiple_of(align.max(1)))
+        self.kind != MemberKind::BitField
+            && self.align.is_some_and(|align| !self.offset.is_multiple_of(align.max(1)))
     }
 
     /// Its name, or what stands for one: `vptr`, `(anonymous union)`.
@@ -357,10 +378,14 @@ impl Layout {
 pub(super) fn leaves(members: &[Member]) -> Vec<&Member> {
     fn collect<'a>(members: &'a [Member], found: &mut Vec<&'a Member>) {
         for member in members {
-            if member.is_transparent() { collect(&member.members, found) } else { found.push(member) }
+            if member.is_transparent() {
+                collect(&member.members, found)
+            } else {
+                found.push(member)
+            }
         }
     }
-    let mut found: Vec<&Member> = Vec::with_capacity(members.len());
+    let mut found = Vec::with_capacity(members.len());
     collect(members, &mut found);
     found
 }

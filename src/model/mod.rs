@@ -1,4 +1,5 @@
-//! Targets, layouts and their evidence as plain data, with the padding and the differences that follow from them.
+//! Targets, layouts and their evidence as plain data, with the padding and the differences that
+//! follow from them.
 
 mod diff;
 mod heap;

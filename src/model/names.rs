@@ -2,7 +2,10 @@
 
 /// A type's name without any `struct`, `class`, `union` or `enum` before it.
 pub fn without_keyword(name: &str) -> &str {
-    ["struct ", "class ", "union ", "enum "].iter().find_map(|keyword| name.strip_prefix(keyword)).unwrap_or(name)
+    ["struct ", "class ", "union ", "enum "]
+        .iter()
+        .find_map(|keyword| name.strip_prefix(keyword))
+        .unwrap_or(name)
 }
 
 /// A name without the namespaces and classes around it.
@@ -17,6 +20,6 @@ pub(crate) fn unqualified(name: &str) -> &str {
 
 /// What a class is called inside itself: `B` for `struct n::A<int>::B<char>`.
 pub(crate) fn own_name(name: &str) -> &str {
-    let name: &str = unqualified(without_keyword(name));
+    let name = unqualified(without_keyword(name));
     name.split('<').next().unwrap_or(name)
 }

@@ -35,7 +35,7 @@ impl Layout {
 
     /// Sets `padding` and `padding_bits` from the members.
     pub(crate) fn count_padding(&mut self) {
-        let gaps: Vec<Gap> = self.gaps();
+        let gaps = self.gaps();
         self.padding = gaps.iter().map(Gap::size).sum();
         self.padding_bits = gaps.iter().map(|gap| gap.bit_size % 8).sum();
     }
@@ -47,18 +47,18 @@ impl Member {
         if self.is_transparent() || self.members.is_empty() {
             return Vec::new();
         }
-        let element_size: u64 = self.data_size.unwrap_or(self.size) / self.count.unwrap_or(1).max(1);
+        let element_size = self.data_size.unwrap_or(self.size) / self.count.unwrap_or(1).max(1);
         gaps(&self.members, self.offset, element_size)
     }
 }
 
 fn gaps(members: &[Member], offset: u64, size: u64) -> Vec<Gap> {
-    let end: u64 = offset.saturating_add(size).saturating_mul(8);
+    let end = offset.saturating_add(size).saturating_mul(8);
     let mut used: Vec<Range<u64>> =
         leaves(members).into_iter().map(Member::bits).filter(|bits| !bits.is_empty()).collect();
     used.sort_by_key(|bits| bits.start);
-    let mut found: Vec<Gap> = Vec::new();
-    let mut reached: u64 = offset.saturating_mul(8);
+    let mut found = Vec::new();
+    let mut reached = offset.saturating_mul(8);
     for bits in used {
         push_split_at_bytes(&mut found, reached..bits.start.min(end), false);
         reached = reached.max(bits.end);
@@ -71,8 +71,9 @@ fn push_split_at_bytes(found: &mut Vec<Gap>, unused: Range<u64>, is_tail: bool) 
     if unused.is_empty() {
         return;
     }
-    let first_whole: u64 = unused.start.checked_next_multiple_of(8).unwrap_or(unused.end).min(unused.end);
-    let last_whole: u64 = (unused.end / 8 * 8).max(first_whole);
+    let first_whole =
+        unused.start.checked_next_multiple_of(8).unwrap_or(unused.end).min(unused.end);
+    let last_whole = (unused.end / 8 * 8).max(first_whole);
     for part in [unused.start..first_whole, first_whole..last_whole, last_whole..unused.end] {
         if !part.is_empty() {
             found.push(Gap { bit_offset: part.start, bit_size: part.end - part.start, is_tail });

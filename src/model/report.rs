@@ -36,7 +36,8 @@ pub struct Failure {
 pub struct TargetReport {
     /// Its name in a manifest, else its triple, with `@COMPILER` where one was asked for.
     pub target: String,
-    /// The triple that the probe proved it was built for, in GNU spelling where the target is a built-in one.
+    /// The triple that the probe proved it was built for, in GNU spelling where the target is a
+    /// built-in one.
     #[serde(default)]
     pub triple: String,
     /// The files that were measured, as the user named them.
@@ -117,18 +118,22 @@ impl Report {
         struct Versioned {
             schema: u64,
         }
-        let invalid = |cause: serde_json::Error| Error::Input(format!("{origin} is not a layoutprobe report: {cause}"));
+        let invalid = |cause: serde_json::Error| {
+            Error::Input(format!("{origin} is not a layoutprobe report: {cause}"))
+        };
         let Versioned { schema } = serde_json::from_str(json).map_err(invalid)?;
         if schema != u64::from(SCHEMA_VERSION) {
             return Err(Error::Input(format!(
-                "{origin} has format version {schema}, and this layoutprobe reads version {SCHEMA_VERSION}: upgrade it"
+                "{origin} has format version {schema}, and this layoutprobe reads version \
+                 {SCHEMA_VERSION}: upgrade it"
             )));
         }
         parse_json(json).map_err(invalid)
     }
 }
 
-/// Parses JSON that may hold layouts, whose members nest deeper than `serde_json` allows by default.
+/// Parses JSON that may hold layouts, whose members nest deeper than `serde_json` allows by
+/// default.
 pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     let (mut depth, mut is_in_string, mut is_escaped): (usize, bool, bool) = (0, false, false);
     for byte in json.bytes() {
@@ -141,11 +146,14 @@ pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(json: &str) -> serde_js
             _ => {}
         }
         if depth > 2 * limits::NESTING + 16 {
-            return Err(serde::de::Error::custom(format!("it nests deeper than the limit of {}", limits::NESTING)));
+            return Err(serde::de::Error::custom(format!(
+                "it nests deeper than the limit of {}",
+                limits::NESTING
+            )));
         }
     }
     let mut parser = serde_json::Deserializer::from_str(json);
     parser.disable_recursion_limit();
-    let value: T = T::deserialize(&mut parser)?;
+    let value = T::deserialize(&mut parser)?;
     parser.end().map(|()| value)
 }

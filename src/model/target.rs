@@ -68,7 +68,9 @@ impl FromStr for Language {
             "c++" | "cpp" | "cxx" => Ok(Language::Cxx),
             "objective-c" | "objc" => Ok(Language::ObjC),
             "objective-c++" | "objc++" | "objcxx" => Ok(Language::ObjCxx),
-            _ => Err(Error::Input(format!("unknown language `{name}`: use c, c++, objc or objc++"))),
+            _ => {
+                Err(Error::Input(format!("unknown language `{name}`: use c, c++, objc or objc++")))
+            }
         }
     }
 }
@@ -108,9 +110,9 @@ impl Target {
         if std::path::Path::new(command).is_file() {
             return Ok(vec![command.to_owned()]);
         }
-        shlex::split(command)
-            .filter(|words| !words.is_empty())
-            .ok_or_else(|| Error::Input(format!("`{command}` is not a command: it is empty or has an open quote")))
+        shlex::split(command).filter(|words| !words.is_empty()).ok_or_else(|| {
+            Error::Input(format!("`{command}` is not a command: it is empty or has an open quote"))
+        })
     }
 }
 
@@ -118,9 +120,11 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (triple, compiler): (&str, Vec<String>) = match text.split_once('@') {
+        let (triple, compiler) = match text.split_once('@') {
             Some((triple, command)) => (triple, Target::split_command(command)?),
-            None if text.trim().is_empty() => return Err(Error::Input("the target is empty".to_owned())),
+            None if text.trim().is_empty() => {
+                return Err(Error::Input("the target is empty".to_owned()));
+            }
             None => (text, Vec::new()),
         };
         Ok(Target { triple: triple.trim().to_owned(), compiler, ..Target::default() })

@@ -50,20 +50,29 @@ impl Classes {
         is_apple: bool,
         runs: bool,
     ) -> Classes {
-        let all: Vec<Class> = scan::classes(preprocessed);
+        let all = scan::classes(preprocessed);
         let numbers: FxHashMap<String, usize> =
             all.iter().enumerate().map(|(number, class)| (class.name.clone(), number)).collect();
-        let mut classes: Classes = Classes { all, numbers, is_apple, runs, ..Classes::default() };
-        let is_shown = |class: &Class| is_own(&class.file) || (request.all && !(is_apple && class.is_library));
+        let mut classes = Classes { all, numbers, is_apple, runs, ..Classes::default() };
+        let is_shown =
+            |class: &Class| is_own(&class.file) || (request.all && !(is_apple && class.is_library));
         let is_asked = |class: &Class| {
-            let asks =
-                |text: &String| *text == class.name || (is_shown(class) && WildMatch::new(text).matches(&class.name));
+            let asks = |text: &String| {
+                *text == class.name
+                    || (is_shown(class) && WildMatch::new(text).matches(&class.name))
+            };
             request.extra_types.is_empty()
-                && if request.types.is_empty() { is_shown(class) } else { request.types.iter().any(asks) }
+                && if request.types.is_empty() {
+                    is_shown(class)
+                } else {
+                    request.types.iter().any(asks)
+                }
         };
         for number in (0..classes.all.len()).filter(|number| is_asked(&classes.all[*number])) {
             match classes.obstacle(number) {
-                Some(reason) => classes.refused.push(Skipped { name: classes.all[number].name.clone(), reason }),
+                Some(reason) => {
+                    classes.refused.push(Skipped { name: classes.all[number].name.clone(), reason })
+                }
                 None => classes.needed.push(number),
             }
         }
@@ -81,29 +90,34 @@ impl Classes {
 
     /// A class, then its superclasses.
     fn lineage(&self, number: usize) -> impl Iterator<Item = usize> {
-        let superclass = |number: &usize| self.numbers.get(self.all[*number].superclass.as_ref()?).copied();
+        let superclass =
+            |number: &usize| self.numbers.get(self.all[*number].superclass.as_ref()?).copied();
         std::iter::successors(Some(number), superclass).take(limits::NESTING + 1)
     }
 
     fn obstacle(&self, number: usize) -> Option<String> {
-        // Apple's frameworks keep their ivars out of their headers. A snippet may declare such a class itself.
+        // Apple's frameworks keep their ivars out of their headers. A snippet may declare such a
+        // class itself.
         let is_opaque = |class: &&Class| {
-            let is_framework: bool =
-                FRAMEWORK_CLASSES.split_whitespace().any(|name| name == class.name) && !class.is_implemented;
-            class.name != "NSObject" && if class.is_library { self.is_apple && !self.runs } else { is_framework }
+            let is_framework = FRAMEWORK_CLASSES.split_whitespace().any(|name| name == class.name)
+                && !class.is_implemented;
+            class.name != "NSObject"
+                && if class.is_library { self.is_apple && !self.runs } else { is_framework }
         };
         match self.lineage(number).map(|number| &self.all[number]).find(is_opaque) {
-            Some(class) if class.name == self.all[number].name => {
-                Some("its real ivars are private to its framework, and cannot be seen here".to_owned())
-            }
+            Some(class) if class.name == self.all[number].name => Some(
+                "its real ivars are private to its framework, and cannot be seen here".to_owned(),
+            ),
             Some(class) => Some(format!(
-                "the real ivars of its superclass {} are private to its framework, and cannot be seen here",
+                "the real ivars of its superclass {} are private to its framework, and cannot be \
+                 seen here",
                 class.name
             )),
             None if self.lineage(number).count() > limits::NESTING => {
                 Some(format!("it nests deeper than the limit of {}", limits::NESTING))
             }
-            None => (!self.is_apple && !self.runs).then(|| "GNUstep's classes are measured only by running".to_owned()),
+            None => (!self.is_apple && !self.runs)
+                .then(|| "GNUstep's classes are measured only by running".to_owned()),
         }
     }
 
@@ -125,13 +139,13 @@ impl Classes {
         picked.into_iter().any(|name| WildMatch::new(text).matches(name))
     }
 
-    /// What follows the source: an implementation for each class that has none, and a use that gets it into the debug
-    /// info. A library brings its own implementations to a probe that runs.
+    /// What follows the source: an implementation for each class that has none, and a use that gets
+    /// it into the debug info. A library brings its own implementations to a probe that runs.
     pub fn completion(&self) -> String {
         let complete = |class: &Class| -> String {
-            let name: &str = &class.name;
-            let has_one: bool = class.is_implemented || (class.is_library && self.runs);
-            let implementation: String =
+            let name = &class.name;
+            let has_one = class.is_implemented || (class.is_library && self.runs);
+            let implementation =
                 if has_one { String::new() } else { format!("@implementation {name}\n@end\n") };
             format!("{implementation}{name} *layoutprobe_use_of_{name};\n")
         };
@@ -144,34 +158,49 @@ impl Classes {
     }
 
     /// The classes to ask about. Where GNUstep would give a property no storage, that is an error.
-    pub fn describe(&self, declarations: &Declarations, pointer_size: u64) -> Result<Vec<Described<'_>>> {
-        let records = declarations.ids().filter(|id| matches!(declarations[*id].shape, Shape::Record(_)));
+    pub fn describe(
+        &self,
+        declarations: &Declarations,
+        pointer_size: u64,
+    ) -> Result<Vec<Described<'_>>> {
+        let records =
+            declarations.ids().filter(|id| matches!(declarations[*id].shape, Shape::Record(_)));
         let records: FxHashMap<&str, TypeId> = records
             .filter(|id| !declarations[*id].is_incomplete)
             .filter_map(|id| Some((declarations[id].name.as_deref()?, id)))
             .collect();
         let mut numbers = 0..;
-        let mut described: Vec<Described<'_>> = Vec::new();
+        let mut described = Vec::new();
         for (position, class) in self.needed.iter().map(|number| &self.all[*number]).enumerate() {
             let record = records.get(class.name.as_str()).and_then(|id| declarations.record(*id));
-            let record = record
-                .ok_or_else(|| Error::Probe(format!("the debug info does not describe the class {}", class.name)))?;
+            let record = record.ok_or_else(|| {
+                Error::Probe(format!("the debug info does not describe the class {}", class.name))
+            })?;
             // gcc lists the superclass as a member with no name.
             let named = record.fields.iter().filter(|field| field.name.is_some());
             let ivars: Vec<(usize, Member)> = named
-                .map(|field| (numbers.next().unwrap_or(0), expected_member(declarations, field, pointer_size)))
+                .map(|field| {
+                    (
+                        numbers.next().unwrap_or(0),
+                        expected_member(declarations, field, pointer_size),
+                    )
+                })
                 .collect();
-            if let Some(property) = unbacked_property(class, &ivars).filter(|_| !self.is_apple && !class.is_library) {
+            if let Some(property) =
+                unbacked_property(class, &ivars).filter(|_| !self.is_apple && !class.is_library)
+            {
                 return Err(Error::Input(format!(
-                    "GNUstep's runtime does not synthesize storage for the property `{property}` of {}: {USE_APPLE}",
+                    "GNUstep's runtime does not synthesize storage for the property `{property}` \
+                     of {}: {USE_APPLE}",
                     class.name
                 )));
             }
-            let superclass: Option<&usize> = class.superclass.as_ref().and_then(|name| self.numbers.get(name));
+            let superclass = class.superclass.as_ref().and_then(|name| self.numbers.get(name));
             described.push(Described {
                 name: &class.name,
-                superclass: superclass
-                    .and_then(|superclass| self.needed.iter().position(|number| number == superclass)),
+                superclass: superclass.and_then(|superclass| {
+                    self.needed.iter().position(|number| number == superclass)
+                }),
                 file: &class.file,
                 line: class.line,
                 is_reported: position < self.reported,
@@ -183,11 +212,14 @@ impl Classes {
     }
 }
 
-/// A property that has neither an ivar nor accessors, so that only Apple's compiler flags would give it room.
+/// A property that has neither an ivar nor accessors, so that only Apple's compiler flags would
+/// give it room.
 fn unbacked_property<'a>(class: &'a Class, ivars: &[(usize, Member)]) -> Option<&'a String> {
     let is_backed = |(name, is_read_only): &&(String, bool)| {
-        let has_ivar: bool = ivars.iter().any(|(_, ivar)| ivar.label().trim_start_matches('_') == name);
-        has_ivar || (class.provided.contains(name) && (*is_read_only || class.provided.contains(&scan::setter(name))))
+        let has_ivar = ivars.iter().any(|(_, ivar)| ivar.label().trim_start_matches('_') == name);
+        has_ivar
+            || (class.provided.contains(name)
+                && (*is_read_only || class.provided.contains(&scan::setter(name))))
     };
     class.properties.iter().find(|property| !is_backed(property)).map(|(name, _)| name)
 }

@@ -33,7 +33,8 @@ pub(super) struct IvarFacts {
     pub evidence: Evidence,
 }
 
-/// The layout of each reported class, with its place in the list. Files are left for the caller to name.
+/// The layout of each reported class, with its place in the list. Files are left for the caller to
+/// name.
 pub(crate) fn layouts(
     classes: &[Described<'_>],
     facts: &Facts,
@@ -44,14 +45,18 @@ pub(crate) fn layouts(
             name: class.name.to_owned(),
             reason: "the runtime does not know it, or one of its ivars".to_owned(),
         };
-        let known: &ClassFacts = facts.classes.get(&number).ok_or_else(skipped)?;
-        let members: Vec<Member> = members(classes, number, facts, known.evidence, order).ok_or_else(skipped)?;
+        let known = facts.classes.get(&number).ok_or_else(skipped)?;
+        let members = members(classes, number, facts, known.evidence, order).ok_or_else(skipped)?;
         let lineage = std::iter::successors(Some(class), |class| classes.get(class.superclass?));
-        let declared: Vec<&str> = lineage.filter(|class| class.is_only_declared).map(|class| class.name).collect();
+        let declared: Vec<&str> =
+            lineage.filter(|class| class.is_only_declared).map(|class| class.name).collect();
         let note = (!declared.is_empty()).then(|| {
-            format!("an implementation could add ivars to what is only declared here: {}", declared.join(", "))
+            format!(
+                "an implementation could add ivars to what is only declared here: {}",
+                declared.join(", ")
+            )
         });
-        let mut layout: Layout = Layout {
+        let mut layout = Layout {
             name: class.name.to_owned(),
             kind: TypeKind::Interface,
             line: Some(class.line),
@@ -75,13 +80,15 @@ fn members(
     of_type: Evidence,
     order: ByteOrder,
 ) -> Option<Vec<Member>> {
-    let class: &Described<'_> = &classes[number];
-    let mut members: Vec<Member> = Vec::new();
+    let class = &classes[number];
+    let mut members = Vec::new();
     if let Some(superclass) = class.superclass {
-        let inside: Vec<Member> = self::members(classes, superclass, facts, of_type, order)?;
-        let size: u64 = inside.iter().map(|member| member.offset + member.size).max().unwrap_or(0);
-        let evidence: Option<Evidence> =
-            inside.last().and_then(|last| last.evidence).filter(|evidence| *evidence != Evidence::DebugInfo);
+        let inside = self::members(classes, superclass, facts, of_type, order)?;
+        let size = inside.iter().map(|member| member.offset + member.size).max().unwrap_or(0);
+        let evidence = inside
+            .last()
+            .and_then(|last| last.evidence)
+            .filter(|evidence| *evidence != Evidence::DebugInfo);
         members.push(Member {
             kind: MemberKind::Base,
             name: Some(classes[superclass].name.to_owned()),
@@ -93,11 +100,13 @@ fn members(
     }
     for (number, expected) in &class.ivars {
         let IvarFacts { offset, size, align, bits, mut evidence } = *facts.ivars.get(number)?;
-        let mut member: Member = Member { offset, size, align, ..expected.clone() };
+        let mut member = Member { offset, size, align, ..expected.clone() };
         if member.kind == MemberKind::BitField {
-            // For Apple's runtime, the debug info has the bit within the byte that the ivar's offset names.
-            let from_debug_info: (u64, u64) = (offset * 8 + expected.bits().start % 8, expected.bit_size.unwrap_or(0));
-            let (first, width): (u64, u64) = bits.unwrap_or(from_debug_info);
+            // For Apple's runtime, the debug info has the bit within the byte that the ivar's
+            // offset names.
+            let from_debug_info: (u64, u64) =
+                (offset * 8 + expected.bits().start % 8, expected.bit_size.unwrap_or(0));
+            let (first, width) = bits.unwrap_or(from_debug_info);
             (member.bit_offset, member.bit_size) = (Some(first), Some(width));
             set_mask(&mut member, order);
             evidence = if bits.is_some() { evidence } else { evidence.max(Evidence::DebugInfo) };

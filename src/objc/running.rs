@@ -10,7 +10,8 @@ use crate::probe::{self, Printed};
 use crate::toolchain::{System, Toolchain};
 
 /// Goes between Foundation and the source. A runtime calls methods of these names unasked.
-pub(crate) const RENAMES: [&str; 2] = ["#define load layoutprobe_load", "#define initialize layoutprobe_initialize"];
+pub(crate) const RENAMES: [&str; 2] =
+    ["#define load layoutprobe_load", "#define initialize layoutprobe_initialize"];
 
 /// The functions by which clang and gcc register classes with the GNU runtime.
 pub(crate) const START_UP: &[&str] = &[".objc_load_function", "__objc_gnu_init"];
@@ -24,11 +25,16 @@ struct Questions<'a> {
 }
 
 pub(crate) fn questions(classes: &[Described<'_>], toolchain: &Toolchain) -> String {
-    let is_cxx: bool = toolchain.language.is_cxx();
+    let is_cxx = toolchain.language.is_cxx();
     let names = classes.iter().flat_map(|class| &class.ivars).map(|(_, ivar)| ivar.label());
-    let undefine: String =
-        probe::undefine(names.chain(["malloc"]).filter(|name| !["load", "initialize"].contains(name)), is_cxx);
-    format!("{undefine}{}", Questions { classes, is_cxx, is_apple: toolchain.system() == System::Apple })
+    let undefine = probe::undefine(
+        names.chain(["malloc"]).filter(|name| !["load", "initialize"].contains(name)),
+        is_cxx,
+    );
+    format!(
+        "{undefine}{}",
+        Questions { classes, is_cxx, is_apple: toolchain.system() == System::Apple }
+    )
 }
 
 pub(crate) fn libraries(toolchain: &Toolchain) -> Vec<String> {
@@ -37,14 +43,19 @@ pub(crate) fn libraries(toolchain: &Toolchain) -> Vec<String> {
     } else {
         &["-lgnustep-base", "-lobjc", "-lm"]
     };
-    runtime.iter().copied().chain(toolchain.language.is_cxx().then_some("-lstdc++")).map(str::to_owned).collect()
+    runtime
+        .iter()
+        .copied()
+        .chain(toolchain.language.is_cxx().then_some("-lstdc++"))
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(crate) fn read_output(printed: &Printed<'_>) -> Result<Facts> {
-    let mut facts: Facts = Facts::default();
+    let mut facts = Facts::default();
     for mut line in printed.lines("class") {
-        let (number, size): (usize, u64) = (line.number()? as usize, line.number()?);
-        let (request, usable): (Option<(u64, u64)>, Option<u64>) = match line.numbers()[..] {
+        let (number, size) = (line.number()? as usize, line.number()?);
+        let (request, usable) = match line.numbers()[..] {
             [requested, header] => (Some((requested, header)), None),
             [usable] => (None, Some(usable)),
             _ => (None, None),
@@ -52,11 +63,19 @@ pub(crate) fn read_output(printed: &Printed<'_>) -> Result<Facts> {
         facts.classes.insert(number, ClassFacts { size, evidence: Evidence::Run, request, usable });
     }
     for mut line in printed.lines("ivar") {
-        let (number, offset, size, align) = (line.number()? as usize, line.number()?, line.number()?, line.number()?);
-        let bits: Option<(u64, u64)> = Some((line.number()?, line.number()?)).filter(|(_, width)| *width > 0);
+        let (number, offset, size, align) =
+            (line.number()? as usize, line.number()?, line.number()?, line.number()?);
+        let bits: Option<(u64, u64)> =
+            Some((line.number()?, line.number()?)).filter(|(_, width)| *width > 0);
         facts.ivars.insert(
             number,
-            IvarFacts { offset, size, align: (align > 0).then_some(align), bits, evidence: Evidence::Run },
+            IvarFacts {
+                offset,
+                size,
+                align: (align > 0).then_some(align),
+                bits,
+                evidence: Evidence::Run,
+            },
         );
     }
     Ok(facts)

@@ -1,5 +1,5 @@
-//! Lists the classes in preprocessed source. Debug info omits a class until code uses it, so its name has to come
-//! from somewhere else. No number is taken from here.
+//! Lists the classes in preprocessed source. Debug info omits a class until code uses it, so its
+//! name has to come from somewhere else. No number is taken from here.
 
 use std::path::PathBuf;
 
@@ -16,7 +16,8 @@ pub(super) struct Class {
     pub is_implemented: bool,
     /// Each property, and whether it is read-only.
     pub properties: Vec<(String, bool)>,
-    /// The names in its `@synthesize` and `@dynamic` lines, and the first words of its methods' names.
+    /// The names in its `@synthesize` and `@dynamic` lines, and the first words of its methods'
+    /// names.
     pub provided: Vec<String>,
 }
 
@@ -28,27 +29,31 @@ struct Token<'a> {
 }
 
 fn tokens(preprocessed: &str) -> Vec<Token<'_>> {
-    let mut found: Vec<Token<'_>> = Vec::new();
+    let mut found = Vec::new();
     let (mut file, mut line, mut is_system): (&str, u64, bool) = ("", 0, false);
     for text in preprocessed.lines() {
         if let Some(directive) = text.strip_prefix('#') {
             // A line marker: `# 12 "name" 1 3`, in which 3 means a system header.
-            if let Some((number, rest)) =
-                directive.trim().split_once(" \"").and_then(|(number, rest)| Some((number.parse().ok()?, rest)))
+            if let Some((number, rest)) = directive
+                .trim()
+                .split_once(" \"")
+                .and_then(|(number, rest)| Some((number.parse().ok()?, rest)))
             {
                 let (name, flags) = rest.rsplit_once('"').unwrap_or_default();
                 (file, line, is_system) = (name, number, flags.contains('3'));
                 continue;
             }
         }
-        let mut rest: &str = text.trim_start();
+        let mut rest = text.trim_start();
         while let Some(first) = rest.chars().next() {
             let is_word = |c: char| c == '_' || c == '$' || c.is_alphanumeric();
-            let length: usize = match first {
+            let length = match first {
                 '"' | '\'' => literal_length(rest, first),
                 _ if first == '@' || is_word(first) => {
                     first.len_utf8()
-                        + rest[first.len_utf8()..].find(|c| !is_word(c)).unwrap_or(rest.len() - first.len_utf8())
+                        + rest[first.len_utf8()..]
+                            .find(|c| !is_word(c))
+                            .unwrap_or(rest.len() - first.len_utf8())
                 }
                 _ => first.len_utf8(),
             };
@@ -61,16 +66,17 @@ fn tokens(preprocessed: &str) -> Vec<Token<'_>> {
 }
 
 fn literal_length(text: &str, quote: char) -> usize {
-    let mut is_escaped: bool = false;
+    let mut is_escaped = false;
     let mut closes = |c: char| {
-        let was_escaped: bool = is_escaped;
+        let was_escaped = is_escaped;
         is_escaped = c == '\\' && !was_escaped;
         c == quote && !was_escaped
     };
     text.char_indices().skip(1).find(|(_, c)| closes(*c)).map_or(text.len(), |(at, _)| at + 1)
 }
 
-/// The index after the bracket that closes the one at `at`; `at` itself if there is no `open` there.
+/// The index after the bracket that closes the one at `at`; `at` itself if there is no `open`
+/// there.
 fn skip(words: &[&str], at: usize, open: &str, close: &str) -> usize {
     let mut depth: usize = 0;
     let ends = |word: &&str| {
@@ -85,22 +91,25 @@ fn skip(words: &[&str], at: usize, open: &str, close: &str) -> usize {
 }
 
 pub(super) fn classes(preprocessed: &str) -> Vec<Class> {
-    let tokens: Vec<Token<'_>> = tokens(preprocessed);
+    let tokens = tokens(preprocessed);
     let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
     let word = |at: usize| words.get(at).copied().unwrap_or_default();
-    let mut classes: Vec<Class> = Vec::new();
-    let mut numbers: FxHashMap<&str, usize> = FxHashMap::default();
-    let (mut current, mut is_in_implementation): (Option<usize>, bool) = (None, false);
+    let mut classes = Vec::new();
+    let mut numbers = FxHashMap::default();
+    let (mut current, mut is_in_implementation) = (None, false);
     for (at, token) in tokens.iter().enumerate() {
-        let statement = || &words[at + 1..][..words[at + 1..].iter().position(|word| *word == ";").unwrap_or(0)];
+        let statement = || {
+            &words[at + 1..][..words[at + 1..].iter().position(|word| *word == ";").unwrap_or(0)]
+        };
         match (token.text, current) {
             ("@interface" | "@implementation", _) => {
-                let (name, after): (&str, usize) = (word(at + 1), skip(&words, at + 2, "<", ">"));
+                let (name, after) = (word(at + 1), skip(&words, at + 2, "<", ">"));
                 is_in_implementation = token.text == "@implementation";
                 if word(after) != "(" && !numbers.contains_key(name) {
                     numbers.insert(name, classes.len());
-                    let file: PathBuf = token.file.replace("\\\"", "\"").replace("\\\\", "\\").into();
-                    let superclass: Option<String> = (word(after) == ":").then(|| word(after + 1).to_owned());
+                    let file: PathBuf =
+                        token.file.replace("\\\"", "\"").replace("\\\\", "\\").into();
+                    let superclass = (word(after) == ":").then(|| word(after + 1).to_owned());
                     classes.push(Class {
                         name: name.to_owned(),
                         superclass,
@@ -111,8 +120,13 @@ pub(super) fn classes(preprocessed: &str) -> Vec<Class> {
                     });
                 }
                 // A named category adds no storage.
-                current = numbers.get(name).copied().filter(|_| word(after) != "(" || word(after + 1) == ")");
-                current.into_iter().for_each(|class| classes[class].is_implemented |= is_in_implementation);
+                current = numbers
+                    .get(name)
+                    .copied()
+                    .filter(|_| word(after) != "(" || word(after + 1) == ")");
+                current
+                    .into_iter()
+                    .for_each(|class| classes[class].is_implemented |= is_in_implementation);
             }
             ("@end", _) => current = None,
             ("@property", Some(class)) => classes[class].properties.extend(property(statement())),
@@ -138,7 +152,7 @@ pub(super) fn setter(property: &str) -> String {
 /// The name in `(attributes) TYPE NAME`, or in a block's or function pointer's `(^NAME)`.
 fn property(words: &[&str]) -> Option<(String, bool)> {
     let (attributes, declaration) = words.split_at(skip(words, 0, "(", ")"));
-    let declaration: &[&str] = declaration.split(|word| *word == "__attribute__").next()?;
+    let declaration = declaration.split(|word| *word == "__attribute__").next()?;
     let name: &str = declaration.split(|word| *word == ")").next()?.last()?;
     let has_own_accessors: bool = attributes.contains(&"class");
     (!has_own_accessors).then(|| (name.to_owned(), attributes.contains(&"readonly")))

@@ -8,17 +8,25 @@ use super::{number, store, unreadable};
 use crate::error::Result;
 
 /// The sections that describe types, with the references between them filled in.
-pub(crate) fn debug_sections<'a>(file: &object::File<'a>) -> Result<gimli::DwarfSections<Cow<'a, [u8]>>> {
-    use gimli::SectionId::{DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets};
-    let is_debug = |section: &object::Section<'_, '_>| section.name().is_ok_and(|name| name.starts_with(".debug_"));
-    let debug: Vec<SectionIndex> = file.sections().filter(is_debug).map(|section| section.index()).collect();
+pub(crate) fn debug_sections<'a>(
+    file: &object::File<'a>,
+) -> Result<gimli::DwarfSections<Cow<'a, [u8]>>> {
+    use gimli::SectionId::{
+        DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets,
+    };
+    let is_debug = |section: &object::Section<'_, '_>| {
+        section.name().is_ok_and(|name| name.starts_with(".debug_"))
+    };
+    let debug: Vec<SectionIndex> =
+        file.sections().filter(is_debug).map(|section| section.index()).collect();
     gimli::DwarfSections::load(|id| {
-        let is_needed: bool =
-            [DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets].contains(&id);
+        let is_needed =
+            [DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets]
+                .contains(&id);
         let Some(section) = file.section_by_name(id.name()).filter(|_| is_needed) else {
             return Ok(Cow::Borrowed(&[][..]));
         };
-        let mut data: Cow<'a, [u8]> = section.uncompressed_data().map_err(unreadable)?;
+        let mut data = section.uncompressed_data().map_err(unreadable)?;
         if file.format() == BinaryFormat::Elf {
             relocate(file, &section, &debug, &mut data);
         }
@@ -26,24 +34,27 @@ pub(crate) fn debug_sections<'a>(file: &object::File<'a>) -> Result<gimli::Dwarf
     })
 }
 
-/// Unrelocated ELF gives wrong names without an error. Other formats store section offsets in place.
-/// `object`'s own relocation map refuses RISC-V and AVR, for relocations of code that we never read.
+/// Unrelocated ELF gives wrong names without an error. Other formats store section offsets in
+/// place. `object`'s own relocation map refuses RISC-V and AVR, for relocations of code that we
+/// never read.
 fn relocate(
     file: &object::File<'_>,
     section: &object::Section<'_, '_>,
     debug: &[SectionIndex],
     data: &mut Cow<'_, [u8]>,
 ) {
-    let is_little_endian: bool = file.is_little_endian();
+    let is_little_endian = file.is_little_endian();
     for (offset, relocation) in section.relocations() {
         let RelocationTarget::Symbol(index) = relocation.target() else { continue };
         let Ok(symbol) = file.symbol_by_index(index) else { continue };
         if !symbol.section_index().is_some_and(|index| debug.contains(&index)) {
             continue;
         }
-        let (start, width): (usize, usize) = (offset as usize, if relocation.size() == 64 { 8 } else { 4 });
+        let (start, width): (usize, usize) =
+            (offset as usize, if relocation.size() == 64 { 8 } else { 4 });
         if let Some(place) = data.to_mut().get_mut(start..start.saturating_add(width)) {
-            let stored: u64 = if relocation.has_implicit_addend() { number(place, is_little_endian) } else { 0 };
+            let stored: u64 =
+                if relocation.has_implicit_addend() { number(place, is_little_endian) } else { 0 };
             store(
                 place,
                 symbol.address().wrapping_add(stored).wrapping_add_signed(relocation.addend()),

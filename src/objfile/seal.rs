@@ -1,8 +1,8 @@
 //! Edits a probe's object file so that linking it cannot run any of the user's code.
 //!
-//! Start-up and exit lists are turned into plain data that nothing refers to. The user's global symbols are renamed,
-//! so that a `main`, `malloc` or `write` of theirs never stands in for ours or for the C library's. No compiler flag
-//! does either, and objcopy is not there for every target.
+//! Start-up and exit lists are turned into plain data that nothing refers to. The user's global
+//! symbols are renamed, so that a `main`, `malloc` or `write` of theirs never stands in for ours or
+//! for the C library's. No compiler flag does either, and objcopy is not there for every target.
 
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolIndex};
 
@@ -27,29 +27,34 @@ const START_UP_SECTIONS: &[&str] = &[
 /// What to leave in place.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Sealing<'a> {
-    /// Leave undefined symbols for the linker. Otherwise COFF ones, which its linkers refuse even in dead code, are
-    /// pointed at any address.
+    /// Leave undefined symbols for the linker. Otherwise COFF ones, which its linkers refuse even
+    /// in dead code, are pointed at any address.
     pub keeps_undefined: bool,
-    /// The start-up functions that must still run, on ELF. The others in their list become `layoutprobe_nothing`.
+    /// The start-up functions that must still run, on ELF. The others in their list become
+    /// `layoutprobe_nothing`.
     pub start_up: &'a [&'a str],
 }
 
 /// Whether the object has no code that runs at start-up, and no global symbol but ours.
 pub(crate) fn is_inert(bytes: &[u8]) -> Result<bool> {
-    let file: object::File<'_> = parse(bytes)?;
+    let file = parse(bytes)?;
     Ok(start_up_sections(&file).next().is_none() && user_symbols(&file).is_empty())
 }
 
-fn start_up_sections<'a, 'f>(file: &'f object::File<'a>) -> impl Iterator<Item = object::Section<'a, 'f>> {
-    file.sections()
-        .filter(|section| section.name().is_ok_and(|name| START_UP_SECTIONS.iter().any(|s| name.starts_with(s))))
+fn start_up_sections<'a, 'f>(
+    file: &'f object::File<'a>,
+) -> impl Iterator<Item = object::Section<'a, 'f>> {
+    file.sections().filter(|section| {
+        section.name().is_ok_and(|name| START_UP_SECTIONS.iter().any(|s| name.starts_with(s)))
+    })
 }
 
 /// Mangled C++ names stay, as they clash with nothing in C and may be shared with the C++ library;
 /// but a replaced `operator new` or `delete` would serve that library's start-up code.
 fn user_symbols<'a>(file: &object::File<'a>) -> Vec<(SymbolIndex, &'a str)> {
     let is_kept = |name: &str| {
-        let is_mangled: bool = name.starts_with("_Z") && !name.starts_with("_Zn") && !name.starts_with("_Zd");
+        let is_mangled =
+            name.starts_with("_Z") && !name.starts_with("_Zn") && !name.starts_with("_Zd");
         is_mangled || name.starts_with(['.', '?']) || name.starts_with("layoutprobe_")
     };
     file.symbols()
@@ -61,15 +66,17 @@ fn user_symbols<'a>(file: &object::File<'a>) -> Vec<(SymbolIndex, &'a str)> {
 
 /// A sealed copy of an ELF, COFF or 64-bit Mach-O object.
 pub(crate) fn seal(bytes: &[u8], sealing: Sealing<'_>) -> Result<Vec<u8>> {
-    let file: object::File<'_> = parse(bytes)?;
-    let mut image: Image = Image { bytes: bytes.to_vec(), is_little_endian: file.is_little_endian() };
-    let sealed: Option<()> = match file.format() {
+    let file = parse(bytes)?;
+    let mut image = Image { bytes: bytes.to_vec(), is_little_endian: file.is_little_endian() };
+    let sealed = match file.format() {
         BinaryFormat::Elf => seal_elf(&file, &mut image, sealing),
         BinaryFormat::Coff => seal_coff(&file, &mut image, sealing),
         BinaryFormat::MachO if file.is_64() => seal_mach_o(&file, &mut image),
         _ => None,
     };
-    sealed.map(|()| image.bytes).ok_or_else(|| unreadable("its format cannot be prepared for running; use --no-run"))
+    sealed
+        .map(|()| image.bytes)
+        .ok_or_else(|| unreadable("its format cannot be prepared for running; use --no-run"))
 }
 
 /// A file's bytes. Each access is none when it lies outside them.
@@ -93,8 +100,8 @@ impl Image {
         Some(())
     }
 
-    /// Adds a new name for each of the user's symbols to the string table that starts at `table` and ends the file.
-    /// `point` stores the name's offset in the symbol's entry.
+    /// Adds a new name for each of the user's symbols to the string table that starts at `table`
+    /// and ends the file. `point` stores the name's offset in the symbol's entry.
     fn rename(
         &mut self,
         file: &object::File<'_>,
@@ -102,7 +109,7 @@ impl Image {
         point: impl Fn(&mut Image, usize, usize) -> Option<()>,
     ) -> Option<()> {
         for (index, name) in user_symbols(file) {
-            let offset: usize = self.bytes.len().checked_sub(table)?;
+            let offset = self.bytes.len().checked_sub(table)?;
             self.bytes.extend_from_slice(format!("_user_{name}\0").as_bytes());
             point(self, index.0, offset)?;
         }
@@ -111,68 +118,86 @@ impl Image {
 
     /// Copies a string table to the end of the file, where it can grow, and gives its new start.
     fn move_to_end(&mut self, start: usize, size: usize) -> Option<usize> {
-        let (new_start, end) = (self.bytes.len(), start.checked_add(size).filter(|end| *end <= self.bytes.len())?);
+        let (new_start, end) =
+            (self.bytes.len(), start.checked_add(size).filter(|end| *end <= self.bytes.len())?);
         self.bytes.extend_from_within(start..end);
         Some(new_start)
     }
 }
 
-/// Offsets are those of `Elf_Ehdr`, `Elf_Shdr`, `Elf_Sym` and `Elf_Rela` in the System V ABI, for words of `w` bytes.
+/// Offsets are those of `Elf_Ehdr`, `Elf_Shdr`, `Elf_Sym` and `Elf_Rela` in the System V ABI, for
+/// words of `w` bytes.
 fn seal_elf(file: &object::File<'_>, image: &mut Image, sealing: Sealing<'_>) -> Option<()> {
     const PROGBITS: usize = 1;
     const SYMTAB: usize = 2;
     let w: usize = if file.is_64() { 8 } else { 4 };
     let (headers, header_size) = (image.get(24 + 2 * w, w)?, image.get(34 + 3 * w, 2)?);
     let header = |index: usize| headers + index * header_size;
-    let (sh_type, sh_offset, sh_size, sh_link, sh_entsize) = (4, 8 + 2 * w, 8 + 3 * w, 8 + 4 * w, 16 + 5 * w);
+    let (sh_type, sh_offset, sh_size, sh_link, sh_entsize) =
+        (4, 8 + 2 * w, 8 + 3 * w, 8 + 4 * w, 16 + 5 * w);
     for section in start_up_sections(file) {
         let is_wanted = |(_, relocation): (u64, object::Relocation)| -> bool {
             let RelocationTarget::Symbol(index) = relocation.target() else { return false };
-            let section = file.symbol_by_index(index).ok().and_then(|symbol| symbol.section_index());
+            let section =
+                file.symbol_by_index(index).ok().and_then(|symbol| symbol.section_index());
             let name = section.and_then(|index| file.section_by_index(index).ok()?.name().ok());
-            name.is_some_and(|name| sealing.start_up.iter().any(|function| name.ends_with(function)))
+            name.is_some_and(|name| {
+                sealing.start_up.iter().any(|function| name.ends_with(function))
+            })
         };
         let wanted: Vec<bool> = section.relocations().map(is_wanted).collect();
         if wanted.contains(&true) {
-            let nothing: usize = file.symbol_by_name("layoutprobe_nothing")?.index().0;
-            let list: usize = header(file.section_by_name(&format!(".rela{}", section.name().ok()?))?.index().0);
+            let nothing = file.symbol_by_name("layoutprobe_nothing")?.index().0;
+            let list =
+                header(file.section_by_name(&format!(".rela{}", section.name().ok()?))?.index().0);
             for entry in (0..wanted.len()).filter(|entry| !wanted[*entry]) {
-                let r_info: usize = image.get(list + sh_offset, w)? + entry * 3 * w + w;
+                let r_info = image.get(list + sh_offset, w)? + entry * 3 * w + w;
                 let type_bits: usize = if file.is_64() { 32 } else { 8 };
-                image.set(r_info, w, nothing << type_bits | image.get(r_info, w)? & ((1 << type_bits) - 1))?;
+                image.set(
+                    r_info,
+                    w,
+                    nothing << type_bits | image.get(r_info, w)? & ((1 << type_bits) - 1),
+                )?;
                 image.set(r_info + w, w, 0)?;
             }
         } else {
             // Without its dot, the name means nothing to a linker.
-            let at: usize = header(section.index().0);
+            let at = header(section.index().0);
             image.set(at, 4, image.get(at, 4)? + 1)?;
             image.set(at + sh_type, 4, PROGBITS)?;
         }
     }
     let mut all_headers = file.sections().map(|section| header(section.index().0));
-    let symbols: usize = all_headers.find(|at| image.get(at + sh_type, 4) == Some(SYMTAB))?;
-    let (first, entry_size) = (image.get(symbols + sh_offset, w)?, image.get(symbols + sh_entsize, w)?);
-    let strings: usize = header(image.get(symbols + sh_link, 4)?);
-    let table: usize = image.move_to_end(image.get(strings + sh_offset, w)?, image.get(strings + sh_size, w)?)?;
-    image.rename(file, table, |image, index, name| image.set(first + index * entry_size, 4, name))?;
+    let symbols = all_headers.find(|at| image.get(at + sh_type, 4) == Some(SYMTAB))?;
+    let (first, entry_size) =
+        (image.get(symbols + sh_offset, w)?, image.get(symbols + sh_entsize, w)?);
+    let strings = header(image.get(symbols + sh_link, 4)?);
+    let table =
+        image.move_to_end(image.get(strings + sh_offset, w)?, image.get(strings + sh_size, w)?)?;
+    image
+        .rename(file, table, |image, index, name| image.set(first + index * entry_size, 4, name))?;
     image.set(strings + sh_offset, w, table)?;
     image.set(strings + sh_size, w, image.bytes.len() - table)
 }
 
-/// Offsets are those of the PE format's file header, section table and symbol table, also in the "bigobj" form.
+/// Offsets are those of the PE format's file header, section table and symbol table, also in the
+/// "bigobj" form.
 fn seal_coff(file: &object::File<'_>, image: &mut Image, sealing: Sealing<'_>) -> Option<()> {
     const STATIC: usize = 3;
-    let is_big: bool = matches!(file, object::File::CoffBig(_));
-    let (sections, pointer_at, number_width) = if is_big { (56, 48, 4) } else { (20 + image.get(16, 2)?, 8, 2) };
+    let is_big = matches!(file, object::File::CoffBig(_));
+    let (sections, pointer_at, number_width) =
+        if is_big { (56, 48, 4) } else { (20 + image.get(16, 2)?, 8, 2) };
     let (first, entry_size) = (image.get(pointer_at, 4)?, 16 + number_width);
     let table: usize = first + image.get(pointer_at + 4, 4)? * entry_size;
     for section in start_up_sections(file) {
         image.overwrite(sections + (section.index().0 - 1) * 40, b".unused\0")?;
     }
-    let code: usize = file.section_by_name(".text")?.index().0;
-    for symbol in file.symbols().filter(|symbol| symbol.is_undefined() && !symbol.is_weak() && !sealing.keeps_undefined)
+    let code = file.section_by_name(".text")?.index().0;
+    for symbol in file
+        .symbols()
+        .filter(|symbol| symbol.is_undefined() && !symbol.is_weak() && !sealing.keeps_undefined)
     {
-        let entry: usize = first + symbol.index().0 * entry_size;
+        let entry = first + symbol.index().0 * entry_size;
         image.set(entry + 12, number_width, code)?;
         image.set(entry + 14 + number_width, 1, STATIC)?;
     }
@@ -184,20 +209,22 @@ fn seal_coff(file: &object::File<'_>, image: &mut Image, sealing: Sealing<'_>) -
     image.set(table, 4, image.bytes.len() - table)
 }
 
-/// Offsets are those of `mach_header_64`, `segment_command_64`, `section_64`, `symtab_command` and `nlist_64`.
+/// Offsets are those of `mach_header_64`, `segment_command_64`, `section_64`, `symtab_command` and
+/// `nlist_64`.
 fn seal_mach_o(file: &object::File<'_>, image: &mut Image) -> Option<()> {
     const SYMTAB: usize = 0x2;
     const SEGMENT: usize = 0x19;
-    let commands = std::iter::successors(Some(32), |at| Some(at + image.get(at + 4, 4)?)).take(image.get(16, 4)?);
+    let commands = std::iter::successors(Some(32), |at| Some(at + image.get(at + 4, 4)?))
+        .take(image.get(16, 4)?);
     let find = |kind: usize| commands.clone().find(|at| image.get(*at, 4) == Some(kind));
     let (segment, symbols) = (find(SEGMENT)?, find(SYMTAB)?);
     for section in start_up_sections(file) {
-        let at: usize = segment + 72 + (section.index().0 - 1) * 80;
+        let at = segment + 72 + (section.index().0 - 1) * 80;
         image.overwrite(at, b"__unused\0\0\0\0\0\0\0\0")?;
         image.set(at + 64, 4, 0)?;
     }
-    let first: usize = image.get(symbols + 8, 4)?;
-    let table: usize = image.move_to_end(image.get(symbols + 16, 4)?, image.get(symbols + 20, 4)?)?;
+    let first = image.get(symbols + 8, 4)?;
+    let table = image.move_to_end(image.get(symbols + 16, 4)?, image.get(symbols + 20, 4)?)?;
     image.rename(file, table, |image, index, name| image.set(first + index * 16, 4, name))?;
     image.set(symbols + 16, 4, table)?;
     image.set(symbols + 20, 4, image.bytes.len() - table)

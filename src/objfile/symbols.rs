@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use object::{
-    Architecture, BinaryFormat, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionIndex,
-    SymbolKind,
+    Architecture, BinaryFormat, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget,
+    SectionIndex, SymbolKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -37,13 +37,15 @@ pub(crate) struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     pub fn new(file: object::File<'a>) -> Symbols<'a> {
-        let mut places: FxHashMap<&str, Place> = FxHashMap::default();
-        let mut by_address: BTreeMap<(usize, u64), &str> = BTreeMap::new();
-        let thumb_bit: u64 = u64::from(file.architecture() == Architecture::Arm);
+        let mut places = FxHashMap::default();
+        let mut by_address = BTreeMap::new();
+        let thumb_bit = u64::from(file.architecture() == Architecture::Arm);
         for symbol in file.symbols().filter(|symbol| symbol.kind() != SymbolKind::Section) {
-            let (Some(section), Ok(name)) = (symbol.section_index(), symbol.name()) else { continue };
+            let (Some(section), Ok(name)) = (symbol.section_index(), symbol.name()) else {
+                continue;
+            };
             if !name.starts_with(['$', '.']) && !name.starts_with("ltmp") {
-                let (name, address): (&str, u64) = (source_name(&file, name), symbol.address());
+                let (name, address) = (source_name(&file, name), symbol.address());
                 let size: u64 = if file.format() == BinaryFormat::Coff { 0 } else { symbol.size() };
                 places.insert(name, Place { section, address, size });
                 by_address.entry((section.0, address & !thumb_bit)).or_insert(name);
@@ -63,27 +65,37 @@ impl<'a> Symbols<'a> {
 
     /// A symbol's bytes. Where the format has no sizes, they reach to the next symbol.
     pub fn bytes(&self, name: &str) -> Option<&'a [u8]> {
-        let place: Place = *self.places.get(name)?;
-        let section: object::Section<'a, '_> = self.file.section_by_index(place.section).ok()?;
-        let rest: &[u8] = section.data().ok()?.get(place.address.checked_sub(section.address())? as usize..)?;
-        let next = self.by_address.range((place.section.0, place.address + 1)..(place.section.0 + 1, 0)).next();
-        let size: u64 =
-            if place.size > 0 { place.size } else { next.map_or(u64::MAX, |((_, at), _)| at - place.address) };
+        let place = *self.places.get(name)?;
+        let section = self.file.section_by_index(place.section).ok()?;
+        let rest =
+            section.data().ok()?.get(place.address.checked_sub(section.address())? as usize..)?;
+        let next = self
+            .by_address
+            .range((place.section.0, place.address + 1)..(place.section.0 + 1, 0))
+            .next();
+        let size = if place.size > 0 {
+            place.size
+        } else {
+            next.map_or(u64::MAX, |((_, at), _)| at - place.address)
+        };
         Some(&rest[..rest.len().min(size.try_into().unwrap_or(usize::MAX))])
     }
 
     /// A symbol's data as words of `width` bytes.
     pub fn words(&self, name: &str, width: usize) -> Option<Vec<Word<'a>>> {
-        let place: Place = *self.places.get(name)?;
-        let section: object::Section<'a, '_> = self.file.section_by_index(place.section).ok()?;
+        let place = *self.places.get(name)?;
+        let section = self.file.section_by_index(place.section).ok()?;
         let mut known = self.relocations.borrow_mut();
-        let relocations = known.entry(place.section).or_insert_with(|| section.relocations().collect());
-        let start: u64 = place.address.checked_sub(section.address())?;
+        let relocations =
+            known.entry(place.section).or_insert_with(|| section.relocations().collect());
+        let start = place.address.checked_sub(section.address())?;
         let unused_bits: usize = 64 - 8 * width.clamp(1, 8);
         let word = |(index, bytes): (usize, &[u8])| -> Word<'a> {
-            let stored: u64 = number(bytes, self.is_little_endian());
+            let stored = number(bytes, self.is_little_endian());
             match relocations.get(&(start + (index * width) as u64)) {
-                Some(relocation) => Word::Address(self.destination(relocation, stored).unwrap_or_default()),
+                Some(relocation) => {
+                    Word::Address(self.destination(relocation, stored).unwrap_or_default())
+                }
                 None => Word::Number((stored << unused_bits) as i64 >> unused_bits),
             }
         };
@@ -92,10 +104,10 @@ impl<'a> Symbols<'a> {
 
     fn destination(&self, relocation: &Relocation, stored: u64) -> Option<&'a str> {
         let stored: u64 = if relocation.has_implicit_addend() { stored } else { 0 };
-        let (section, address): (SectionIndex, u64) = match relocation.target() {
+        let (section, address) = match relocation.target() {
             RelocationTarget::Symbol(index) => {
-                let symbol: object::Symbol<'a, '_> = self.file.symbol_by_index(index).ok()?;
-                let name: &str = symbol.name().ok()?;
+                let symbol = self.file.symbol_by_index(index).ok()?;
+                let name = symbol.name().ok()?;
                 if symbol.kind() != SymbolKind::Section && !name.starts_with('.') {
                     return Some(source_name(&self.file, name));
                 }
@@ -110,7 +122,7 @@ impl<'a> Symbols<'a> {
 
 /// Mach-O and 32-bit Windows put an underscore before each C name.
 pub(super) fn source_name<'a>(file: &object::File<'_>, name: &'a str) -> &'a str {
-    let has_prefix: bool = file.format() == BinaryFormat::MachO
+    let has_prefix = file.format() == BinaryFormat::MachO
         || (file.format() == BinaryFormat::Coff && file.architecture() == Architecture::I386);
     name.strip_prefix('_').filter(|_| has_prefix).unwrap_or(name)
 }

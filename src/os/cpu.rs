@@ -2,13 +2,15 @@
 
 pub use system::{available_memory, run_on};
 
-/// What the system says of the cores that benchmarks use. On a CPU with several kinds of core, the fastest kind.
+/// What the system says of the cores that benchmarks use. On a CPU with several kinds of core, the
+/// fastest kind.
 #[derive(Debug, Clone, Default)]
 pub struct Machine {
     pub name: Option<String>,
     /// The CPUs that this thread may run on.
     pub allowed: Vec<usize>,
-    /// Those of them that are of the fastest kind, one for each physical core where the system tells.
+    /// Those of them that are of the fastest kind, one for each physical core where the system
+    /// tells.
     pub cores: Vec<usize>,
     /// The bytes of each data cache, from L1 up. Empty where the system does not tell.
     pub caches: Vec<u64>,
@@ -54,18 +56,22 @@ mod system {
     }
 
     pub fn detect() -> Machine {
-        let allowed: Vec<usize> = allowed();
+        let allowed = allowed();
         let number = |cpu: usize, file: &str| -> Option<u64> { about(cpu, file)?.parse().ok() };
-        let speed = |cpu: usize| (number(cpu, "cpu_capacity"), number(cpu, "cpufreq/cpuinfo_max_freq"));
+        let speed =
+            |cpu: usize| (number(cpu, "cpu_capacity"), number(cpu, "cpufreq/cpuinfo_max_freq"));
         let kind = |cpu: usize| (caches(cpu), about(cpu, "regs/identification/midr_el1"));
-        let fastest: usize = allowed.iter().copied().rev().max_by_key(|cpu| speed(*cpu)).unwrap_or(0);
+        let fastest = allowed.iter().copied().rev().max_by_key(|cpu| speed(*cpu)).unwrap_or(0);
         let wanted = kind(fastest);
-        let mut seen: std::collections::HashSet<String> = std::collections::HashSet::new();
+        let mut seen = std::collections::HashSet::new();
         let cores: Vec<usize> = (allowed.iter().copied())
-            .filter(|cpu| about(*cpu, "topology/thread_siblings_list").is_none_or(|siblings| seen.insert(siblings)))
+            .filter(|cpu| {
+                about(*cpu, "topology/thread_siblings_list")
+                    .is_none_or(|siblings| seen.insert(siblings))
+            })
             .filter(|cpu| kind(*cpu) == wanted)
             .collect();
-        let name: Option<String> = read("/proc/cpuinfo").and_then(|text| name(&text, fastest));
+        let name = read("/proc/cpuinfo").and_then(|text| name(&text, fastest));
         Machine {
             name,
             allowed,
@@ -77,12 +83,20 @@ mod system {
 
     fn name(cpuinfo: &str, cpu: usize) -> Option<String> {
         let is_wanted = |block: &&str| field(block, "processor") == Some(&cpu.to_string());
-        let block: &str = cpuinfo.split("\n\n").find(is_wanted).unwrap_or(cpuinfo);
+        let block = cpuinfo.split("\n\n").find(is_wanted).unwrap_or(cpuinfo);
         let get = |key: &str| field(block, key);
         // Virtual machines often give a vague name, and AArch64 gives none.
-        match (get("model name"), get("cpu family").zip(get("model")), get("CPU implementer").zip(get("CPU part"))) {
-            (Some(name), Some((family, model)), _) => Some(format!("{name} (family {family}, model {model})")),
-            (None, _, Some((implementer, part))) => Some(format!("Arm implementer {implementer}, part {part}")),
+        match (
+            get("model name"),
+            get("cpu family").zip(get("model")),
+            get("CPU implementer").zip(get("CPU part")),
+        ) {
+            (Some(name), Some((family, model)), _) => {
+                Some(format!("{name} (family {family}, model {model})"))
+            }
+            (None, _, Some((implementer, part))) => {
+                Some(format!("Arm implementer {implementer}, part {part}"))
+            }
             (name, ..) => name.or(get("cpu")).or(get("uarch")).map(str::to_owned),
         }
     }
@@ -91,16 +105,19 @@ mod system {
         (0..)
             .map_while(|index| Some((about(cpu, &format!("cache/index{index}/type"))?, index)))
             .filter(|(kind, _)| kind != "Instruction")
-            .map_while(|(_, index)| about(cpu, &format!("cache/index{index}/size"))?.strip_suffix('K')?.parse().ok())
+            .map_while(|(_, index)| {
+                about(cpu, &format!("cache/index{index}/size"))?.strip_suffix('K')?.parse().ok()
+            })
             .map(|kibibytes: u64| kibibytes << 10)
             .take_while(|bytes| *bytes > 0)
             .collect()
     }
 
     fn allowed() -> Vec<usize> {
-        // SAFETY: all zeros is an empty set, the call is given its true size, and each index is inside it.
+        // SAFETY: all zeros is an empty set, the call is given its true size, and each index is
+        // inside it.
         unsafe {
-            let mut set: libc::cpu_set_t = std::mem::zeroed();
+            let mut set = std::mem::zeroed();
             if libc::sched_getaffinity(0, size_of_val(&set), &mut set) != 0 {
                 return super::numbered_cpus();
             }
@@ -110,9 +127,10 @@ mod system {
 
     /// Keeps the calling thread on these CPUs, if the system lets it.
     pub fn run_on(cpus: &[usize]) {
-        // SAFETY: all zeros is an empty set, the call is given its true size, and each index is inside it.
+        // SAFETY: all zeros is an empty set, the call is given its true size, and each index is
+        // inside it.
         unsafe {
-            let mut set: libc::cpu_set_t = std::mem::zeroed();
+            let mut set = std::mem::zeroed();
             let bits: usize = 8 * size_of_val(&set);
             cpus.iter().filter(|cpu| **cpu < bits).for_each(|cpu| libc::CPU_SET(*cpu, &mut set));
             libc::sched_setaffinity(0, size_of_val(&set), &set);
@@ -121,10 +139,12 @@ mod system {
 
     /// The bytes that this process can take without swapping or passing a container's limit.
     pub fn available_memory() -> Option<u64> {
-        let meminfo: String = read("/proc/meminfo")?;
-        let free: u64 = field(&meminfo, "MemAvailable")?.strip_suffix(" kB")?.parse::<u64>().ok()? << 10;
-        let groups: String = read("/proc/self/cgroup").unwrap_or_default();
-        let own: &Path = Path::new(groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default());
+        let meminfo = read("/proc/meminfo")?;
+        let free = field(&meminfo, "MemAvailable")?.strip_suffix(" kB")?.parse::<u64>().ok()? << 10;
+        let groups = read("/proc/self/cgroup").unwrap_or_default();
+        let own = Path::new(
+            groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default(),
+        );
         let limits = (own.ancestors().map(|group| group.join("memory.max")))
             .chain(["memory/memory.limit_in_bytes".into()])
             .filter_map(|file| read(Path::new("/sys/fs/cgroup").join(file))?.parse::<u64>().ok());
@@ -151,8 +171,10 @@ mod system {
         if !cfg!(target_os = "macos") {
             return None;
         }
-        let output = std::process::Command::new("/usr/sbin/sysctl").args(["-n", name]).output().ok()?;
-        Some(String::from_utf8(output.stdout).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
+        let output =
+            std::process::Command::new("/usr/sbin/sysctl").args(["-n", name]).output().ok()?;
+        Some(String::from_utf8(output.stdout).ok()?.trim().to_owned())
+            .filter(|value| !value.is_empty())
     }
 
     fn number(name: &str) -> Option<u64> {
@@ -161,10 +183,12 @@ mod system {
 
     pub fn detect() -> Machine {
         let cache = |level: &&str| -> Option<u64> {
-            number(&format!("hw.perflevel0.{level}cachesize")).or_else(|| number(&format!("hw.{level}cachesize")))
+            number(&format!("hw.perflevel0.{level}cachesize"))
+                .or_else(|| number(&format!("hw.{level}cachesize")))
         };
         Machine {
-            name: sysctl("machdep.cpu.brand_string").or_else(|| std::env::var("PROCESSOR_IDENTIFIER").ok()),
+            name: sysctl("machdep.cpu.brand_string")
+                .or_else(|| std::env::var("PROCESSOR_IDENTIFIER").ok()),
             allowed: super::numbered_cpus(),
             cores: super::numbered_cpus(),
             caches: ["l1d", "l2", "l3"].iter().map_while(cache).collect(),

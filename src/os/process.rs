@@ -25,14 +25,15 @@ pub fn kill_group(leader: u32) {
 
 /// A scratch folder that only this user can open.
 pub fn private_temp_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
-    let mut builder: tempfile::Builder<'_, '_> = tempfile::Builder::new();
+    let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     builder.prefix(prefix).tempdir()
 }
 
 /// The variable that loads a library before all others.
-pub const PRELOAD_VARIABLE: &str = if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
+pub const PRELOAD_VARIABLE: &str =
+    if cfg!(target_os = "macos") { "DYLD_INSERT_LIBRARIES" } else { "LD_PRELOAD" };
 
 /// Where results and the wine prefix are kept.
 pub fn cache_folder() -> Option<PathBuf> {
@@ -44,7 +45,7 @@ pub fn cache_folder() -> Option<PathBuf> {
 
 /// Makes a folder, and any above it, that only this user can open.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder: std::fs::DirBuilder = std::fs::DirBuilder::new();
+    let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)
@@ -67,7 +68,10 @@ pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
-        let since_epoch = std::time::Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec() as u32);
+        let since_epoch = std::time::Duration::new(
+            metadata.ctime().try_into().ok()?,
+            metadata.ctime_nsec() as u32,
+        );
         SystemTime::UNIX_EPOCH.checked_add(since_epoch)
     }
     #[cfg(not(unix))]

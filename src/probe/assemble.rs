@@ -1,4 +1,5 @@
-//! Puts answers together as layouts. The probe's number wins; where the debug info disagrees, a note says so.
+//! Puts answers together as layouts. The probe's number wins; where the debug info disagrees, a
+//! note says so.
 
 use std::rc::Rc;
 
@@ -24,7 +25,9 @@ impl std::fmt::Display for Problem {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Problem::Clash(reason) | Problem::Other(reason) => out.write_str(reason),
-            Problem::TooDeep => write!(out, "it nests deeper than the limit of {}", limits::NESTING),
+            Problem::TooDeep => {
+                write!(out, "it nests deeper than the limit of {}", limits::NESTING)
+            }
             Problem::TooLarge => write!(out, "it has more than the limit of {} rows", limits::ROWS),
         }
     }
@@ -59,11 +62,13 @@ impl<'a> Assembler<'a> {
         if let Some(refusal) = &root.refusal {
             return Err(Problem::Other(refusal.clone()));
         }
-        let (size, evidence): (u64, Evidence) = match (self.answers.size(index), subject.debug_size) {
+        let (size, evidence) = match (self.answers.size(index), subject.debug_size) {
             (Some(size), _) => (size, self.answers.evidence),
             (None, Some(size)) => (size, Evidence::DebugInfo),
             (None, None) => {
-                return Err(Problem::Other("no probe can name it, and the debug info has no size".to_owned()));
+                return Err(Problem::Other(
+                    "no probe can name it, and the debug info has no size".to_owned(),
+                ));
             }
         };
         let Part { mut members, mut notes, .. } = self.whole(index, root.expands, 0)?;
@@ -71,34 +76,51 @@ impl<'a> Assembler<'a> {
         if evidence == Evidence::DebugInfo {
             notes.push("no probe can name this type, so its alignment is unknown".to_owned());
         }
-        let align: Option<u64> = self.answers.align(index);
-        let mut layout: Layout =
-            Layout { kind: subject.kind, size, align, evidence, members, notes, ..root.heading.clone() };
+        let align = self.answers.align(index);
+        let mut layout = Layout {
+            kind: subject.kind,
+            size,
+            align,
+            evidence,
+            members,
+            notes,
+            ..root.heading.clone()
+        };
         layout.count_padding();
         Ok(layout)
     }
 
     fn subject(&self, index: usize) -> Outcome<&'a Subject> {
-        let subject: &Subject =
-            self.plan.subjects.get(index).ok_or_else(|| Problem::Other("the plan is damaged".to_owned()))?;
+        let subject = self
+            .plan
+            .subjects
+            .get(index)
+            .ok_or_else(|| Problem::Other("the plan is damaged".to_owned()))?;
         subject.problem.clone().map_or(Ok(subject), |problem| Err(Problem::Other(problem)))
     }
 
     /// A complete object: with its virtual bases, and with its vptrs pointing at its own tables.
     fn whole(&mut self, index: usize, expands: bool, depth: usize) -> Outcome<Part> {
-        let subject: &Subject = self.subject(index)?;
-        let mut whole: Part = self.build_part(index, expands, depth)?;
+        let subject = self.subject(index)?;
+        let mut whole = self.build_part(index, expands, depth)?;
         for base in &subject.virtual_bases {
             self.add_base(&mut whole, base, MemberKind::VirtualBase, expands, depth)?;
         }
         if subject.dynamic.is_some() {
-            let mut sharers: Sharers<'_> = Sharers::new();
+            let mut sharers = Sharers::new();
             self.find_sharers(index, 0, &mut sharers);
             for base in &subject.virtual_bases {
                 self.find_sharers(base.subject, self.base_offset(base).unwrap_or(0), &mut sharers);
             }
-            whole.notes.extend(vptrs::complete(&mut whole.members, subject, &sharers, self.plan.is_msvc));
-            for vtordisp in whole.members.iter_mut().filter(|member| member.kind == MemberKind::Vtordisp) {
+            whole.notes.extend(vptrs::complete(
+                &mut whole.members,
+                subject,
+                &sharers,
+                self.plan.is_msvc,
+            ));
+            for vtordisp in
+                whole.members.iter_mut().filter(|member| member.kind == MemberKind::Vtordisp)
+            {
                 vtordisp.evidence = Some(Evidence::Object);
             }
         }
@@ -107,10 +129,17 @@ impl<'a> Assembler<'a> {
     }
 
     fn find_sharers(&self, index: usize, offset: u64, sharers: &mut Sharers<'a>) {
-        let Some(Subject { dynamic: Some(dynamic), bases, .. }) = self.plan.subjects.get(index) else { return };
+        let Some(Subject { dynamic: Some(dynamic), bases, .. }) = self.plan.subjects.get(index)
+        else {
+            return;
+        };
         sharers.entry(offset).or_default().push(dynamic);
         for base in bases {
-            self.find_sharers(base.subject, offset.saturating_add(self.base_offset(base).unwrap_or(0)), sharers);
+            self.find_sharers(
+                base.subject,
+                offset.saturating_add(self.base_offset(base).unwrap_or(0)),
+                sharers,
+            );
         }
     }
 
@@ -120,8 +149,8 @@ impl<'a> Assembler<'a> {
 
     /// All of a subject but its virtual bases.
     fn build_part(&mut self, index: usize, expands: bool, depth: usize) -> Outcome<Part> {
-        let subject: &Subject = self.subject(index)?;
-        let mut part: Part = Part::default();
+        let subject = self.subject(index)?;
+        let mut part = Part::default();
         if depth > limits::NESTING {
             return Err(Problem::TooDeep);
         }
@@ -129,15 +158,22 @@ impl<'a> Assembler<'a> {
             && size != expected
             && subject.kind.is_record()
         {
-            let disagreement: String =
-                format!("the probe finds {size} bytes for {}, and the debug info {expected}", subject.name);
+            let disagreement = format!(
+                "the probe finds {size} bytes for {}, and the debug info {expected}",
+                subject.name
+            );
             if self.plan.is_cxx {
-                return Err(Problem::Clash(format!("{disagreement}, so its name may lead to another type")));
+                return Err(Problem::Clash(format!(
+                    "{disagreement}, so its name may lead to another type"
+                )));
             }
             part.notes.push(disagreement);
         }
-        let evidence: Evidence =
-            if self.answers.size(index).is_some() { self.answers.evidence } else { Evidence::DebugInfo };
+        let evidence = if self.answers.size(index).is_some() {
+            self.answers.evidence
+        } else {
+            Evidence::DebugInfo
+        };
         let pointer = |kind: MemberKind, offset: u64, evidence: Evidence| Member {
             kind,
             offset,
@@ -146,22 +182,30 @@ impl<'a> Assembler<'a> {
             ..Member::default()
         };
         if let Some(dynamic) = &subject.dynamic {
-            part.members.extend(dynamic.has_own_vptr.then(|| pointer(MemberKind::Vptr, 0, evidence)));
+            part.members
+                .extend(dynamic.has_own_vptr.then(|| pointer(MemberKind::Vptr, 0, evidence)));
             if let Some(phases) = &dynamic.vbptr {
-                let folded: Option<u64> = self.answers.first_value(phases);
-                let offset: u64 = (folded.or(dynamic.dumped_vbptr))
-                    .ok_or_else(|| Problem::Other(format!("no probe could find the vbptr of {}", subject.name)))?;
-                let evidence: Evidence = if folded.is_some() { Evidence::Object } else { Evidence::DebugInfo };
+                let folded = self.answers.first_value(phases);
+                let offset = (folded.or(dynamic.dumped_vbptr)).ok_or_else(|| {
+                    Problem::Other(format!("no probe could find the vbptr of {}", subject.name))
+                })?;
+                let evidence =
+                    if folded.is_some() { Evidence::Object } else { Evidence::DebugInfo };
                 part.members.push(pointer(MemberKind::Vbptr, offset, evidence));
-                part.notes.extend(folded.is_none().then(|| from_dump(&format!("the vbptr of {}", subject.name))));
+                part.notes.extend(
+                    folded.is_none().then(|| from_dump(&format!("the vbptr of {}", subject.name))),
+                );
             }
         }
         for base in &subject.bases {
             self.add_base(&mut part, base, MemberKind::Base, expands, depth)?;
         }
-        let fields: Vec<Member> = self.fields(&subject.fields, &mut part, expands, depth)?;
-        part.members =
-            if part.members.is_empty() { fields } else { [part.members, fields].into_iter().flatten().collect() };
+        let fields = self.fields(&subject.fields, &mut part, expands, depth)?;
+        part.members = if part.members.is_empty() {
+            fields
+        } else {
+            [part.members, fields].into_iter().flatten().collect()
+        };
         Ok(part)
     }
 
@@ -173,11 +217,11 @@ impl<'a> Assembler<'a> {
         expands: bool,
         depth: usize,
     ) -> Outcome<()> {
-        let name: &String = &self.subject(base.subject).map_err(|problem| within("its base", problem))?.name;
-        let inside: Rc<Part> = match self.parts[base.subject][usize::from(expands)].clone() {
+        let name = &self.subject(base.subject).map_err(|problem| within("its base", problem))?.name;
+        let inside = match self.parts[base.subject][usize::from(expands)].clone() {
             Some(known) => known?,
             None => {
-                let built: Outcome<Rc<Part>> = self.build_part(base.subject, expands, depth + 1).map(Rc::new);
+                let built = self.build_part(base.subject, expands, depth + 1).map(Rc::new);
                 // Whether a base is too deep depends on where it is used.
                 if !matches!(built, Err(Problem::TooDeep)) {
                     self.parts[base.subject][usize::from(expands)] = Some(built.clone());
@@ -185,23 +229,27 @@ impl<'a> Assembler<'a> {
                 built?
             }
         };
-        let offset: u64 = self.base_offset(base).ok_or_else(|| {
+        let offset = self.base_offset(base).ok_or_else(|| {
             Problem::Other(format!(
                 "no probe can ask where its virtual base {name} lies, and the compiler does not say"
             ))
         })?;
-        let measured: Option<u64> = self.answers.value(base.offset);
+        let measured = self.answers.value(base.offset);
         self.compare_offsets(into, name, measured, base.debug_offset)?;
         if measured.is_none() && kind == MemberKind::VirtualBase {
             into.notes.push(from_dump(&format!("the virtual base {name}")));
         }
         into.absorb(&inside)?;
-        let mut member: Member = Member {
+        let mut member = Member {
             kind,
             name: Some(name.clone()),
             align: self.answers.align(base.subject),
             type_size: self.answers.size(base.subject),
-            evidence: Some(if measured.is_some() { self.answers.evidence } else { Evidence::DebugInfo }),
+            evidence: Some(if measured.is_some() {
+                self.answers.evidence
+            } else {
+                Evidence::DebugInfo
+            }),
             members: inside.members.clone(),
             ..Member::default()
         };
@@ -211,22 +259,34 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn fields(&mut self, fields: &[FieldPlan], into: &mut Part, expands: bool, depth: usize) -> Outcome<Vec<Member>> {
-        let mut members: Vec<Member> = Vec::with_capacity(fields.len());
+    fn fields(
+        &mut self,
+        fields: &[FieldPlan],
+        into: &mut Part,
+        expands: bool,
+        depth: usize,
+    ) -> Outcome<Vec<Member>> {
+        let mut members = Vec::with_capacity(fields.len());
         for field in fields {
             into.rows += 1;
-            let mut member: Member = Member { evidence: Some(Evidence::DebugInfo), ..field.expected.clone() };
-            let size: Option<u64> = self.answers.value(field.type_facts);
-            member.align = self.answers.value(field.type_facts.map(|first| first.saturating_add(1)));
+            let mut member =
+                Member { evidence: Some(Evidence::DebugInfo), ..field.expected.clone() };
+            let size = self.answers.value(field.type_facts);
+            member.align =
+                self.answers.value(field.type_facts.map(|first| first.saturating_add(1)));
             if member.kind == MemberKind::BitField {
                 member.type_size = size;
                 self.place_bits(field, &mut member, into);
             } else if let (Some(offset), Some(size)) = (self.answers.value(field.offset), size) {
                 let size: u64 = if member.flexible { 0 } else { size };
                 self.compare_offsets(into, member.label(), Some(offset), Some(member.offset))?;
-                (member.offset, member.size, member.evidence) = (offset, size, Some(self.answers.evidence));
+                (member.offset, member.size, member.evidence) =
+                    (offset, size, Some(self.answers.evidence));
             } else if !field.has_size {
-                return Err(Problem::Other(format!("no probe can ask for the size of its member {}", member.label())));
+                return Err(Problem::Other(format!(
+                    "no probe can ask for the size of its member {}",
+                    member.label()
+                )));
             }
             if !field.fields.is_empty() {
                 into.depth = into.depth.max(1);
@@ -258,11 +318,12 @@ impl<'a> Assembler<'a> {
             bits::locate(first, &window, order)
         };
         if let Some((first, width)) = self.answers.window(field.window).and_then(within_object) {
-            let is_expected: bool = member.bit_offset == Some(first) && member.bit_size == Some(width);
+            let is_expected = member.bit_offset == Some(first) && member.bit_size == Some(width);
             if !is_expected {
                 let (label, expected) = (member.label(), member.bits());
                 into.notes.push(format!(
-                    "{label} holds its value in bits {first}..{}, and the debug info gives it bits {expected:?}",
+                    "{label} holds its value in bits {first}..{}, and the debug info gives it \
+                     bits {expected:?}",
                     first.saturating_add(width)
                 ));
             }
@@ -279,9 +340,12 @@ impl<'a> Assembler<'a> {
         measured: Option<u64>,
         expected: Option<u64>,
     ) -> Outcome<()> {
-        if let Some((measured, expected)) = measured.zip(expected).filter(|(measured, expected)| measured != expected) {
-            let disagreement: String =
-                format!("the probe finds {name} at offset {measured}, and the debug info at {expected}");
+        if let Some((measured, expected)) =
+            measured.zip(expected).filter(|(measured, expected)| measured != expected)
+        {
+            let disagreement = format!(
+                "the probe finds {name} at offset {measured}, and the debug info at {expected}"
+            );
             if self.plan.is_bent {
                 return Err(Problem::Clash(disagreement));
             }
@@ -301,7 +365,8 @@ impl Part {
             return Err(Problem::TooLarge);
         }
         (self.rows, self.depth) = (self.rows + inner.rows + 1, self.depth.max(inner.depth + 1));
-        let new: Vec<String> = inner.notes.iter().filter(|note| !self.notes.contains(note)).cloned().collect();
+        let new: Vec<String> =
+            inner.notes.iter().filter(|note| !self.notes.contains(note)).cloned().collect();
         self.notes.extend(new);
         Ok(())
     }

@@ -2,7 +2,8 @@
 
 use crate::model::{ByteOrder, Member};
 
-/// The bytes in which a probe looks for a bit-field: enough for 128 bits at any bit offset, with a margin.
+/// The bytes in which a probe looks for a bit-field: enough for 128 bits at any bit offset, with a
+/// margin.
 pub(super) const WINDOW_BYTES: usize = 24;
 
 /// The bit of a byte that comes at `position` in allocation order.
@@ -12,12 +13,14 @@ fn bit(position: u64, order: ByteOrder) -> u8 {
 
 /// The first bit and the width of the one run of bits in a window that starts at byte `first`.
 pub(super) fn locate(first: u64, window: &[u8], order: ByteOrder) -> Option<(u64, u64)> {
-    let end: u64 = window.len() as u64 * 8;
-    let set: Vec<u64> =
-        (0..end).filter(|position| window[*position as usize / 8] & bit(*position, order) != 0).collect();
-    let (start, last): (u64, u64) = (*set.first()?, *set.last()?);
-    let is_whole: bool =
-        last + 1 - start == set.len() as u64 && last + 1 < WINDOW_BYTES as u64 * 8 && (start > 0 || first == 0);
+    let end = window.len() as u64 * 8;
+    let set: Vec<u64> = (0..end)
+        .filter(|position| window[*position as usize / 8] & bit(*position, order) != 0)
+        .collect();
+    let (start, last) = (*set.first()?, *set.last()?);
+    let is_whole = last + 1 - start == set.len() as u64
+        && last + 1 < WINDOW_BYTES as u64 * 8
+        && (start > 0 || first == 0);
     is_whole.then(|| (first.saturating_mul(8).saturating_add(start), set.len() as u64))
 }
 
@@ -28,7 +31,8 @@ pub(crate) fn set_mask(member: &mut Member, target_order: ByteOrder) {
     member.size = bits.end.div_ceil(8) - member.offset;
     let mut mask: Vec<u8> = vec![0; member.size.min(1024) as usize];
     for position in bits.take(8 * 1023) {
-        mask[(position / 8 - member.offset) as usize] |= bit(position, member.byte_order.unwrap_or(target_order));
+        mask[(position / 8 - member.offset) as usize] |=
+            bit(position, member.byte_order.unwrap_or(target_order));
     }
     member.mask = Some(hex::encode(mask));
 }

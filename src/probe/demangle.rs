@@ -5,22 +5,26 @@ use msvc_demangler::DemangleFlags;
 use crate::discover::tidy;
 use crate::model::Slot;
 
-/// The slot that holds `symbol`. A helper class's destructor stands for the class's own, and gets no name here.
+/// The slot that holds `symbol`. A helper class's destructor stands for the class's own, and gets
+/// no name here.
 pub(super) fn slot(symbol: &str) -> Slot {
-    let (function, thunk): (String, Option<String>) =
+    let (function, thunk) =
         if symbol.starts_with('?') { msvc_thunk(symbol) } else { itanium_thunk(symbol) };
     if !symbol.contains("layoutprobe_helper") {
         return Slot { function: name(&function), thunk, ..Slot::default() };
     }
-    let destructor: &str = if symbol.starts_with('?') || symbol.ends_with("D0Ev") { "deleting" } else { "complete" };
+    let destructor =
+        if symbol.starts_with('?') || symbol.ends_with("D0Ev") { "deleting" } else { "complete" };
     Slot { destructor: Some(destructor.to_owned()), thunk, ..Slot::default() }
 }
 
 /// A function's qualified name and parameters, alike on both ABIs.
 pub(super) fn name(symbol: &str) -> String {
-    let demangled: Option<String> = if symbol.starts_with('?') {
+    let demangled = if symbol.starts_with('?') {
         msvc(symbol).map(|name| {
-            let name: String = name.replace("(void)", "()").replace("`anonymous namespace'", "(anonymous namespace)");
+            let name = name
+                .replace("(void)", "()")
+                .replace("`anonymous namespace'", "(anonymous namespace)");
             name.replace(")const", ") const")
                 .replace("__int64", "long long")
                 .replace("int64_t", "long long")
@@ -34,7 +38,7 @@ pub(super) fn name(symbol: &str) -> String {
 }
 
 fn msvc(symbol: &str) -> Option<String> {
-    let flags: DemangleFlags = DemangleFlags::NO_FUNCTION_RETURNS
+    let flags = DemangleFlags::NO_FUNCTION_RETURNS
         | DemangleFlags::NO_MS_KEYWORDS
         | DemangleFlags::NO_ACCESS_SPECIFIERS
         | DemangleFlags::NO_MEMBER_TYPE
@@ -48,20 +52,22 @@ fn adjustment(distance: i64) -> String {
     format!("this {}= {}", if distance < 0 { '-' } else { '+' }, distance.unsigned_abs())
 }
 
-/// A thunk is `_ZT`, then `h OFFSET _` or `v OFFSET _ OFFSET _`, then its function. A covariant one is `_ZTc` and two
-/// such adjustments.
+/// A thunk is `_ZT`, then `h OFFSET _` or `v OFFSET _ OFFSET _`, then its function. A covariant one
+/// is `_ZTc` and two such adjustments.
 fn itanium_thunk(symbol: &str) -> (String, Option<String>) {
     fn call_offset(text: &str) -> Option<(Option<String>, &str)> {
         let (number, rest) = text.get(1..)?.split_once('_')?;
-        let distance: i64 = number.replace('n', "-").parse().ok()?;
+        let distance = number.replace('n', "-").parse().ok()?;
         match text.chars().next()? {
             'h' => Some(((distance != 0).then(|| adjustment(distance)), rest)),
-            'v' => Some((Some("this += an offset in the vtable".to_owned()), rest.split_once('_')?.1)),
+            'v' => {
+                Some((Some("this += an offset in the vtable".to_owned()), rest.split_once('_')?.1))
+            }
             _ => None,
         }
     }
     let parse = || -> Option<(String, Option<String>)> {
-        let text: &str = symbol.strip_prefix("_ZT")?;
+        let text = symbol.strip_prefix("_ZT")?;
         let (this, mut rest) = call_offset(text.strip_prefix('c').unwrap_or(text))?;
         let mut steps: Vec<String> = this.into_iter().collect();
         if text.starts_with('c') {
@@ -73,15 +79,17 @@ fn itanium_thunk(symbol: &str) -> (String, Option<String>) {
     parse().unwrap_or_else(|| (symbol.to_owned(), None))
 }
 
-/// In place of a virtual function's access code, a thunk has `G`, `O` or `W` and one number, `$` and a digit and two
-/// numbers for a vtordisp, or `$R` and a digit and four.
+/// In place of a virtual function's access code, a thunk has `G`, `O` or `W` and one number, `$`
+/// and a digit and two numbers for a vtordisp, or `$R` and a digit and four.
 fn msvc_thunk(symbol: &str) -> (String, Option<String>) {
     fn number(text: &str) -> Option<(i64, &str)> {
         if let Some(digit) = text.chars().next()?.to_digit(10) {
             return Some((i64::from(digit) + 1, &text[1..]));
         }
         let (letters, rest) = text.split_once('@')?;
-        let add = |sum: u32, letter: u8| (b'A'..=b'P').contains(&letter).then(|| sum << 4 | u32::from(letter - b'A'));
+        let add = |sum: u32, letter: u8| {
+            (b'A'..=b'P').contains(&letter).then(|| sum << 4 | u32::from(letter - b'A'))
+        };
         Some((i64::from(letters.bytes().try_fold(0, add)? as i32), rest))
     }
     let parse_at = |end_of_name: usize| -> Option<(String, Option<String>)> {
@@ -92,13 +100,18 @@ fn msvc_thunk(symbol: &str) -> (String, Option<String>) {
             [b'$', b'R', b'0'..=b'5', ..] => (3, 4),
             _ => return None,
         };
-        let (distance, rest) = (0..count).try_fold((0, &code[skipped..]), |(_, rest), _| number(rest))?;
-        let function: String = format!("{name}U{rest}");
-        let steps =
-            [(count > 1).then(|| "this -= vtordisp".to_owned()), (distance != 0).then(|| adjustment(-distance))];
-        msvc(&function).map(|_| (function, Some(steps.into_iter().flatten().collect::<Vec<String>>().join(", "))))
+        let (distance, rest) =
+            (0..count).try_fold((0, &code[skipped..]), |(_, rest), _| number(rest))?;
+        let function = format!("{name}U{rest}");
+        let steps = [
+            (count > 1).then(|| "this -= vtordisp".to_owned()),
+            (distance != 0).then(|| adjustment(-distance)),
+        ];
+        msvc(&function).map(|_| {
+            (function, Some(steps.into_iter().flatten().collect::<Vec<String>>().join(", ")))
+        })
     };
     let ends = (2..symbol.len()).filter(|end| symbol.as_bytes()[end - 2..*end] == *b"@@");
-    let is_plain: bool = msvc(symbol).is_some_and(|name| !name.contains("thunk"));
+    let is_plain = msvc(symbol).is_some_and(|name| !name.contains("thunk"));
     ends.filter(|_| !is_plain).find_map(parse_at).unwrap_or_else(|| (symbol.to_owned(), None))
 }

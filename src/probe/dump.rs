@@ -1,5 +1,5 @@
-//! Finds the virtual bases that no cast reaches in the compiler's dump of its class layouts. Debug info has only a
-//! recipe for their offsets, which needs a live object.
+//! Finds the virtual bases that no cast reaches in the compiler's dump of its class layouts. Debug
+//! info has only a recipe for their offsets, which needs a live object.
 
 use rustc_hash::FxHashMap;
 
@@ -7,8 +7,8 @@ use super::plan::{Plan, Subject};
 use super::table::Answers;
 use crate::model::own_name;
 
-/// A class with virtual bases, as a dump has it. Compilers spell scopes and arguments differently there, so names
-/// have neither.
+/// A class with virtual bases, as a dump has it. Compilers spell scopes and arguments differently
+/// there, so names have neither.
 #[derive(Default)]
 pub(crate) struct DumpedClass<'a> {
     name: &'a str,
@@ -21,12 +21,18 @@ pub(crate) struct DumpedClass<'a> {
 pub(crate) fn read_gcc_dump(dump: &str) -> Vec<DumpedClass<'_>> {
     fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
         let mut lines = paragraph.trim_start().lines();
-        let name: &str = own_name(lines.next()?.strip_prefix("Class ")?);
-        let size: u64 = lines.next()?.trim().strip_prefix("size=")?.split(' ').next()?.parse().ok()?;
+        let name = own_name(lines.next()?.strip_prefix("Class ")?);
+        let size = lines.next()?.trim().strip_prefix("size=")?.split(' ').next()?.parse().ok()?;
         // `NAME (ADDRESS) OFFSET [empty] virtual`
         let bases = lines.filter_map(|line| line.strip_suffix(" virtual")?.rsplit_once(" (0x"));
-        let bases = bases.map(|(name, rest)| Some((own_name(name), rest.split(' ').nth(1)?.parse().ok()?)));
-        Some(DumpedClass { name, size, virtual_bases: bases.collect::<Option<_>>()?, own_vbptr: None })
+        let bases =
+            bases.map(|(name, rest)| Some((own_name(name), rest.split(' ').nth(1)?.parse().ok()?)));
+        Some(DumpedClass {
+            name,
+            size,
+            virtual_bases: bases.collect::<Option<_>>()?,
+            own_vbptr: None,
+        })
     }
     dump.split("\n\n").filter_map(class).collect()
 }
@@ -35,16 +41,20 @@ pub(crate) fn read_gcc_dump(dump: &str) -> Vec<DumpedClass<'_>> {
 pub(crate) fn read_clang_dump(dump: &str) -> Vec<DumpedClass<'_>> {
     fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
         let mut rows = paragraph.lines().filter_map(|line| line.split_once(" | "));
-        let mut class: DumpedClass<'_> = DumpedClass { name: own_name(rows.next()?.1), ..DumpedClass::default() };
+        let mut class = DumpedClass { name: own_name(rows.next()?.1), ..DumpedClass::default() };
         for (offset, text) in rows {
             if let Some(figures) = text.strip_prefix("[sizeof=") {
                 class.size = figures.split(',').next()?.parse().ok()?;
                 return Some(class);
             }
             // What lies inside a base or a member is indented further.
-            let Some(own) = text.strip_prefix("  ").filter(|own| !own.starts_with(' ')) else { continue };
-            let own: &str = own.trim_end_matches(" (empty)");
-            if let Some(base) = own.strip_suffix(" (virtual base)").or(own.strip_suffix(" (primary virtual base)")) {
+            let Some(own) = text.strip_prefix("  ").filter(|own| !own.starts_with(' ')) else {
+                continue;
+            };
+            let own = own.trim_end_matches(" (empty)");
+            if let Some(base) =
+                own.strip_suffix(" (virtual base)").or(own.strip_suffix(" (primary virtual base)"))
+            {
                 class.virtual_bases.push((own_name(base), offset.trim().parse().ok()?));
             } else if own.ends_with(" vbtable pointer)") {
                 class.own_vbptr = offset.trim().parse().ok();
@@ -56,7 +66,7 @@ pub(crate) fn read_clang_dump(dump: &str) -> Vec<DumpedClass<'_>> {
 }
 
 fn has_open_questions(subject: &Subject, answers: &Answers) -> bool {
-    let phases: Option<&Vec<usize>> = subject.dynamic.as_ref().and_then(|dynamic| dynamic.vbptr.as_ref());
+    let phases = subject.dynamic.as_ref().and_then(|dynamic| dynamic.vbptr.as_ref());
     subject.virtual_bases.iter().any(|base| answers.value(base.offset).is_none())
         || phases.is_some_and(|phases| answers.first_value(phases).is_none())
 }
@@ -65,26 +75,40 @@ pub(crate) fn needs_dump(plan: &Plan, answers: &Answers) -> bool {
     plan.subjects.iter().any(|subject| has_open_questions(subject, answers))
 }
 
-/// Gives `plan` the offsets that the probe left open. Every dumped class that could be the one must agree on an offset.
+/// Gives `plan` the offsets that the probe left open. Every dumped class that could be the one must
+/// agree on an offset.
 pub(crate) fn add_dump(plan: &mut Plan, answers: &Answers, dump: &[DumpedClass<'_>]) {
     let mut namesakes: FxHashMap<(&str, u64), Vec<&DumpedClass<'_>>> = FxHashMap::default();
     for class in dump.iter().filter(|class| !class.virtual_bases.is_empty()) {
         namesakes.entry((class.name, class.size)).or_default().push(class);
     }
     for index in 0..plan.subjects.len() {
-        let subject: &Subject = &plan.subjects[index];
-        let size: Option<u64> = subject.debug_size.filter(|_| has_open_questions(subject, answers));
-        let Some(classes) = size.and_then(|size| namesakes.get(&(own_name(&subject.name), size))) else { continue };
-        let classes = classes.iter().filter(|class| class.virtual_bases.len() == subject.virtual_bases.len());
+        let subject = &plan.subjects[index];
+        let size = subject.debug_size.filter(|_| has_open_questions(subject, answers));
+        let Some(classes) = size.and_then(|size| namesakes.get(&(own_name(&subject.name), size)))
+        else {
+            continue;
+        };
+        let classes =
+            classes.iter().filter(|class| class.virtual_bases.len() == subject.virtual_bases.len());
         let offset_of = |name: &str| -> Option<u64> {
             let bases = classes.clone().flat_map(|class| &class.virtual_bases);
-            unanimous(bases.filter(|(dumped, _)| *dumped == own_name(name)).map(|(_, offset)| *offset))
+            unanimous(
+                bases.filter(|(dumped, _)| *dumped == own_name(name)).map(|(_, offset)| *offset),
+            )
         };
-        let offsets: Vec<Option<u64>> =
-            subject.virtual_bases.iter().map(|base| offset_of(&plan.subjects[base.subject].name)).collect();
-        let vbptr: Option<u64> = unanimous(classes.filter_map(|class| class.own_vbptr));
-        let subject: &mut Subject = &mut plan.subjects[index];
-        subject.virtual_bases.iter_mut().zip(offsets).for_each(|(base, offset)| base.debug_offset = offset);
+        let offsets: Vec<Option<u64>> = subject
+            .virtual_bases
+            .iter()
+            .map(|base| offset_of(&plan.subjects[base.subject].name))
+            .collect();
+        let vbptr = unanimous(classes.filter_map(|class| class.own_vbptr));
+        let subject = &mut plan.subjects[index];
+        subject
+            .virtual_bases
+            .iter_mut()
+            .zip(offsets)
+            .for_each(|(base, offset)| base.debug_offset = offset);
         subject.dynamic.iter_mut().for_each(|dynamic| dynamic.dumped_vbptr = vbptr);
     }
 }

@@ -3,26 +3,35 @@
 use crate::discover::{Declarations, Field, Shape, TypeId};
 use crate::model::{Member, MemberKind};
 
-pub(crate) fn expected_member(declarations: &Declarations, field: &Field, pointer_size: u64) -> Member {
+pub(crate) fn expected_member(
+    declarations: &Declarations,
+    field: &Field,
+    pointer_size: u64,
+) -> Member {
     placed(of_type(declarations, field.of, pointer_size), field)
 }
 
 /// What all members of one type have in common.
 pub(super) fn of_type(declarations: &Declarations, id: TypeId, pointer_size: u64) -> Member {
     let (element, dimensions) = declarations.element(id);
-    let resolved: TypeId = declarations.resolve(element);
-    let (declared, plain): (String, String) = (declarations.describe(id), declarations.describe(resolved));
-    let plain: String = if declarations.is_atomic(element) { format!("_Atomic {plain}") } else { plain };
+    let resolved = declarations.resolve(element);
+    let (declared, plain) = (declarations.describe(id), declarations.describe(resolved));
+    let plain = if declarations.is_atomic(element) { format!("_Atomic {plain}") } else { plain };
     let mut layers = declarations.layers(id).chain(declarations.layers(element));
     Member {
         resolved_type: (plain != declared).then_some(plain),
         type_name: Some(declared),
         class: Some(declarations.class(element)),
-        count: (!dimensions.is_empty()).then(|| dimensions.iter().fold(1, |all, n| n.unwrap_or(0).saturating_mul(all))),
+        count: (!dimensions.is_empty())
+            .then(|| dimensions.iter().fold(1, |all, n| n.unwrap_or(0).saturating_mul(all))),
         flexible: dimensions.first() == Some(&None),
         size: declarations.size(id, pointer_size).unwrap_or(0),
         declared_align: layers.find_map(|layer| declarations[layer].declared_align),
-        byte_order: if let Shape::Basic(_, order) = declarations[resolved].shape { order } else { None },
+        byte_order: if let Shape::Basic(_, order) = declarations[resolved].shape {
+            order
+        } else {
+            None
+        },
         ..Member::default()
     }
 }

@@ -1,4 +1,5 @@
-//! Declarations become questions, questions become source, and the probe's table becomes answers and layouts.
+//! Declarations become questions, questions become source, and the probe's table becomes answers
+//! and layouts.
 
 mod assemble;
 mod bits;

@@ -1,4 +1,5 @@
-//! What a probe asks, and what the debug info expects. With the probe's table it is all that a report needs.
+//! What a probe asks, and what the debug info expects. With the probe's table it is all that a
+//! report needs.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,8 @@ pub(crate) struct Plan {
     pub values: usize,
     pub is_msvc: bool,
     pub is_cxx: bool,
-    /// Whether the source was compiled in a way that can change a layout, so that any disagreement is suspect.
+    /// Whether the source was compiled in a way that can change a layout, so that any disagreement
+    /// is suspect.
     pub is_bent: bool,
 }
 
@@ -81,7 +83,8 @@ pub(crate) struct Dynamic {
     pub has_own_vptr: bool,
     pub has_virtual_functions: bool,
     pub has_virtual_destructor: bool,
-    /// On the MSVC ABI, for a class that has a vbptr of its own: the answers of which one is its offset.
+    /// On the MSVC ABI, for a class that has a vbptr of its own: the answers of which one is its
+    /// offset.
     pub vbptr: Option<Vec<usize>>,
     pub dumped_vbptr: Option<u64>,
     pub functions: Vec<VirtualFunction>,

@@ -7,7 +7,7 @@ use askama::Template;
 
 use crate::error::{Error, Result};
 use crate::objfile::{self, Sealing};
-use crate::process::{Output, Running, Workspace};
+use crate::process::{Running, Workspace};
 use crate::toolchain::{Linking, Runner, System, Toolchain};
 
 pub(crate) const RUNTIME: &str = include_str!("../../probes/runtime.c");
@@ -38,19 +38,34 @@ impl<'a> Program<'a> {
         runner: &Runner,
         name: &'static str,
     ) -> Result<Program<'a>> {
-        let linking: Linking = runner.linking(toolchain);
-        let flags: Vec<&str> = Program::runtime_flags(toolchain, &linking, name);
-        let runtime: Running = toolchain.start_support(workspace, &format!("{name}-runtime"), RUNTIME, &flags)?;
-        Ok(Program { toolchain, workspace, name, runtime: Some(runtime), linking, undefined: BTreeSet::new() })
+        let linking = runner.linking(toolchain);
+        let flags = Program::runtime_flags(toolchain, &linking, name);
+        let runtime =
+            toolchain.start_support(workspace, &format!("{name}-runtime"), RUNTIME, &flags)?;
+        Ok(Program {
+            toolchain,
+            workspace,
+            name,
+            runtime: Some(runtime),
+            linking,
+            undefined: BTreeSet::new(),
+        })
     }
 
-    pub fn runtime_flags(toolchain: &Toolchain, linking: &Linking, name: &str) -> Vec<&'static str> {
-        let flags: [(&str, bool); 3] = [
+    pub fn runtime_flags(
+        toolchain: &Toolchain,
+        linking: &Linking,
+        name: &str,
+    ) -> Vec<&'static str> {
+        let flags = [
             (
                 "-DLAYOUTPROBE_DYNAMIC",
                 !linking.is_static && matches!(toolchain.system(), System::Linux | System::Apple),
             ),
-            ("-DLAYOUTPROBE_MUSL", toolchain.system() == System::Linux && !toolchain.identity.defines("__GLIBC__")),
+            (
+                "-DLAYOUTPROBE_MUSL",
+                toolchain.system() == System::Linux && !toolchain.identity.defines("__GLIBC__"),
+            ),
             ("-DLAYOUTPROBE_OWN_MAIN", name != "probe"),
         ];
         flags.into_iter().filter_map(|(flag, applies)| applies.then_some(flag)).collect()
@@ -58,9 +73,10 @@ impl<'a> Program<'a> {
 
     fn runtime_object(&mut self) -> Result<PathBuf> {
         match self.runtime.take().map(Running::finish).transpose()? {
-            Some(output) if !output.succeeded() => {
-                Err(Error::Probe(format!("the probe's runtime does not compile: {}", output.failure())))
-            }
+            Some(output) if !output.succeeded() => Err(Error::Probe(format!(
+                "the probe's runtime does not compile: {}",
+                output.failure()
+            ))),
             _ => Ok(self.workspace.path(&format!("{}-runtime.o", self.name))),
         }
     }
@@ -68,19 +84,23 @@ impl<'a> Program<'a> {
     /// Links the object file whose bytes are `object`.
     pub fn link(&mut self, object: &[u8], sealing: Sealing<'_>) -> Result<PathBuf> {
         let (toolchain, workspace, name) = (self.toolchain, self.workspace, self.name);
-        let sealed: PathBuf = workspace.write(&format!("{name}-sealed.o"), objfile::seal(object, sealing)?)?;
-        let mut objects: Vec<PathBuf> = vec![sealed, self.runtime_object()?];
-        let program: PathBuf = toolchain.program_path(workspace, name);
-        let mut output: Output = toolchain.link(workspace, &objects, &program, &self.linking)?;
+        let sealed =
+            workspace.write(&format!("{name}-sealed.o"), objfile::seal(object, sealing)?)?;
+        let mut objects = vec![sealed, self.runtime_object()?];
+        let program = toolchain.program_path(workspace, name);
+        let mut output = toolchain.link(workspace, &objects, &program, &self.linking)?;
         self.undefined = undefined_symbols(&output.stderr);
         if !output.succeeded() && !self.undefined.is_empty() {
             // Vtables and type info are read, not called.
             let is_data = |name: &&String| {
-                ["_ZTV", "_ZTT", "_ZTI", "??_"].iter().any(|start| name.starts_with(start)) && !name.starts_with("??_E")
+                ["_ZTV", "_ZTT", "_ZTI", "??_"].iter().any(|start| name.starts_with(start))
+                    && !name.starts_with("??_E")
             };
             let (data, functions) = self.undefined.iter().partition(is_data);
-            let source: String = StandIns { data, functions }.to_string();
-            output = toolchain.start_support(workspace, &format!("{name}-stand-ins"), &source, &[])?.finish()?;
+            let source = StandIns { data, functions }.to_string();
+            output = toolchain
+                .start_support(workspace, &format!("{name}-stand-ins"), &source, &[])?
+                .finish()?;
             objects.push(workspace.path(&format!("{name}-stand-ins.o")));
             if output.succeeded() {
                 output = toolchain.link(workspace, &objects, &program, &self.linking)?;
@@ -95,22 +115,25 @@ impl<'a> Program<'a> {
 
     /// Whether this toolchain links any program at all.
     pub fn has_linker(&self) -> bool {
-        let source: &str = "int main(void) { return 0; }\n";
+        let source = "int main(void) { return 0; }\n";
         self.toolchain.build_program(self.workspace, "empty", source, &[], &self.linking).is_ok()
     }
 }
 
-/// The symbols that GNU ld, gold, lld or Apple's ld found no definition of, but for the runtime's own needs.
+/// The symbols that GNU ld, gold, lld or Apple's ld found no definition of, but for the runtime's
+/// own needs.
 fn undefined_symbols(diagnostics: &str) -> BTreeSet<String> {
     const RUNTIME_NEEDS: [&str; 7] =
         ["main", "write", "_exit", "fork", "waitpid", "posix_memalign", "malloc_usable_size"];
     let symbol = |line: &str| -> Option<String> {
         let after = |phrase: &str| Some(line.split_once(phrase)?.1);
-        let of_apple: Option<&str> =
-            line.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix("\", referenced from:"));
-        let rest: &str = after("undefined reference to ").or(after("undefined symbol: ")).or(of_apple)?;
-        let name: &str = rest.trim().trim_matches(['`', '\'']);
-        let is_usable: bool = !name.contains(['"', '\\', ' ']) && !RUNTIME_NEEDS.contains(&name);
+        let of_apple = line
+            .trim()
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix("\", referenced from:"));
+        let rest = after("undefined reference to ").or(after("undefined symbol: ")).or(of_apple)?;
+        let name = rest.trim().trim_matches(['`', '\'']);
+        let is_usable = !name.contains(['"', '\\', ' ']) && !RUNTIME_NEEDS.contains(&name);
         is_usable.then(|| name.to_owned())
     };
     diagnostics.lines().filter_map(symbol).collect()

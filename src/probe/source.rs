@@ -1,4 +1,5 @@
-//! Writes the source of discovery and of the probe, and traces the compiler's errors back to what was asked.
+//! Writes the source of discovery and of the probe, and traces the compiler's errors back to what
+//! was asked.
 
 use std::collections::BTreeMap;
 
@@ -16,9 +17,12 @@ pub(crate) const MARKER: &str = "layoutprobe-question-";
 const READERS_IN_GROUP: usize = 64;
 
 /// The words of our own templates that a source could have defined as macros.
-const KEYWORDS: &str = "aligned alignof bool case char class const constructor delete dllexport enum extern false for \
-                        full if inline int long namespace new noinline no_instrument_function no_sanitize noexcept operator return sizeof \
-                        static struct switch T Tag template throw typedef union unroll unsigned used virtual void";
+const KEYWORDS: &str = "aligned alignof bool case char class const constructor delete dllexport \
+    enum extern false for \
+                        full if inline int long namespace new noinline no_instrument_function \
+                        no_sanitize noexcept operator return sizeof \
+                        static struct switch T Tag template throw typedef union unroll unsigned \
+                        used virtual void";
 
 /// A type that is declared after the user's source.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -67,8 +71,8 @@ struct Questions {
     helpers: String,
 }
 
-/// The questions of `plan`. Their owners count on from `first_owner`, after the additions. With none, the lines bear no
-/// markers, which compiles faster and leaves errors unexplained.
+/// The questions of `plan`. Their owners count on from `first_owner`, after the additions. With
+/// none, the lines bear no markers, which compiles faster and leaves errors unexplained.
 pub(crate) fn questions(
     plan: &Plan,
     code: &Code,
@@ -76,16 +80,22 @@ pub(crate) fn questions(
     toolchain: &Toolchain,
     first_owner: Option<usize>,
 ) -> String {
-    let marked = |lines: &Lines| mark(lines.lines.iter().map(|(owner, line)| (*owner, line.as_str())), first_owner);
-    let positions: Positions = Positions::of(plan, style.pointer_size);
+    let marked = |lines: &Lines| {
+        mark(lines.lines.iter().map(|(owner, line)| (*owner, line.as_str())), first_owner)
+    };
+    let positions = Positions::of(plan, style.pointer_size);
     let fold = |(number, (owner, fold)): (usize, &(Owner, Fold))| -> (Option<Owner>, String) {
-        let call: String = match fold {
+        let call = match fold {
             Fold::Bits { window, arguments } => {
-                let words: [String; 3] = [1, 2, 3].map(|word| positions.in_code(positions.window(*window) + word));
+                let words =
+                    [1, 2, 3].map(|word| positions.in_code(positions.window(*window) + word));
                 format!("layoutprobe_fold_bits({number}, {arguments}, {})", words.join(", "))
             }
             Fold::Vbptr { value, arguments } => {
-                format!("layoutprobe_fold_vbptr({number}, {arguments}, {})", positions.in_code(positions.value(*value)))
+                format!(
+                    "layoutprobe_fold_vbptr({number}, {arguments}, {})",
+                    positions.in_code(positions.value(*value))
+                )
             }
         };
         (Some(*owner), call)
@@ -96,7 +106,10 @@ pub(crate) fn questions(
         has_sanitizer: toolchain.words().1.iter().any(|flag| flag.starts_with("-fsanitize=")),
         undefine: undefine(code.identifiers.iter().map(String::as_str), style.is_cxx),
         declarations: marked(&code.declarations),
-        chunks: chunks.iter().map(|rows| mark(rows.iter().map(|(owner, row)| (*owner, &**row)), first_owner)).collect(),
+        chunks: chunks
+            .iter()
+            .map(|rows| mark(rows.iter().map(|(owner, row)| (*owner, &**row)), first_owner))
+            .collect(),
         readers: code
             .readers
             .lines
@@ -111,9 +124,12 @@ pub(crate) fn questions(
     .to_string()
 }
 
-fn mark<'a>(lines: impl Iterator<Item = (Option<Owner>, &'a str)> + Clone, first_owner: Option<usize>) -> String {
-    let mut text: String = String::with_capacity(lines.clone().map(|(_, line)| line.len() + 1).sum());
-    let mut current: Option<Owner> = None;
+fn mark<'a>(
+    lines: impl Iterator<Item = (Option<Owner>, &'a str)> + Clone,
+    first_owner: Option<usize>,
+) -> String {
+    let mut text = String::with_capacity(lines.clone().map(|(_, line)| line.len() + 1).sum());
+    let mut current = None;
     for (owner, line) in lines {
         if let Some((number, first_owner)) = owner.filter(|_| owner != current).zip(first_owner) {
             text.push_str(&format!("#line 1 \"{MARKER}{}\"\n", first_owner + number));
@@ -126,26 +142,35 @@ fn mark<'a>(lines: impl Iterator<Item = (Option<Owner>, &'a str)> + Clone, first
 
 /// Declares `name` as the type that `spelling` names.
 pub(crate) fn typedef(spelling: &Spelling, name: &str) -> String {
-    let Some((namespaces, inner)) = &spelling.reopened else { return format!("typedef {} {name};", spelling.text) };
-    let open: String =
-        namespaces.iter().map(|name| format!("namespace {} {{ ", name.as_deref().unwrap_or(""))).collect();
+    let Some((namespaces, inner)) = &spelling.reopened else {
+        return format!("typedef {} {name};", spelling.text);
+    };
+    let open: String = namespaces
+        .iter()
+        .map(|name| format!("namespace {} {{ ", name.as_deref().unwrap_or("")))
+        .collect();
     let path: String = namespaces.iter().flatten().map(|name| format!("{name}::")).collect();
-    let close: String = "} ".repeat(namespaces.len());
+    let close = "} ".repeat(namespaces.len());
     format!("{open}typedef {inner} {name}_inside; {close}typedef {path}{name}_inside {name};")
 }
 
 /// Removes any macros that hide `names` or the words of our templates.
 pub(crate) fn undefine<'a>(names: impl IntoIterator<Item = &'a str>, is_cxx: bool) -> String {
-    let mut names: Vec<&str> =
-        names.into_iter().chain(KEYWORDS.split(' ')).filter(|name| !is_reserved(name, is_cxx)).collect();
+    let mut names: Vec<&str> = names
+        .into_iter()
+        .chain(KEYWORDS.split(' '))
+        .filter(|name| !is_reserved(name, is_cxx))
+        .collect();
     names.sort_unstable();
     names.into_iter().flat_map(|name| ["#undef ", name, "\n"]).collect()
 }
 
 /// Names that `#undef` refuses.
 fn is_reserved(name: &str, is_cxx: bool) -> bool {
-    const OPERATORS: [&str; 11] =
-        ["and", "and_eq", "bitand", "bitor", "compl", "not", "not_eq", "or", "or_eq", "xor", "xor_eq"];
+    const OPERATORS: [&str; 11] = [
+        "and", "and_eq", "bitand", "bitor", "compl", "not", "not_eq", "or", "or_eq", "xor",
+        "xor_eq",
+    ];
     name == "defined" || name.starts_with("layoutprobe_") || (is_cxx && OPERATORS.contains(&name))
 }
 
@@ -165,14 +190,16 @@ pub(crate) struct Blame {
 
 /// gcc names the line that needed a template before the errors inside it, and clang after each.
 pub(crate) fn blame(diagnostics: &str) -> Blame {
-    let mut blame: Blame = Blame::default();
-    let (mut context, mut unexplained): (Option<usize>, Option<&str>) = (None, None);
-    let mut is_ours: bool = false;
+    let mut blame = Blame::default();
+    let (mut context, mut unexplained) = (None, None);
+    let mut is_ours = false;
     for line in diagnostics.lines() {
-        let owner: Option<usize> = line.strip_prefix(MARKER).and_then(|rest| rest.split(':').next()?.parse().ok());
+        let owner = line.strip_prefix(MARKER).and_then(|rest| rest.split(':').next()?.parse().ok());
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| line.contains(phrase));
-        let mut explanation: Option<usize> = None;
-        if let Some((_, message)) = line.split_once(" error: ").or_else(|| line.split_once(" sorry, ")) {
+        let mut explanation = None;
+        if let Some((_, message)) =
+            line.split_once(" error: ").or_else(|| line.split_once(" sorry, "))
+        {
             blame.includes_source |= unexplained.replace(message).is_some() && !is_ours;
             is_ours = line.starts_with("layoutprobe-");
             explanation = owner.or(context);
@@ -183,7 +210,9 @@ pub(crate) fn blame(diagnostics: &str) -> Blame {
         } else if mentions(&[": In ", ": At "]) {
             context = None;
         }
-        if let Some((owner, message)) = explanation.and_then(|owner| Some((owner, unexplained.take()?))) {
+        if let Some((owner, message)) =
+            explanation.and_then(|owner| Some((owner, unexplained.take()?)))
+        {
             blame.owners.entry(owner).or_insert_with(|| without_our_names(message));
         }
     }
@@ -192,8 +221,10 @@ pub(crate) fn blame(diagnostics: &str) -> Blame {
 
 /// A message as it reads to someone who has not seen the probe.
 fn without_our_names(message: &str) -> String {
-    let ours: Vec<&str> = identifiers(message).filter(|name| name.starts_with("layoutprobe_")).collect();
-    let message: String = message.split("; did you mean").next().unwrap_or(message).to_owned();
-    ours.iter()
-        .fold(message, |message, name| message.replacen(name, if name.contains("helper") { "Derived" } else { "T" }, 1))
+    let ours: Vec<&str> =
+        identifiers(message).filter(|name| name.starts_with("layoutprobe_")).collect();
+    let message = message.split("; did you mean").next().unwrap_or(message).to_owned();
+    ours.iter().fold(message, |message, name| {
+        message.replacen(name, if name.contains("helper") { "Derived" } else { "T" }, 1)
+    })
 }

@@ -17,17 +17,20 @@ pub(super) fn complete(
     sharers: &Sharers<'_>,
     is_msvc: bool,
 ) -> Option<String> {
-    let dynamic: &Dynamic = class.dynamic.as_ref()?;
+    let dynamic = class.dynamic.as_ref()?;
     remove_shared(members, &mut Vec::new());
-    let mut vptrs: Vec<&mut Member> = Vec::new();
+    let mut vptrs = Vec::new();
     collect(members, &mut vptrs);
     vptrs.sort_by_key(|vptr| vptr.offset);
     vptrs.iter_mut().for_each(|vptr| vptr.vtable = Some(class.name.clone()));
     if !dynamic.has_virtual_functions {
         return None;
     }
-    let also: &str =
-        if is_msvc && !class.virtual_bases.is_empty() { ", and a vtordisp would show as a hole" } else { "" };
+    let also = if is_msvc && !class.virtual_bases.is_empty() {
+        ", and a vtordisp would show as a hole"
+    } else {
+        ""
+    };
     if let Some(problem) = &dynamic.vtable_problem {
         return Some(format!("the vtable slots of {} are not listed{also}: {problem}", class.name));
     }
@@ -38,8 +41,9 @@ pub(super) fn complete(
         ));
     }
     // An empty derived class can move virtual bases, though never reorder them.
-    let has_moved: bool = vptrs.iter().zip(&dynamic.vtables).any(|(vptr, table)| vptr.offset != table.offset);
-    let mut displaced: Vec<u64> = Vec::new();
+    let has_moved =
+        vptrs.iter().zip(&dynamic.vtables).any(|(vptr, table)| vptr.offset != table.offset);
+    let mut displaced = Vec::new();
     for (vptr, table) in vptrs.into_iter().zip(&dynamic.vtables) {
         let sharers: &[&Dynamic] = sharers.get(&vptr.offset).map_or(&[], Vec::as_slice);
         vptr.slots = slots(table, class, sharers, is_msvc);
@@ -47,12 +51,14 @@ pub(super) fn complete(
         displaced.extend(table.has_vtordisp.then_some(vptr.offset));
     }
     let holds_displaced = |base: &&Member| {
-        let mut base: Vec<Member> = vec![(*base).clone()];
-        let mut own: Vec<&mut Member> = Vec::new();
+        let mut base = vec![(*base).clone()];
+        let mut own = Vec::new();
         collect(&mut base, &mut own);
         own.iter().any(|vptr| displaced.contains(&vptr.offset))
     };
-    let bases = members.iter().filter(|member| member.kind == MemberKind::VirtualBase && !displaced.is_empty());
+    let bases = members
+        .iter()
+        .filter(|member| member.kind == MemberKind::VirtualBase && !displaced.is_empty());
     let vtordisp = |base: &Member| Member {
         kind: MemberKind::Vtordisp,
         offset: base.offset.saturating_sub(4),
@@ -61,16 +67,25 @@ pub(super) fn complete(
     };
     let vtordisps: Vec<Member> = bases.filter(holds_displaced).map(vtordisp).collect();
     members.extend(vtordisps);
-    has_moved.then(|| format!("the thunks of {} are not shown: its vtables were read from a derived class that lays its virtual bases out differently", class.name))
+    has_moved.then(|| {
+        format!(
+            "the thunks of {} are not shown: its vtables were read from a \
+        derived class that lays its virtual bases out differently",
+            class.name
+        )
+    })
 }
 
-/// A class may share its vptr with a virtual base that has nothing else. It stays with that base, which comes later.
+/// A class may share its vptr with a virtual base that has nothing else. It stays with that base,
+/// which comes later.
 fn remove_shared(members: &mut Vec<Member>, seen: &mut Vec<u64>) {
     for base in members.iter_mut().rev().filter(|member| member.kind.is_base()) {
         remove_shared(&mut base.members, seen);
     }
     members.retain(|member| member.kind != MemberKind::Vptr || !seen.contains(&member.offset));
-    seen.extend(members.iter().filter(|member| member.kind == MemberKind::Vptr).map(|vptr| vptr.offset));
+    seen.extend(
+        members.iter().filter(|member| member.kind == MemberKind::Vptr).map(|vptr| vptr.offset),
+    );
 }
 
 fn collect<'a>(members: &'a mut [Member], vptrs: &mut Vec<&'a mut Member>) {
@@ -86,18 +101,25 @@ fn collect<'a>(members: &'a mut [Member], vptrs: &mut Vec<&'a mut Member>) {
 fn slots(table: &Vtable, class: &Subject, sharers: &[&Dynamic], is_msvc: bool) -> Vec<Slot> {
     // A base's table has as many slots here as in the base alone, where its end is marked.
     let own_count = |base: &&Dynamic| {
-        if base.has_virtual_functions { base.vtables.first().map(|own| own.entries.len()) } else { Some(0) }
+        if base.has_virtual_functions {
+            base.vtables.first().map(|own| own.entries.len())
+        } else {
+            Some(0)
+        }
     };
     let count: usize = match sharers.first().and_then(own_count) {
         _ if is_msvc || table.offset == 0 => table.entries.len(),
         Some(count) => count,
-        None => table.entries.iter().rposition(|entry| *entry != Entry::Null).map_or(0, |last| last + 1),
+        None => {
+            table.entries.iter().rposition(|entry| *entry != Entry::Null).map_or(0, |last| last + 1)
+        }
     };
-    let destructor: String = format!("{}::~{}()", class.name, own_name(&class.name));
-    let is_destructor = |entry: &Entry| matches!(entry, Entry::Function(slot) if slot.destructor.is_some());
+    let destructor = format!("{}::~{}()", class.name, own_name(&class.name));
+    let is_destructor =
+        |entry: &Entry| matches!(entry, Entry::Function(slot) if slot.destructor.is_some());
     // g++ leaves the destructors of an abstract class out of its tables.
-    let lacks_destructors: bool =
-        sharers.iter().any(|base| base.has_virtual_destructor) && !table.entries.iter().any(is_destructor);
+    let lacks_destructors = sharers.iter().any(|base| base.has_virtual_destructor)
+        && !table.entries.iter().any(is_destructor);
     let mut missing = ["complete", "deleting"].into_iter().filter(|_| lacks_destructors);
     let slot = |(index, entry): (usize, &Entry)| -> Slot {
         let named = |function: String| Slot { function, ..Slot::default() };
@@ -106,8 +128,12 @@ fn slots(table: &Vtable, class: &Subject, sharers: &[&Dynamic], is_msvc: bool) -
                 Slot { function: destructor.clone(), ..slot.clone() }
             }
             (Entry::Function(slot), _) => slot.clone(),
-            (Entry::Pure, name) => Slot { pure: true, ..named(name.unwrap_or_else(|| "(pure virtual)".to_owned())) },
-            (Entry::Deleted, name) => named(format!("{} = delete", name.as_deref().unwrap_or("(function)"))),
+            (Entry::Pure, name) => {
+                Slot { pure: true, ..named(name.unwrap_or_else(|| "(pure virtual)".to_owned())) }
+            }
+            (Entry::Deleted, name) => {
+                named(format!("{} = delete", name.as_deref().unwrap_or("(function)")))
+            }
             (Entry::Null, None) if let Some(kind) = missing.next() => {
                 Slot { destructor: Some(kind.to_owned()), ..named(destructor.clone()) }
             }
@@ -117,10 +143,11 @@ fn slots(table: &Vtable, class: &Subject, sharers: &[&Dynamic], is_msvc: bool) -
     table.entries.iter().take(count).enumerate().map(slot).collect()
 }
 
-/// The function that the debug info puts in a slot. On the MSVC ABI the number may count in another of the class's
-/// tables, so where names differ there is no answer.
+/// The function that the debug info puts in a slot. On the MSVC ABI the number may count in another
+/// of the class's tables, so where names differ there is no answer.
 fn declared_in_slot(sharers: &[&Dynamic], slot: u64) -> Option<String> {
-    let mut candidates = sharers.iter().flat_map(|class| &class.functions).filter(|function| function.slot == slot);
+    let mut candidates =
+        sharers.iter().flat_map(|class| &class.functions).filter(|function| function.slot == slot);
     let first = candidates.next()?;
     candidates
         .all(|other| other.name == first.name)

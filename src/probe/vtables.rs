@@ -30,20 +30,25 @@ pub(crate) enum Entry {
 
 /// Gives each class of `plan` that has a helper its tables.
 pub(crate) fn read_vtables(plan: &mut Plan, object: &[u8], pointer_size: u64) -> Result<()> {
-    let dynamic =
-        plan.subjects.iter_mut().enumerate().filter_map(|(index, subject)| Some((index, subject.dynamic.as_mut()?)));
-    let classes: Vec<_> =
-        dynamic.filter(|(_, class)| class.has_virtual_functions && class.vtable_problem.is_none()).collect();
+    let dynamic = plan
+        .subjects
+        .iter_mut()
+        .enumerate()
+        .filter_map(|(index, subject)| Some((index, subject.dynamic.as_mut()?)));
+    let classes: Vec<_> = dynamic
+        .filter(|(_, class)| class.has_virtual_functions && class.vtable_problem.is_none())
+        .collect();
     if classes.is_empty() {
         return Ok(());
     }
-    let symbols: Symbols<'_> = Symbols::new(objfile::parse(object)?);
-    let mut reader: Reader<'_, '_> =
+    let symbols = Symbols::new(objfile::parse(object)?);
+    let mut reader =
         Reader { symbols: &symbols, width: pointer_size as usize, entries: FxHashMap::default() };
     let mut vftables: FxHashMap<usize, Vec<&str>> = FxHashMap::default();
     for name in symbols.names().filter(|name| name.starts_with("??_7")) {
-        if let Some(index) =
-            name.split_once("layoutprobe_helper_").and_then(|(_, rest)| rest.split('@').next()?.parse().ok())
+        if let Some(index) = name
+            .split_once("layoutprobe_helper_")
+            .and_then(|(_, rest)| rest.split('@').next()?.parse().ok())
         {
             vftables.entry(index).or_default().push(name);
         }
@@ -55,7 +60,8 @@ pub(crate) fn read_vtables(plan: &mut Plan, object: &[u8], pointer_size: u64) ->
         };
         class.vtables.sort_by_key(|table| table.offset);
         if class.vtables.is_empty() {
-            class.vtable_problem = Some("the object file holds no table of pointers for it".to_owned());
+            class.vtable_problem =
+                Some("the object file holds no table of pointers for it".to_owned());
         }
     }
     Ok(())
@@ -76,34 +82,45 @@ impl<'a> Reader<'_, 'a> {
             Word::Address(symbol) if symbol.contains("layoutprobe_key") => return None,
             Word::Address("__cxa_pure_virtual" | "_purecall") => Entry::Pure,
             Word::Address("__cxa_deleted_virtual") => Entry::Deleted,
-            Word::Address(symbol) => {
-                self.entries.entry(symbol).or_insert_with(|| Entry::Function(demangle::slot(symbol))).clone()
-            }
+            Word::Address(symbol) => self
+                .entries
+                .entry(symbol)
+                .or_insert_with(|| Entry::Function(demangle::slot(symbol)))
+                .clone(),
         })
     }
 
-    /// One symbol holds all of a class's tables. Each has its distance to the top, then the type info, then slots.
+    /// One symbol holds all of a class's tables. Each has its distance to the top, then the type
+    /// info, then slots.
     fn itanium_group(&mut self, class: &str) -> Vec<Vtable> {
-        let words: Vec<Word<'a>> =
-            self.symbols.words(&format!("_ZTV{}{class}", class.len()), self.width).unwrap_or_default();
-        let type_info: String = format!("_ZTI{}{class}", class.len());
-        let starts: Vec<usize> = (1..words.len()).filter(|at| words[*at] == Word::Address(&type_info)).collect();
+        let words = self
+            .symbols
+            .words(&format!("_ZTV{}{class}", class.len()), self.width)
+            .unwrap_or_default();
+        let type_info = format!("_ZTI{}{class}", class.len());
+        let starts: Vec<usize> =
+            (1..words.len()).filter(|at| words[*at] == Word::Address(&type_info)).collect();
         let ends = starts.iter().skip(1).map(|next| next - 1).chain([words.len()]);
         let table = |(start, end): (&usize, usize)| -> Option<Vtable> {
             let Word::Number(to_top) = words[start - 1] else { return None };
-            let entries: Vec<Entry> = words.get(start + 1..end)?.iter().map_while(|word| self.entry(word)).collect();
+            let entries: Vec<Entry> =
+                words.get(start + 1..end)?.iter().map_while(|word| self.entry(word)).collect();
             Some(Vtable { offset: to_top.unsigned_abs(), entries, has_vtordisp: false })
         };
         starts.iter().zip(ends).filter_map(table).collect()
     }
 
-    /// Each table has a symbol, and an "object locator" whose second and third 32-bit words are the vptr's offset and
-    /// its distance from a vtordisp.
+    /// Each table has a symbol, and an "object locator" whose second and third 32-bit words are the
+    /// vptr's offset and its distance from a vtordisp.
     fn vftable(&mut self, name: &str) -> Option<Vtable> {
-        let locator: &[u8] = self.symbols.bytes(&name.replacen("??_7", "??_R4", 1))?;
+        let locator = self.symbols.bytes(&name.replacen("??_7", "??_R4", 1))?;
         let field = |at: usize| Some(objfile::number(locator.get(at..at + 4)?, true));
-        let entries: Vec<Entry> =
-            self.symbols.words(name, self.width)?.iter().map_while(|word| self.entry(word)).collect();
+        let entries: Vec<Entry> = self
+            .symbols
+            .words(name, self.width)?
+            .iter()
+            .map_while(|word| self.entry(word))
+            .collect();
         Some(Vtable { offset: field(4)?, entries, has_vtordisp: field(8)? != 0 })
     }
 }

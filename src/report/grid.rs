@@ -28,7 +28,12 @@ impl Grid {
     /// A table with these headings.
     pub fn new(headings: impl IntoIterator<Item = impl Into<String>>) -> Grid {
         let headings: Vec<String> = headings.into_iter().map(Into::into).collect();
-        Grid { right_aligned: vec![false; headings.len()], headings, groups: Vec::new(), rows: Vec::new() }
+        Grid {
+            right_aligned: vec![false; headings.len()],
+            headings,
+            groups: Vec::new(),
+            rows: Vec::new(),
+        }
     }
 
     /// Aligns these columns to the right, as numbers are.
@@ -39,7 +44,7 @@ impl Grid {
 
     /// Appends numeric columns under one title. Call it before adding rows.
     pub fn group(mut self, title: &str, headings: &[&str]) -> Grid {
-        let first: usize = self.headings.len();
+        let first = self.headings.len();
         self.headings.extend(headings.iter().map(|heading| (*heading).to_owned()));
         self.right_aligned.resize(self.headings.len(), true);
         self.groups.push((first..self.headings.len(), title.to_owned()));
@@ -73,12 +78,12 @@ impl Grid {
                 *width = markup::terminal(cell).width().max(*width);
             }
         }
-        let mut out: String = self.group_titles(&mut widths, indent);
+        let mut out = self.group_titles(&mut widths, indent);
         for (style, cells) in lines {
-            let mut line: String = String::new();
+            let mut line = String::new();
             for ((cell, width), right) in cells.iter().zip(&widths).zip(&self.right_aligned) {
                 let cell = markup::terminal(cell);
-                let fill: String = " ".repeat(width - cell.width());
+                let fill = " ".repeat(width - cell.width());
                 line.extend(if *right { [&*fill, &*cell, "  "] } else { [&*cell, &*fill, "  "] });
             }
             out.push_str(&format!("{indent}{style}{}{style:#}\n", line.trim_end()));
@@ -86,40 +91,52 @@ impl Grid {
         out
     }
 
-    /// The line above the headings. Each group's first column grows to set it apart and to fit its title.
+    /// The line above the headings. Each group's first column grows to set it apart and to fit its
+    /// title.
     fn group_titles(&self, widths: &mut [usize], indent: &str) -> String {
         let span = |widths: &[usize]| -> usize { widths.iter().map(|width| width + 2).sum() };
-        let mut line: String = String::new();
+        let mut line = String::new();
         for (columns, title) in self.groups.iter().filter(|(columns, _)| !columns.is_empty()) {
             let title = markup::terminal(title);
-            widths[columns.start] += 2 + (title.width() + 2).saturating_sub(span(&widths[columns.clone()]));
+            widths[columns.start] +=
+                2 + (title.width() + 2).saturating_sub(span(&widths[columns.clone()]));
             line.push_str(&" ".repeat(span(&widths[..columns.start]) + 2 - line.width()));
             line.push_str(&title);
         }
-        let bold: Style = Style::new().bold();
+        let bold = Style::new().bold();
         if line.is_empty() { line } else { format!("{indent}{bold}{line}{bold:#}\n") }
     }
 
     /// The headings for a format that has one row of them: each with the title of its group.
     fn full_headings(&self) -> Vec<String> {
-        let mut headings: Vec<String> = self.headings.clone();
+        let mut headings = self.headings.clone();
         for (columns, title) in &self.groups {
-            headings[columns.clone()].iter_mut().for_each(|heading| *heading = format!("{title} {heading}"));
+            headings[columns.clone()]
+                .iter_mut()
+                .for_each(|heading| *heading = format!("{title} {heading}"));
         }
         headings
     }
 
     pub fn markdown(&self) -> String {
         let line = |cells: &[String]| -> String {
-            format!("| {} |\n", cells.iter().map(|cell| markup::markdown(cell)).collect::<Vec<String>>().join(" | "))
+            format!(
+                "| {} |\n",
+                cells
+                    .iter()
+                    .map(|cell| markup::markdown(cell))
+                    .collect::<Vec<String>>()
+                    .join(" | ")
+            )
         };
-        let rule: Vec<&str> = self.right_aligned.iter().map(|right| if *right { "---:" } else { "---" }).collect();
+        let rule: Vec<&str> =
+            self.right_aligned.iter().map(|right| if *right { "---:" } else { "---" }).collect();
         let body: String = self.rows.iter().map(|(_, cells)| line(cells)).collect();
         format!("{}| {} |\n{body}", line(&self.full_headings()), rule.join(" | "))
     }
 
     pub fn html(&self) -> String {
-        let mut groups: Vec<(usize, &str)> = Vec::new();
+        let mut groups = Vec::new();
         let mut reached: usize = 0;
         for (columns, title) in &self.groups {
             groups.extend([(columns.start - reached, ""), (columns.len(), title)]);
@@ -130,10 +147,13 @@ impl Grid {
     }
 
     pub fn csv(&self) -> String {
-        let mut writer: csv::Writer<Vec<u8>> = csv::Writer::from_writer(Vec::new());
-        for cells in std::iter::once(&self.full_headings()).chain(self.rows.iter().map(|(_, cells)| cells)) {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for cells in
+            std::iter::once(&self.full_headings()).chain(self.rows.iter().map(|(_, cells)| cells))
+        {
             // Rows of one length, written to memory, cannot fail.
-            let _ = writer.write_record(cells.iter().map(|cell| markup::spreadsheet(cell).into_owned()));
+            let _ = writer
+                .write_record(cells.iter().map(|cell| markup::spreadsheet(cell).into_owned()));
         }
         String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
     }

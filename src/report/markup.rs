@@ -13,14 +13,17 @@ pub(crate) fn terminal(text: &str) -> std::borrow::Cow<'_, str> {
     if text.bytes().all(|byte| (0x20..0x7f).contains(&byte)) || !text.contains(char::is_control) {
         return text.into();
     }
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
 }
 
 /// A text report without its colours.
 pub fn unstyled(text: &str) -> std::borrow::Cow<'_, str> {
     // Reports hold no escape sequence but styles, each of which ends in `m`.
     let Some((start, rest)) = text.split_once('\x1b') else { return text.into() };
-    let pieces = rest.split('\x1b').map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest));
+    let pieces =
+        rest.split('\x1b').map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest));
     std::iter::once(start).chain(pieces).collect()
 }
 
@@ -35,7 +38,7 @@ pub(crate) fn printable(document: String) -> String {
 
 /// Text for Markdown prose or a table cell.
 pub(crate) fn markdown(text: &str) -> String {
-    let mut escaped: String = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     for c in terminal(text).chars() {
         match c {
             '<' => escaped.push_str("&lt;"),
@@ -53,6 +56,6 @@ pub(crate) fn spreadsheet(text: &str) -> std::borrow::Cow<'_, str> {
     if text.contains('\x1b') {
         return spreadsheet(&terminal(text)).into_owned().into();
     }
-    let is_formula: bool = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']);
+    let is_formula = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']);
     if is_formula && text.parse::<f64>().is_err() { format!("'{text}").into() } else { text.into() }
 }

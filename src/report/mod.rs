@@ -1,4 +1,5 @@
-//! Renders results as text, one module for each kind of result and one file for each format. Nothing here prints.
+//! Renders results as text, one module for each kind of result and one file for each format.
+//! Nothing here prints.
 
 pub mod asserts;
 pub mod bench;

@@ -22,7 +22,12 @@ struct Facts<'a> {
 }
 
 /// A whole page for the result of `command`.
-pub(crate) fn page(command: &str, title: &str, failures: &[Failure], body: &impl Template) -> String {
+pub(crate) fn page(
+    command: &str,
+    title: &str,
+    failures: &[Failure],
+    body: &impl Template,
+) -> String {
     render(&Page { command, title, failures, body: render(body) })
 }
 

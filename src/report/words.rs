@@ -43,10 +43,15 @@ pub(crate) fn shorten(text: &str, room: usize) -> String {
 }
 
 /// `pieces`, joined by `separator` into lines of at most `room` columns.
-pub(crate) fn wrap<'a>(pieces: impl IntoIterator<Item = &'a str>, separator: &str, room: usize) -> Vec<String> {
+pub(crate) fn wrap<'a>(
+    pieces: impl IntoIterator<Item = &'a str>,
+    separator: &str,
+    room: usize,
+) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for piece in pieces {
-        match lines.last_mut().filter(|line| line.width() + separator.len() + piece.width() <= room) {
+        match lines.last_mut().filter(|line| line.width() + separator.len() + piece.width() <= room)
+        {
             Some(line) => line.extend([separator, piece]),
             None => lines.push(shorten(piece, room)),
         }
@@ -58,9 +63,13 @@ pub(crate) fn wrap<'a>(pieces: impl IntoIterator<Item = &'a str>, separator: &st
 pub(crate) fn evidence_meaning(evidence: Evidence, runner: &str) -> String {
     match evidence {
         Evidence::Run => format!("printed by the probe (runner: {runner})"),
-        Evidence::Object => "computed by the compiler, and read from the probe's object file".to_owned(),
+        Evidence::Object => {
+            "computed by the compiler, and read from the probe's object file".to_owned()
+        }
         Evidence::DebugInfo => "read from the debug info, because no probe can ask".to_owned(),
-        Evidence::Model => "a published rule applied to measured input, not a measurement".to_owned(),
+        Evidence::Model => {
+            "a published rule applied to measured input, not a measurement".to_owned()
+        }
     }
 }
 
@@ -71,20 +80,20 @@ pub(crate) fn evidence_mark(evidence: Evidence, usual: Evidence) -> String {
 
 /// An allocator's name, its library and what to know about it.
 pub(crate) fn allocator(info: &AllocatorInfo) -> String {
-    let library: String = info.library.as_ref().map(|library| format!(" ({library})")).unwrap_or_default();
-    let note: String = info.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+    let library = info.library.as_ref().map(|library| format!(" ({library})")).unwrap_or_default();
+    let note = info.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
     format!("{}{library}{note}", info.allocator)
 }
 
 /// Facts as indented lines for a terminal. A label that repeats is written once.
 pub(crate) fn facts_text(facts: &[Fact]) -> String {
-    let dim: Style = Style::new().dimmed();
-    let width: usize = facts.iter().map(|(label, _)| label.width()).max().unwrap_or(0);
-    let mut out: String = String::new();
-    let mut previous: &str = "";
+    let dim = Style::new().dimmed();
+    let width = facts.iter().map(|(label, _)| label.width()).max().unwrap_or(0);
+    let mut out = String::new();
+    let mut previous = "";
     for (label, text) in facts {
         for line in text.lines() {
-            let shown: &str = if *label == previous { "" } else { label };
+            let shown = if *label == previous { "" } else { label };
             out.push_str(&format!("  {dim}{shown:width$}{dim:#}  {}\n", markup::terminal(line)));
             previous = label;
         }
@@ -94,5 +103,8 @@ pub(crate) fn facts_text(facts: &[Fact]) -> String {
 
 /// Facts as a Markdown list.
 pub(crate) fn facts_markdown(facts: &[Fact]) -> String {
-    facts.iter().map(|(label, text)| format!("- {label}: {}\n", markup::markdown(&text.replace('\n', " ")))).collect()
+    facts
+        .iter()
+        .map(|(label, text)| format!("- {label}: {}\n", markup::markdown(&text.replace('\n', " "))))
+        .collect()
 }

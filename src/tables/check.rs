@@ -11,20 +11,27 @@ use super::{Check, Finding, FindingKind, Place, Store, Table, rules};
 use crate::config::Request;
 use crate::config::manifest::Manifest;
 use crate::error::{Error, Result};
-use crate::model::{Change, ChangeKind, HeapBlock, Layout, Member, Report, diff};
+use crate::model::{Change, ChangeKind, HeapBlock, Layout, Member, diff};
 
-/// Measures `request`, which comes from `manifest`, and holds the result against the stored tables and the rules.
+/// Measures `request`, which comes from `manifest`, and holds the result against the stored tables
+/// and the rules.
 pub fn check(manifest: &Manifest, request: &Request) -> Result<Check> {
-    let store: Store = Store::of(manifest)?;
+    let store = Store::of(manifest)?;
     let missing = |name: &str| {
-        Error::Input(format!("{} does not exist: `layoutprobe table update` writes it", store.path(name).display()))
+        Error::Input(format!(
+            "{} does not exist: `layoutprobe table update` writes it",
+            store.path(name).display()
+        ))
     };
-    if let Some(name) = request.targets.iter().map(ToString::to_string).find(|name| !store.path(name).exists()) {
+    if let Some(name) =
+        request.targets.iter().map(ToString::to_string).find(|name| !store.path(name).exists())
+    {
         return Err(missing(&name));
     }
-    let report: Report = crate::measure(&Request { allow_missing: true, ..request.clone() })?;
-    let fresh: Vec<Table> = report.targets.into_par_iter().map(|target| Table::new(target, &manifest.root)).collect();
-    let mut check: Check = Check {
+    let report = crate::measure(&Request { allow_missing: true, ..request.clone() })?;
+    let fresh: Vec<Table> =
+        report.targets.into_par_iter().map(|target| Table::new(target, &manifest.root)).collect();
+    let mut check = Check {
         targets: fresh.iter().map(|table| table.target.clone()).collect(),
         types: fresh.iter().flat_map(Table::names).collect::<FxHashSet<&str>>().len(),
         errors: report.errors,
@@ -33,7 +40,7 @@ pub fn check(manifest: &Manifest, request: &Request) -> Result<Check> {
     // Most checks find the very bytes that an update would write, and then no table needs parsing.
     let stale: Vec<&Table> = fresh.par_iter().filter(|table| !store.holds(table)).collect();
     for new in stale {
-        let old: Table = store.read(&new.target)?.ok_or_else(|| missing(&new.target))?;
+        let old = store.read(&new.target)?.ok_or_else(|| missing(&new.target))?;
         check.findings.extend(old.changes(new, &Place { file: store.path(&new.target), line: 1 }));
         check.notes.extend(notes(&old, new));
     }
@@ -42,42 +49,63 @@ pub fn check(manifest: &Manifest, request: &Request) -> Result<Check> {
 }
 
 fn notes(old: &Table, new: &Table) -> Vec<String> {
-    let target: &str = &new.target;
-    let moved = (old.triple != new.triple)
-        .then(|| format!("the table of {target} was made for {}, and here that is {}", old.triple, new.triple));
+    let target = &new.target;
+    let moved = (old.triple != new.triple).then(|| {
+        format!(
+            "the table of {target} was made for {}, and here that is {}",
+            old.triple, new.triple
+        )
+    });
     let skipped = (new.skipped.iter())
         .filter(|(name, _)| !old.skipped.contains_key(*name) && old.named(name).is_empty())
-        .map(|(name, reason)| format!("{name} is new on {target}, and cannot be measured: {reason}"));
+        .map(|(name, reason)| {
+            format!("{name} is new on {target}, and cannot be measured: {reason}")
+        });
     moved.into_iter().chain(skipped).collect()
 }
 
 impl Table {
-    /// How `new` differs from this table. Findings about types that have no declaration point to `fallback`.
+    /// How `new` differs from this table. Findings about types that have no declaration point to
+    /// `fallback`.
     pub fn changes(&self, new: &Table, fallback: &Place) -> Vec<Finding> {
         let names: BTreeSet<&str> = self.names().chain(new.names()).collect();
         names.into_par_iter().flat_map_iter(|name| self.changes_of(name, new, fallback)).collect()
     }
 
     fn changes_of(&self, name: &str, new: &Table, fallback: &Place) -> Vec<Finding> {
-        if self.named(name).iter().map(StoredType::of).eq(new.named(name).iter().map(StoredType::of)) {
+        if self
+            .named(name)
+            .iter()
+            .map(StoredType::of)
+            .eq(new.named(name).iter().map(StoredType::of))
+        {
             return Vec::new();
         }
         let subject = |layout: Option<&Layout>| -> Subject<'_> {
-            Subject { target: &new.target, name, place: layout.and_then(Place::of).unwrap_or_else(|| fallback.clone()) }
+            Subject {
+                target: &new.target,
+                name,
+                place: layout.and_then(Place::of).unwrap_or_else(|| fallback.clone()),
+            }
         };
         let mut before: Vec<&Layout> = self.named(name).iter().collect();
         let mut after: Vec<&Layout> = new.named(name).iter().collect();
         // Among namesakes, those that are as they were pair off first.
         after.retain(|layout| {
-            let same = before.iter().position(|old| compare(old, layout, &subject(None)).is_empty());
+            let same =
+                before.iter().position(|old| compare(old, layout, &subject(None)).is_empty());
             same.map(|at| before.remove(at)).is_none()
         });
         let pair = |at: usize| -> Vec<Finding> {
-            let subject: Subject<'_> = subject(after.get(at).copied());
+            let subject = subject(after.get(at).copied());
             let (kind, message) = match (before.get(at), after.get(at), new.skipped.get(name)) {
                 (Some(old), Some(layout), _) => return compare(old, layout, &subject),
-                (_, Some(layout), _) => (FindingKind::Added, format!("type added, with size {}", layout.size)),
-                (_, None, Some(reason)) => (FindingKind::Unmeasured, format!("can no longer be measured: {reason}")),
+                (_, Some(layout), _) => {
+                    (FindingKind::Added, format!("type added, with size {}", layout.size))
+                }
+                (_, None, Some(reason)) => {
+                    (FindingKind::Unmeasured, format!("can no longer be measured: {reason}"))
+                }
                 (_, None, None) => (FindingKind::Gone, "type gone".to_owned()),
             };
             vec![subject.finding(kind, message)]
@@ -87,11 +115,13 @@ impl Table {
 }
 
 fn compare(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = Vec::new();
+    let mut findings = Vec::new();
     let mut lost = |what: &str| {
-        findings.push(subject.finding(FindingKind::Unmeasured, format!("{what} can no longer be measured")))
+        findings.push(
+            subject.finding(FindingKind::Unmeasured, format!("{what} can no longer be measured")),
+        )
     };
-    let mut changes: Vec<Change> = own_changes(old, new);
+    let mut changes = own_changes(old, new);
     if old.align.is_some() && new.align.is_none() {
         lost("the alignment");
     }
@@ -106,7 +136,9 @@ fn compare(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
             && before != after
             && was.type_name == is.type_name
         {
-            let behind = |resolved: &str| format!("{} ({resolved})", was.type_name.as_deref().unwrap_or_default());
+            let behind = |resolved: &str| {
+                format!("{} ({resolved})", was.type_name.as_deref().unwrap_or_default())
+            };
             changes.push(Change {
                 kind: ChangeKind::Type,
                 member: Some(path),
@@ -122,7 +154,7 @@ fn compare(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
 
 /// The diff of two layouts of a table, less the inside of members that were added or are gone.
 pub(super) fn own_changes(old: &Layout, new: &Layout) -> Vec<Change> {
-    let mut changes: Vec<Change> = diff(old, new);
+    let mut changes = diff(old, new);
     if changes.iter().any(|change| change.kind == ChangeKind::Presence) {
         let open = |layout: &Layout| -> FxHashSet<String> {
             layout
@@ -149,12 +181,16 @@ fn heap_changes(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Findin
     let change = |was: &HeapBlock| -> Option<Finding> {
         let allocator: &str = &was.allocator;
         let Some(is) = new.heap.iter().find(|block| block.allocator == allocator) else {
-            return Some(subject.finding(FindingKind::Unmeasured, format!("its {allocator} block was not measured")));
+            return Some(subject.finding(
+                FindingKind::Unmeasured,
+                format!("its {allocator} block was not measured"),
+            ));
         };
         let (before, after) = (figures(was), figures(is));
         // Another size explains another block.
         (before != after && old.size == new.size).then(|| {
-            let finding: Finding = subject.finding(FindingKind::Heap, format!("{allocator} block {before} -> {after}"));
+            let finding = subject
+                .finding(FindingKind::Heap, format!("{allocator} block {before} -> {after}"));
             Finding { before: Some(before), after: Some(after), ..finding }
         })
     };

@@ -91,13 +91,19 @@ pub(super) struct Subject<'a> {
 
 impl Subject<'_> {
     pub fn finding(&self, kind: FindingKind, message: String) -> Finding {
-        let (target, type_name, place) = (self.target.to_owned(), self.name.to_owned(), self.place.clone());
+        let (target, type_name, place) =
+            (self.target.to_owned(), self.name.to_owned(), self.place.clone());
         Finding { target, type_name, kind, member: None, before: None, after: None, message, place }
     }
 
     pub fn changed(&self, change: Change) -> Finding {
-        let finding: Finding = self.finding(FindingKind::Changed(change.kind), describe(&change));
-        Finding { member: change.member, before: Some(change.before), after: Some(change.after), ..finding }
+        let finding = self.finding(FindingKind::Changed(change.kind), describe(&change));
+        Finding {
+            member: change.member,
+            before: Some(change.before),
+            after: Some(change.after),
+            ..finding
+        }
     }
 }
 
@@ -120,7 +126,7 @@ pub(super) fn fact(kind: ChangeKind) -> &'static str {
 
 fn describe(change: &Change) -> String {
     let Change { kind, member, before, after } = change;
-    let what: String = match kind {
+    let what = match kind {
         ChangeKind::Presence if before == "absent" => format!("added {after}"),
         ChangeKind::Presence => format!("gone, was {before}"),
         ChangeKind::Slots => describe_slots(before, after),
@@ -132,10 +138,17 @@ fn describe(change: &Change) -> String {
 /// Names the first few slots that differ, since a vtable may have hundreds.
 fn describe_slots(before: &str, after: &str) -> String {
     const SHOWN: usize = 3;
-    let (old, new): (Vec<&str>, Vec<&str>) = (before.split("; ").collect(), after.split("; ").collect());
-    let differing: Vec<usize> = (0..old.len().max(new.len())).filter(|at| old.get(*at) != new.get(*at)).collect();
-    let slot =
-        |at: &usize| format!("slot {at} {} -> {}", old.get(*at).unwrap_or(&"none"), new.get(*at).unwrap_or(&"none"));
+    let (old, new): (Vec<&str>, Vec<&str>) =
+        (before.split("; ").collect(), after.split("; ").collect());
+    let differing: Vec<usize> =
+        (0..old.len().max(new.len())).filter(|at| old.get(*at) != new.get(*at)).collect();
+    let slot = |at: &usize| {
+        format!(
+            "slot {at} {} -> {}",
+            old.get(*at).unwrap_or(&"none"),
+            new.get(*at).unwrap_or(&"none")
+        )
+    };
     let mut parts: Vec<String> = differing.iter().take(SHOWN).map(slot).collect();
     if differing.len() > SHOWN {
         parts.push(format!("and {} more", differing.len() - SHOWN));

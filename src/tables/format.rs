@@ -1,7 +1,7 @@
 //! The stored form of a table: JSON with one type, member or slot to a line.
 //!
-//! These structs are the format. They stand apart from the model so that no change to it can alter a stored table.
-//! A new key needs a new `TABLE_VERSION`, and every older version must still open.
+//! These structs are the format. They stand apart from the model so that no change to it can alter
+//! a stored table. A new key needs a new `TABLE_VERSION`, and every older version must still open.
 
 use std::borrow::Cow;
 use std::ops::Not;
@@ -13,7 +13,8 @@ use super::{TABLE_VERSION, Table};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{
-    ByteOrder, Compiler, Evidence, HeapBlock, Language, Layout, Member, MemberKind, Slot, TypeClass, TypeKind,
+    ByteOrder, Compiler, Evidence, HeapBlock, Language, Layout, Member, MemberKind, Slot,
+    TypeClass, TypeKind,
 };
 
 /// The value of `format`, by which a table is told from other JSON.
@@ -66,7 +67,8 @@ pub struct StoredType<'a> {
     heap: Vec<StoredBlock<'a>>,
 }
 
-/// Members form a flat list, since JSON readers limit nesting. One lies inside the last one of a lesser `depth`.
+/// Members form a flat list, since JSON readers limit nesting. One lies inside the last one of a
+/// lesser `depth`.
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredMember<'a> {
@@ -127,7 +129,7 @@ struct StoredBlock<'a> {
 impl Table {
     /// The bytes to commit.
     pub fn to_json(&self) -> String {
-        let stored: StoredTable<'_> = StoredTable {
+        let stored = StoredTable {
             format: MARKER.into(),
             schema: TABLE_VERSION,
             target: (&self.target).into(),
@@ -137,27 +139,41 @@ impl Table {
             types: self.types.iter().map(StoredType::of).collect(),
             skipped: self.skipped.keys().map(|name| StoredSkip { name: name.into() }).collect(),
         };
-        let mut bytes: Vec<u8> = Vec::new();
+        let mut bytes = Vec::new();
         // Strings, numbers and lists, written to memory, cannot fail.
-        let _ = stored.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, RowPerLine::default()));
+        let _ = stored.serialize(&mut serde_json::Serializer::with_formatter(
+            &mut bytes,
+            RowPerLine::default(),
+        ));
         String::from_utf8(bytes).unwrap_or_default() + "\n"
     }
 
     /// Opens a stored table. `origin` names it in errors.
     pub fn from_json(json: &str, origin: &str) -> Result<Table> {
         let damaged = |cause: String| {
-            let conflict: &str = if json.contains("\n<<<<<<< ") { ", which has a merge conflict" } else { "" };
+            let conflict =
+                if json.contains("\n<<<<<<< ") { ", which has a merge conflict" } else { "" };
             Error::Input(format!("cannot read the table {origin}{conflict}: {cause}"))
         };
-        let stored: StoredTable<'_> = match serde_json::from_str::<StoredTable<'_>>(json) {
-            Ok(stored) if stored.format == MARKER && (1..=TABLE_VERSION).contains(&stored.schema) => stored,
+        let stored = match serde_json::from_str::<StoredTable<'_>>(json) {
+            Ok(stored)
+                if stored.format == MARKER && (1..=TABLE_VERSION).contains(&stored.schema) =>
+            {
+                stored
+            }
             other => {
                 refuse_newer(json, origin)?;
-                return Err(damaged(other.err().map_or("its format is unknown".into(), |cause| cause.to_string())));
+                return Err(damaged(
+                    other.err().map_or("its format is unknown".into(), |cause| cause.to_string()),
+                ));
             }
         };
-        let mut types: Vec<Layout> =
-            stored.types.into_iter().map(StoredType::into_layout).collect::<Result<_, _>>().map_err(damaged)?;
+        let mut types: Vec<Layout> = stored
+            .types
+            .into_iter()
+            .map(StoredType::into_layout)
+            .collect::<Result<_, _>>()
+            .map_err(damaged)?;
         types.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Table {
             target: stored.target.into(),
@@ -165,7 +181,11 @@ impl Table {
             compilers: stored.compilers.into_iter().map(StoredCompiler::into_compiler).collect(),
             runner: stored.runner.into(),
             types,
-            skipped: stored.skipped.into_iter().map(|skip| (skip.name.into(), String::new())).collect(),
+            skipped: stored
+                .skipped
+                .into_iter()
+                .map(|skip| (skip.name.into(), String::new()))
+                .collect(),
         })
     }
 }
@@ -177,10 +197,13 @@ pub fn refuse_newer(json: &str, origin: &str) -> Result<()> {
         schema: u64,
     }
     match serde_json::from_str(json) {
-        Ok(Versioned { schema }) if schema > u64::from(TABLE_VERSION) => Err(Error::Input(format!(
-            "{origin} has format version {schema}, which is newer than the version {TABLE_VERSION} that this \
+        Ok(Versioned { schema }) if schema > u64::from(TABLE_VERSION) => {
+            Err(Error::Input(format!(
+                "{origin} has format version {schema}, which is newer than the version \
+                 {TABLE_VERSION} that this \
              layoutprobe reads: upgrade layoutprobe"
-        ))),
+            )))
+        }
         _ => Ok(()),
     }
 }
@@ -224,7 +247,7 @@ impl StoredType<'_> {
             let &HeapBlock { ref allocator, requested, usable, footprint, evidence, .. } = block;
             StoredBlock { allocator: allocator.into(), requested, usable, footprint, evidence }
         };
-        let mut members: Vec<StoredMember<'_>> = Vec::with_capacity(layout.members.len());
+        let mut members = Vec::with_capacity(layout.members.len());
         flatten(&layout.members, 0, &mut members);
         let Layout { kind, size, align, evidence, .. } = *layout;
         let heap: Vec<StoredBlock<'_>> = layout.heap.iter().map(block).collect();
@@ -232,21 +255,35 @@ impl StoredType<'_> {
     }
 
     fn into_layout(self) -> Result<Layout, String> {
-        let block = |StoredBlock { allocator, requested, usable, footprint, evidence }| -> HeapBlock {
-            HeapBlock { allocator: allocator.into(), requested, usable, footprint, evidence, ..HeapBlock::default() }
-        };
+        let block =
+            |StoredBlock { allocator, requested, usable, footprint, evidence }| -> HeapBlock {
+                HeapBlock {
+                    allocator: allocator.into(),
+                    requested,
+                    usable,
+                    footprint,
+                    evidence,
+                    ..HeapBlock::default()
+                }
+            };
         let mut members: Vec<Member> = Vec::with_capacity(self.members.len());
         for stored in self.members {
-            let depth: usize = stored.depth.unwrap_or(0);
+            let depth = stored.depth.unwrap_or(0);
             (0..depth.min(limits::NESTING))
                 .try_fold(&mut members, |level, _| level.last_mut().map(|outer| &mut outer.members))
                 .filter(|_| depth <= limits::NESTING)
-                .ok_or_else(|| format!("a member of `{}` has the depth {depth} and lies inside no other", self.name))?
+                .ok_or_else(|| {
+                    format!(
+                        "a member of `{}` has the depth {depth} and lies inside no other",
+                        self.name
+                    )
+                })?
                 .push(stored.into_member());
         }
         let StoredType { kind, size, align, evidence, .. } = self;
         let (name, heap) = (self.name.into(), self.heap.into_iter().map(block).collect());
-        let mut layout: Layout = Layout { name, kind, size, align, evidence, members, heap, ..Layout::default() };
+        let mut layout =
+            Layout { name, kind, size, align, evidence, members, heap, ..Layout::default() };
         layout.count_padding();
         Ok(layout)
     }
@@ -254,7 +291,11 @@ impl StoredType<'_> {
 
 fn flatten<'a>(members: &'a [Member], depth: usize, rows: &mut Vec<StoredMember<'a>>) {
     let slot = |slot: &'a Slot| -> StoredSlot<'a> {
-        StoredSlot { function: (&slot.function).into(), destructor: borrow(&slot.destructor), pure: slot.pure }
+        StoredSlot {
+            function: (&slot.function).into(),
+            destructor: borrow(&slot.destructor),
+            pure: slot.pure,
+        }
     };
     for member in members {
         rows.push(StoredMember {
@@ -270,7 +311,9 @@ fn flatten<'a>(members: &'a [Member], depth: usize, rows: &mut Vec<StoredMember<
             byte_order: member.byte_order,
             type_name: borrow(&member.type_name),
             resolved_type: borrow(&member.resolved_type),
-            class: member.class.filter(|class| matches!(class, TypeClass::Struct | TypeClass::Union)),
+            class: member
+                .class
+                .filter(|class| matches!(class, TypeClass::Struct | TypeClass::Union)),
             count: member.count,
             evidence: member.evidence,
             slots: member.slots.iter().map(slot).collect(),
@@ -282,7 +325,12 @@ fn flatten<'a>(members: &'a [Member], depth: usize, rows: &mut Vec<StoredMember<
 impl StoredMember<'_> {
     fn into_member(self) -> Member {
         let slot = |StoredSlot { function, destructor, pure }| -> Slot {
-            Slot { function: function.into(), destructor: destructor.map(String::from), pure, ..Slot::default() }
+            Slot {
+                function: function.into(),
+                destructor: destructor.map(String::from),
+                pure,
+                ..Slot::default()
+            }
         };
         Member {
             kind: self.kind.unwrap_or_default(),

@@ -1,4 +1,5 @@
-//! Ground-truth tables: layouts that a project commits, and the check that holds its headers to them.
+//! Ground-truth tables: layouts that a project commits, and the check that holds its headers to
+//! them.
 
 mod check;
 mod finding;

@@ -1,14 +1,15 @@
-//! Members that are themselves records. A table holds the inside of each once: under the record's own name if the
-//! table lists it, and else in the member.
+//! Members that are themselves records. A table holds the inside of each once: under the record's
+//! own name if the table lists it, and else in the member.
 
 use super::table::named;
 use crate::model::{Layout, Member, TypeClass, without_keyword};
 
-/// Drops the inside of each field whose type is in `types`, which are sorted, or in the C++ standard library.
+/// Drops the inside of each field whose type is in `types`, which are sorted, or in the C++
+/// standard library.
 pub fn close_listed_members(types: &mut [Layout]) {
     for at in 0..types.len() {
         // A type never holds itself, so it is not missed while its members are out.
-        let mut members: Vec<Member> = std::mem::take(&mut types[at].members);
+        let mut members = std::mem::take(&mut types[at].members);
         close(&mut members, types);
         types[at].members = members;
     }
@@ -16,8 +17,9 @@ pub fn close_listed_members(types: &mut [Layout]) {
 
 fn close(members: &mut [Member], types: &[Layout]) {
     for member in members.iter_mut().filter(|member| !member.members.is_empty()) {
-        let is_library: bool = record_name(member).is_some_and(|name| name.starts_with("std::"));
-        let is_listed: bool = listed_type(member, types).is_some_and(|layout| is_inside_of(member, layout));
+        let is_library = record_name(member).is_some_and(|name| name.starts_with("std::"));
+        let is_listed =
+            listed_type(member, types).is_some_and(|layout| is_inside_of(member, layout));
         if !member.is_transparent() && (is_library || is_listed) {
             member.members = Vec::new();
         }
@@ -43,14 +45,20 @@ fn record_name(member: &Member) -> Option<&str> {
 /// The layout in `types` of the record that a field holds, or holds an array of.
 pub fn listed_type<'a>(member: &Member, types: &'a [Layout]) -> Option<&'a Layout> {
     let spellings = [record_name(member)?].into_iter().chain(member.type_name.as_deref());
-    spellings.flat_map(|spelling| [spelling, bare(spelling)]).find_map(|name| match named(types, name) {
-        [only] => Some(only),
-        _ => None,
+    spellings.flat_map(|spelling| [spelling, bare(spelling)]).find_map(|name| {
+        match named(types, name) {
+            [only] => Some(only),
+            _ => None,
+        }
     })
 }
 
 /// `point` for `const struct point[3]`.
 fn bare(spelling: &str) -> &str {
-    let element: &str = if spelling.ends_with(']') { spelling.split('[').next().unwrap_or(spelling) } else { spelling };
+    let element = if spelling.ends_with(']') {
+        spelling.split('[').next().unwrap_or(spelling)
+    } else {
+        spelling
+    };
     without_keyword(element.trim_end().trim_start_matches("const ").trim_start_matches("volatile "))
 }

@@ -5,20 +5,23 @@ use std::path::Path;
 use crate::config::compile_commands::paths;
 use crate::model::Compiler;
 
-/// Programs keep only their names. Paths in the project count from `root`, and others keep only their last part.
+/// Programs keep only their names. Paths in the project count from `root`, and others keep only
+/// their last part.
 pub fn portable(mut compiler: Compiler, root: &Path) -> Compiler {
     if let Some(program) = compiler.command.first_mut() {
         *program = last_part(program).to_owned();
     }
     for word in compiler.command.iter_mut().chain(&mut compiler.flags) {
-        *word = word.split_inclusive(['=', ',']).map(|piece| without_machine(piece, root)).collect();
+        *word =
+            word.split_inclusive(['=', ',']).map(|piece| without_machine(piece, root)).collect();
     }
     compiler
 }
 
 /// `ssh` for `ssh://board`, `run-on-board` for `/home/me/run-on-board --fast {}`.
 pub fn runner_name(runner: &str) -> String {
-    let program: String = shlex::split(runner).and_then(|words| words.into_iter().next()).unwrap_or_default();
+    let program =
+        shlex::split(runner).and_then(|words| words.into_iter().next()).unwrap_or_default();
     program.split_once("://").map_or_else(|| last_part(&program), |(scheme, _)| scheme).to_owned()
 }
 
@@ -28,17 +31,18 @@ fn last_part(path: &str) -> &str {
 
 fn without_machine(piece: &str, root: &Path) -> String {
     let is_option = |c: char| piece.starts_with('-') && (c == '-' || c.is_ascii_alphabetic());
-    let path: &str = piece.trim_start_matches(is_option).trim_start_matches(['"', '\'', '@']);
-    let before: &str = &piece[..piece.len() - path.len()];
-    let path: &str = path.trim_end_matches(['"', '\'', '=', ',']);
-    let after: &str = &piece[before.len() + path.len()..];
+    let path = piece.trim_start_matches(is_option).trim_start_matches(['"', '\'', '@']);
+    let before = &piece[..piece.len() - path.len()];
+    let path = path.trim_end_matches(['"', '\'', '=', ',']);
+    let after = &piece[before.len() + path.len()..];
     if !Path::new(path).is_absolute() {
         return piece.to_owned();
     }
-    let relative: String = paths::relative(Path::new(path), root);
+    let relative = paths::relative(Path::new(path), root);
     if relative.starts_with("..") || Path::new(&relative).is_absolute() {
-        // The name of a folder above the project, such as that of the checkout, belongs to the machine too.
-        let name: &str = if root.starts_with(path) { "" } else { last_part(path) };
+        // The name of a folder above the project, such as that of the checkout, belongs to the
+        // machine too.
+        let name = if root.starts_with(path) { "" } else { last_part(path) };
         format!("{before}.../{name}{after}")
     } else {
         format!("{before}{relative}{after}")

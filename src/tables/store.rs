@@ -23,10 +23,13 @@ impl Store {
         let targets: Vec<String> = manifest.targets.iter().map(ToString::to_string).collect();
         for (at, target) in targets.iter().enumerate() {
             // Some file systems ignore case.
-            let same_file = |other: &&String| file_name(other).to_lowercase() == file_name(target).to_lowercase();
+            let same_file = |other: &&String| {
+                file_name(other).to_lowercase() == file_name(target).to_lowercase()
+            };
             if let Some(other) = targets[..at].iter().find(same_file) {
                 return Err(Error::Input(format!(
-                    "the targets `{other}` and `{target}` would share the table {}: define one under another name",
+                    "the targets `{other}` and `{target}` would share the table {}: define one \
+                     under another name",
                     file_name(target)
                 )));
             }
@@ -41,9 +44,9 @@ impl Store {
 
     /// The stored table of a target, if it has one.
     pub fn read(&self, target: &str) -> Result<Option<Table>> {
-        let path: PathBuf = self.path(target);
+        let path = self.path(target);
         let Some(json) = read_if_present(&path)? else { return Ok(None) };
-        let table: Table = Table::from_json(&json, &path.display().to_string())?;
+        let table = Table::from_json(&json, &path.display().to_string())?;
         if table.target != target {
             return Err(Error::Input(format!(
                 "{} is the table of `{}`, not of `{target}`",
@@ -56,12 +59,13 @@ impl Store {
 
     /// Whether exactly this table is stored.
     pub(super) fn holds(&self, table: &Table) -> bool {
-        let (path, json): (PathBuf, String) = (self.path(&table.target), table.to_json());
+        let (path, json) = (self.path(&table.target), table.to_json());
         path.metadata().is_ok_and(|metadata| metadata.len() == json.len() as u64)
             && std::fs::read(&path).is_ok_and(|stored| stored == json.as_bytes())
     }
 
-    /// The tables of the manifest's targets, in its order: those in `fresh`, and else the stored ones.
+    /// The tables of the manifest's targets, in its order: those in `fresh`, and else the stored
+    /// ones.
     pub fn complete(&self, mut fresh: Vec<Table>) -> Result<Vec<Table>> {
         let table = |target: &String| match fresh.iter().position(|table| table.target == *target) {
             Some(at) => Some(Ok(fresh.swap_remove(at))),
@@ -70,21 +74,24 @@ impl Store {
         self.targets.iter().filter_map(table).collect()
     }
 
-    /// The text of a target's table, or an error if another file or a table in a newer format is in its place.
+    /// The text of a target's table, or an error if another file or a table in a newer format is in
+    /// its place.
     pub fn may_replace_table(&self, target: &str) -> Result<Option<String>> {
-        let path: PathBuf = self.path(target);
+        let path = self.path(target);
         // A table with a merge conflict no longer parses, and replacing it is the cure.
-        let text: Option<String> = Store::may_replace(&path, is_table)?;
-        text.map(|json| format::refuse_newer(&json, &path.display().to_string()).map(|()| json)).transpose()
+        let text = Store::may_replace(&path, is_table)?;
+        text.map(|json| format::refuse_newer(&json, &path.display().to_string()).map(|()| json))
+            .transpose()
     }
 
     /// What `path` holds, or an error if `is_ours` does not know that for something that we wrote.
     pub fn may_replace(path: &Path, is_ours: impl Fn(&str) -> bool) -> Result<Option<String>> {
-        let is_other_kind: bool = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
-        let text: Option<String> = if is_other_kind { None } else { read_if_present(path)? };
+        let is_other_kind = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
+        let text = if is_other_kind { None } else { read_if_present(path)? };
         if is_other_kind || text.as_deref().is_some_and(|text| !is_ours(text)) {
             return Err(Error::Input(format!(
-                "{} was not written by layoutprobe, and stays as it is: move it, or set `directory` in the manifest",
+                "{} was not written by layoutprobe, and stays as it is: move it, or set \
+                 `directory` in the manifest",
                 path.display()
             )));
         }
@@ -93,9 +100,12 @@ impl Store {
 
     /// Tables in the folder that belong to none of the manifest's targets.
     pub fn strays(&self) -> Vec<PathBuf> {
-        let entries = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let entries =
+            self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let mut strays: Vec<PathBuf> = entries
-            .filter(|path| path.is_file() && path.extension().is_some_and(|extension| extension == "json"))
+            .filter(|path| {
+                path.is_file() && path.extension().is_some_and(|extension| extension == "json")
+            })
             .filter(|path| !self.targets.iter().any(|target| self.path(target) == *path))
             .filter(|path| read_text(path, limits::OUTPUT_BYTES).is_ok_and(|text| is_table(&text)))
             .collect();
@@ -117,6 +127,6 @@ fn read_if_present(path: &Path) -> Result<Option<String>> {
 }
 
 fn file_name(target: &str) -> String {
-    let safe: String = target.replace(|c: char| !c.is_alphanumeric() && !"-_.+@".contains(c), "_");
+    let safe = target.replace(|c: char| !c.is_alphanumeric() && !"-_.+@".contains(c), "_");
     format!("{}.json", safe.trim_start_matches('.'))
 }

@@ -7,10 +7,12 @@ use super::format::StoredType;
 use super::{nesting, provenance};
 use crate::model::{Compiler, Layout, TargetReport};
 
-/// The version of the stored format that this release writes. It reads every version up to this one.
+/// The version of the stored format that this release writes. It reads every version up to this
+/// one.
 pub const TABLE_VERSION: u32 = 1;
 
-/// The layouts of one target, without anything that depends on the machine, the time or the place in the source.
+/// The layouts of one target, without anything that depends on the machine, the time or the place
+/// in the source.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Table {
     /// The target's name in the manifest.
@@ -21,16 +23,18 @@ pub struct Table {
     pub compilers: Vec<Compiler>,
     /// The name of the program that ran the probe, `native` or `none`.
     pub runner: String,
-    /// The layouts, by name. Those of a fresh table also have their `file` and `line`, which are never stored.
+    /// The layouts, by name. Those of a fresh table also have their `file` and `line`, which are
+    /// never stored.
     pub types: Vec<Layout>,
     /// The types that could not be measured, by name. Only a fresh table has the reasons.
     pub skipped: BTreeMap<String, String>,
 }
 
 impl Table {
-    /// The table of a measurement. `root` is the project's folder, from which paths in flags are made to count.
+    /// The table of a measurement. `root` is the project's folder, from which paths in flags are
+    /// made to count.
     pub fn new(report: TargetReport, root: &Path) -> Table {
-        let mut types: Vec<Layout> = report.types;
+        let mut types = report.types;
         // By name, so that moving a declaration changes nothing. Namesakes go by their contents.
         types.sort_by_cached_key(|layout| layout.name.clone());
         for namesakes in types.chunk_by_mut(|a, b| a.name == b.name) {
@@ -38,9 +42,9 @@ impl Table {
         }
         types.dedup_by(|a, b| a.name == b.name && StoredType::of(a) == StoredType::of(b));
         nesting::close_listed_members(&mut types);
-        let mut compilers: Vec<Compiler> = Vec::new();
+        let mut compilers = Vec::new();
         for compiler in std::iter::once(report.compiler).chain(report.other_compilers) {
-            let compiler: Compiler = provenance::portable(compiler, root);
+            let compiler = provenance::portable(compiler, root);
             if !compilers.contains(&compiler) {
                 compilers.push(compiler);
             }
@@ -51,7 +55,11 @@ impl Table {
             compilers,
             runner: provenance::runner_name(&report.runner),
             types,
-            skipped: report.skipped.into_iter().map(|skipped| (skipped.name, skipped.reason)).collect(),
+            skipped: report
+                .skipped
+                .into_iter()
+                .map(|skipped| (skipped.name, skipped.reason))
+                .collect(),
         }
     }
 
@@ -67,6 +75,6 @@ impl Table {
 }
 
 pub(super) fn named<'a>(sorted: &'a [Layout], name: &str) -> &'a [Layout] {
-    let rest: &[Layout] = &sorted[sorted.partition_point(|layout| layout.name.as_str() < name)..];
+    let rest = &sorted[sorted.partition_point(|layout| layout.name.as_str() < name)..];
     &rest[..rest.iter().take_while(|layout| layout.name == name).count()]
 }

@@ -34,19 +34,28 @@ pub(crate) struct Toolchain {
 
 impl Toolchain {
     /// Finds the compiler for `target` and checks that, under `flags`, it builds for that target.
-    pub fn find(target: &Target, language: Language, flags: &[String], workspace: &Workspace) -> Result<Toolchain> {
-        let names_triple: bool = !["host", "native", ""].contains(&target.triple.as_str());
-        let platform: Option<&Platform> = if names_triple { Platform::named(&target.triple) } else { Platform::host() };
-        let is_host: bool = !names_triple || (platform.is_some() && platform == Platform::host());
-        let condition: String = match platform {
+    pub fn find(
+        target: &Target,
+        language: Language,
+        flags: &[String],
+        workspace: &Workspace,
+    ) -> Result<Toolchain> {
+        let names_triple = !["host", "native", ""].contains(&target.triple.as_str());
+        let platform =
+            if names_triple { Platform::named(&target.triple) } else { Platform::host() };
+        let is_host = !names_triple || (platform.is_some() && platform == Platform::host());
+        let condition = match platform {
             Some(platform) => platform.condition.to_owned(),
             None if is_host => "1".to_owned(),
-            None => identity::clang_condition(&target.triple).ok_or_else(|| unknown_target(target))?,
+            None => {
+                identity::clang_condition(&target.triple).ok_or_else(|| unknown_target(target))?
+            }
         };
         let locate::Commands { compile, link } =
             locate::commands(target, platform, is_host, language).map_err(|error| {
-                let is_misspelt: bool =
-                    platform.is_none() && target.compiler.is_empty() && !near_names(target).is_empty();
+                let is_misspelt = platform.is_none()
+                    && target.compiler.is_empty()
+                    && !near_names(target).is_empty();
                 if is_misspelt && !is_host { unknown_target(target) } else { error }
             })?;
         let sysroot = target.sysroot.iter().map(|folder| format!("--sysroot={}", folder.display()));
@@ -54,7 +63,7 @@ impl Toolchain {
             return Err(Error::Input(format!("the sysroot {} is not a folder", folder.display())));
         }
         let given_flags: Vec<String> = sysroot.chain(flags.iter().cloned()).collect();
-        let mut toolchain: Toolchain = Toolchain {
+        let mut toolchain = Toolchain {
             label: String::new(),
             triple: platform.map_or(&*target.triple, |platform| platform.triple).to_owned(),
             platform,
@@ -69,7 +78,7 @@ impl Toolchain {
         };
         toolchain.aim(target, workspace)?;
         toolchain.prove(target)?;
-        let named: Target = Target { triple: toolchain.triple.clone(), ..target.clone() };
+        let named = Target { triple: toolchain.triple.clone(), ..target.clone() };
         toolchain.label = named.to_string();
         Ok(toolchain)
     }
@@ -77,22 +86,23 @@ impl Toolchain {
     /// Identifies the compiler and, if it is a clang, points it at the target.
     fn aim(&mut self, target: &Target, workspace: &Workspace) -> Result<()> {
         let picks_target = |word: &String| word.starts_with("--target") || word == "-target";
-        let mut may_aim: bool = !self.is_host && !self.command.iter().any(picks_target);
-        let mut is_clang: bool = self.command.iter().any(|word| word.contains("clang"));
-        let output: Output = loop {
+        let mut may_aim = !self.is_host && !self.command.iter().any(picks_target);
+        let mut is_clang = self.command.iter().any(|word| word.contains("clang"));
+        let output = loop {
             if is_clang && std::mem::take(&mut may_aim) {
-                let flag: String = format!("--target={}", self.triple);
+                let flag = format!("--target={}", self.triple);
                 self.command.push(flag.clone());
                 self.link_command.push(flag);
             }
-            let output: Output = self.identify(workspace, None)?;
+            let output = self.identify(workspace, None)?;
             is_clang = output.stderr.contains("clang version");
             if is_clang && may_aim {
                 continue;
             }
             if !(is_clang && !target.triple.is_empty() && self.borrows_host_headers()) {
-                // Headers for another machine, as under -m32 without multilib, must not hide which target this is.
-                let has_broken_libc: bool = !output.succeeded() && output.stderr.contains("features");
+                // Headers for another machine, as under -m32 without multilib, must not hide which
+                // target this is.
+                let has_broken_libc = !output.succeeded() && output.stderr.contains("features");
                 break if has_broken_libc {
                     self.identify(workspace, Some("-DLAYOUTPROBE_BROKEN_LIBC"))?
                 } else {
@@ -101,40 +111,58 @@ impl Toolchain {
             }
             self.flags.push("-nostdlibinc".to_owned());
         };
-        if output.succeeded() && (self.identity.defines("__GNUC__") || self.identity.defines("__clang__")) {
+        if output.succeeded()
+            && (self.identity.defines("__GNUC__") || self.identity.defines("__clang__"))
+        {
             return Ok(());
         }
-        let command: String = self.command.join(" ");
+        let command = self.command.join(" ");
         let is_complaint = |line: &&str| line.contains("error:") || line.contains("not found");
-        let complaint: String = output.stderr.lines().filter(is_complaint).take(5).collect::<Vec<&str>>().join("\n");
-        Err(if complaint.contains("unknown target triple") || complaint.contains("in target triple") {
-            unknown_target(target)
-        } else if complaint.contains("cc1") {
-            let package: String = match self.language {
-                Language::ObjC => "gobjc or clang".to_owned(),
-                Language::ObjCxx => "gobjc++ or clang".to_owned(),
-                _ => locate::packages(self.platform, self.is_host),
-            };
-            Error::Toolchain(format!("`{command}` cannot compile {}: install {package}", self.language.name()))
-        } else if complaint.is_empty() {
-            Error::Toolchain(format!("`{command}` does not answer like gcc or clang: {}", output.failure()))
-        } else {
-            Error::Toolchain(format!("`{command}` refuses to start:\n{complaint}"))
-        })
+        let complaint =
+            output.stderr.lines().filter(is_complaint).take(5).collect::<Vec<&str>>().join("\n");
+        Err(
+            if complaint.contains("unknown target triple") || complaint.contains("in target triple")
+            {
+                unknown_target(target)
+            } else if complaint.contains("cc1") {
+                let package = match self.language {
+                    Language::ObjC => "gobjc or clang".to_owned(),
+                    Language::ObjCxx => "gobjc++ or clang".to_owned(),
+                    _ => locate::packages(self.platform, self.is_host),
+                };
+                Error::Toolchain(format!(
+                    "`{command}` cannot compile {}: install {package}",
+                    self.language.name()
+                ))
+            } else if complaint.is_empty() {
+                Error::Toolchain(format!(
+                    "`{command}` does not answer like gcc or clang: {}",
+                    output.failure()
+                ))
+            } else {
+                Error::Toolchain(format!("`{command}` refuses to start:\n{complaint}"))
+            },
+        )
     }
 
     fn identify(&mut self, workspace: &Workspace, flag: Option<&str>) -> Result<Output> {
-        let source: PathBuf = workspace.write("identity.c", Question::new(&self.condition).to_string())?;
-        let mut command: Command = base_command(&self.command, &flags::without_includes(&self.flags), workspace);
-        let output: Output = workspace
-            .run(command.args(flag).args(["-w", "-E", "-dM", "-v", "-x", self.language.name()]).arg(source))?;
+        let source = workspace.write("identity.c", Question::new(&self.condition).to_string())?;
+        let mut command =
+            base_command(&self.command, &flags::without_includes(&self.flags), workspace);
+        let output = workspace.run(
+            command
+                .args(flag)
+                .args(["-w", "-E", "-dM", "-v", "-x", self.language.name()])
+                .arg(source),
+        )?;
         self.identity = Identity::read(&output);
         Ok(output)
     }
 
-    /// With no headers for a target, clang falls back on this machine's, whose types are another target's.
+    /// With no headers for a target, clang falls back on this machine's, whose types are another
+    /// target's.
     fn borrows_host_headers(&self) -> bool {
-        let folders: &[PathBuf] = &self.identity.include_path;
+        let folders = &self.identity.include_path;
         let is_given = |flag: &String| flag == "-nostdlibinc" || flag.ends_with("/usr/include");
         let has_its_own = |folder: &PathBuf| folder.to_string_lossy().contains(&self.triple);
         !self.is_host
@@ -144,11 +172,12 @@ impl Toolchain {
     }
 
     fn prove(&mut self, target: &Target) -> Result<()> {
-        let found: Option<&Platform> = self.identity.platform();
-        let found_triple: String = found.map_or(&*self.identity.machine, |platform| platform.triple).to_owned();
-        let takes_any: bool = target.triple.is_empty() || (self.is_host && self.platform.is_none());
-        let is_musl_host: bool =
-            target.triple == "host" && found.zip(self.platform).is_some_and(|(a, b)| a.condition == b.condition);
+        let found = self.identity.platform();
+        let found_triple =
+            found.map_or(&*self.identity.machine, |platform| platform.triple).to_owned();
+        let takes_any = target.triple.is_empty() || (self.is_host && self.platform.is_none());
+        let is_musl_host = target.triple == "host"
+            && found.zip(self.platform).is_some_and(|(a, b)| a.condition == b.condition);
         if takes_any || is_musl_host {
             self.is_host = found == self.platform || is_musl_host;
             (self.platform, self.triple) = (found, found_triple);
@@ -156,12 +185,14 @@ impl Toolchain {
             return Ok(());
         }
         let architecture = |triple: &str| normalise(triple).split('-').next().map(str::to_owned);
-        let is_right: bool = match (self.platform, self.family()) {
+        let is_right = match (self.platform, self.family()) {
             (Some(platform), _) => self.identity.builds_for(platform),
             (None, Family::Clang) if !self.identity.defines("LAYOUTPROBE_IS_WANTED") => {
                 return Err(unknown_target(target));
             }
-            (None, Family::Clang) => architecture(&self.identity.machine) == architecture(&self.triple),
+            (None, Family::Clang) => {
+                architecture(&self.identity.machine) == architecture(&self.triple)
+            }
             (None, Family::Gcc) => {
                 // A gcc has one target, but for flags that pick a sibling such as -m32.
                 self.condition = "1".to_owned();
@@ -171,13 +202,19 @@ impl Toolchain {
         if is_right {
             return Ok(());
         }
-        let words: String = [self.command.clone(), flags::for_abi(&self.given_flags)].concat().join(" ");
-        let advice: String = if target.triple == "host" {
-            format!("pass --target {found_triple}, or --target @COMPILER for whatever a compiler builds for")
+        let words = [self.command.clone(), flags::for_abi(&self.given_flags)].concat().join(" ");
+        let advice = if target.triple == "host" {
+            format!(
+                "pass --target {found_triple}, or --target @COMPILER for whatever a compiler \
+                 builds for"
+            )
         } else {
             format!("use a compiler for it, from {}", locate::packages(self.platform, self.is_host))
         };
-        Err(Error::Toolchain(format!("`{words}` builds for {found_triple}, not for {}: {advice}", self.triple)))
+        Err(Error::Toolchain(format!(
+            "`{words}` builds for {found_triple}, not for {}: {advice}",
+            self.triple
+        )))
     }
 
     pub fn family(&self) -> Family {
@@ -199,7 +236,7 @@ impl Toolchain {
 
     /// The compiler with the user's flags, quiet but for errors, of which it gives all.
     pub fn compiler(&self, workspace: &Workspace) -> Command {
-        let mut command: Command = base_command(&self.command, &self.flags, workspace);
+        let mut command = base_command(&self.command, &self.flags, workspace);
         command.args(match self.family() {
             Family::Gcc => ["-w", "-fmax-errors=0", "-pipe"],
             Family::Clang => ["-Wno-everything", "-ferror-limit=0", "-Qunused-arguments"],
@@ -207,9 +244,10 @@ impl Toolchain {
         command
     }
 
-    /// The compiler for our own C and for linking, with only those of the user's flags that pick the ABI.
+    /// The compiler for our own C and for linking, with only those of the user's flags that pick
+    /// the ABI.
     pub fn support_compiler(&self, workspace: &Workspace) -> Command {
-        let mut command: Command = base_command(&self.link_command, &flags::for_abi(&self.flags), workspace);
+        let mut command = base_command(&self.link_command, &flags::for_abi(&self.flags), workspace);
         command.arg("-w");
         command
     }
@@ -221,8 +259,12 @@ impl Toolchain {
 
     /// The programs that do the compiling.
     pub fn programs(&self) -> Vec<PathBuf> {
-        let commands = self.command.iter().chain(&self.link_command).filter(|word| !word.starts_with('-'));
-        commands.filter_map(|word| locate::real_path(word)).chain(self.identity.front_end.clone()).collect()
+        let commands =
+            self.command.iter().chain(&self.link_command).filter(|word| !word.starts_with('-'));
+        commands
+            .filter_map(|word| locate::real_path(word))
+            .chain(self.identity.front_end.clone())
+            .collect()
     }
 
     /// How reports describe it.
@@ -239,9 +281,14 @@ impl Toolchain {
 }
 
 fn base_command(words: &[String], flags: &[String], workspace: &Workspace) -> Command {
-    let mut command: Command = Command::new(&words[0]);
-    // The locale keeps diagnostics in English, and TMPDIR keeps a killed compiler's files in our folder.
-    command.args(&words[1..]).args(flags).env("LC_ALL", "C.UTF-8").env("TMPDIR", workspace.folder());
+    let mut command = Command::new(&words[0]);
+    // The locale keeps diagnostics in English, and TMPDIR keeps a killed compiler's files in our
+    // folder.
+    command
+        .args(&words[1..])
+        .args(flags)
+        .env("LC_ALL", "C.UTF-8")
+        .env("TMPDIR", workspace.folder());
     // Probes are never the same twice, and a compiler cache would read their standard input twice.
     command.env("CCACHE_DISABLE", "1");
     command
@@ -253,5 +300,7 @@ fn near_names(target: &Target) -> String {
 
 fn unknown_target(target: &Target) -> Error {
     let (triple, near) = (&target.triple, near_names(target));
-    Error::Input(format!("unknown target `{triple}`{near}: `layoutprobe targets` lists the built-in ones"))
+    Error::Input(format!(
+        "unknown target `{triple}`{near}: `layoutprobe targets` lists the built-in ones"
+    ))
 }

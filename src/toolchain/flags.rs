@@ -31,7 +31,8 @@ const TAKES_VALUE: &[&str] = &[
 ];
 
 /// Flags that choose what the compiler writes or how it complains. None of them changes a layout.
-const OUTPUT_FLAGS: &[&str] = &["-o", "-x", "-c", "-S", "-E", "-v", "-fsyntax-only", "-Wfatal-errors", "-emit-llvm"];
+const OUTPUT_FLAGS: &[&str] =
+    &["-o", "-x", "-c", "-S", "-E", "-v", "-fsyntax-only", "-Wfatal-errors", "-emit-llvm"];
 const OUTPUT_PREFIXES: &[&str] = &[
     "-M",
     "-pedantic",
@@ -74,7 +75,7 @@ const ABI_PREFIXES: &[&str] = &[
 
 /// Each flag together with its value.
 fn with_values(flags: &[String]) -> impl Iterator<Item = &[String]> {
-    let mut rest: &[String] = flags;
+    let mut rest = flags;
     std::iter::from_fn(move || {
         let length: usize = if TAKES_VALUE.contains(&rest.first()?.as_str()) { 2 } else { 1 };
         rest.split_off(..length.min(rest.len()))
@@ -92,9 +93,13 @@ fn starts_with_any(flag: &str, prefixes: &[&str]) -> bool {
 /// The flags that may bear on a layout in `language`.
 pub(super) fn for_layout(flags: &[String], language: Language) -> Vec<String> {
     keep(flags, |flag| {
-        let is_debug: bool = flag.starts_with("-g") && !flag.starts_with("-gcc-");
-        let is_foreign_standard: bool = flag.starts_with("-std=") && flag.contains("++") != language.is_cxx();
-        !(is_debug || is_foreign_standard || OUTPUT_FLAGS.contains(&flag) || starts_with_any(flag, OUTPUT_PREFIXES))
+        let is_debug = flag.starts_with("-g") && !flag.starts_with("-gcc-");
+        let is_foreign_standard =
+            flag.starts_with("-std=") && flag.contains("++") != language.is_cxx();
+        !(is_debug
+            || is_foreign_standard
+            || OUTPUT_FLAGS.contains(&flag)
+            || starts_with_any(flag, OUTPUT_PREFIXES))
     })
 }
 
@@ -110,20 +115,32 @@ pub(super) fn without_includes(flags: &[String]) -> Vec<String> {
 
 /// The flags that name nothing on this machine, and those of them that pick the ABI.
 pub(crate) fn portable_flags(flags: &[String]) -> (Vec<String>, Vec<String>) {
-    let local: [&str; 10] =
-        ["-I", "-i", "-B", "-F", "--sysroot", "--target", "-target", "--gcc-", "-nostdlibinc", "-specs"];
-    let portable: Vec<String> = keep(flags, |flag| !starts_with_any(flag, &local));
-    let abi: Vec<String> = for_abi(&portable);
+    let local = [
+        "-I",
+        "-i",
+        "-B",
+        "-F",
+        "--sysroot",
+        "--target",
+        "-target",
+        "--gcc-",
+        "-nostdlibinc",
+        "-specs",
+    ];
+    let portable = keep(flags, |flag| !starts_with_any(flag, &local));
+    let abi = for_abi(&portable);
     (portable, abi)
 }
 
 /// The language that `-x` sets, or that a C++ `-std` implies.
 pub(crate) fn language_in_flags(flags: &[String]) -> Option<Language> {
     let named = |flag: &[String]| -> Option<Language> {
-        let name: &str = flag.get(1).map_or(flag[0].strip_prefix("-x"), |value| (flag[0] == "-x").then_some(value))?;
+        let name = flag
+            .get(1)
+            .map_or(flag[0].strip_prefix("-x"), |value| (flag[0] == "-x").then_some(value))?;
         name.trim_end_matches("-header").parse().ok()
     };
-    let is_cxx: bool = flags.iter().any(|flag| flag.starts_with("-std=") && flag.contains("++"));
+    let is_cxx = flags.iter().any(|flag| flag.starts_with("-std=") && flag.contains("++"));
     with_values(flags).filter_map(named).last().or(is_cxx.then_some(Language::Cxx))
 }
 

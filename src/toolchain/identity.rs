@@ -35,7 +35,10 @@ pub(super) struct Question<'a> {
 
 impl<'a> Question<'a> {
     pub fn new(wanted: &'a str) -> Question<'a> {
-        Question { conditions: PLATFORMS.iter().map(|platform| platform.condition).collect(), wanted }
+        Question {
+            conditions: PLATFORMS.iter().map(|platform| platform.condition).collect(),
+            wanted,
+        }
     }
 }
 
@@ -58,7 +61,7 @@ pub(crate) struct Identity {
 impl Identity {
     pub(super) fn read(output: &Output) -> Identity {
         let definition = |line: &str| -> Option<(String, String)> {
-            let line: &str = line.strip_prefix("#define ")?;
+            let line = line.strip_prefix("#define ")?;
             let (name, value) = line.split_once(' ').unwrap_or((line, ""));
             Some((name.to_owned(), value.to_owned()))
         };
@@ -67,16 +70,23 @@ impl Identity {
             .skip_while(|line| !line.starts_with("#include "))
             .take_while(|line| !line.starts_with("End of search list"))
             .filter_map(|line| line.strip_prefix(' '));
-        let front_end: Option<&str> = lines().find(|line| line.starts_with(' ') && line.contains(" -E "));
+        let front_end = lines().find(|line| line.starts_with(' ') && line.contains(" -E "));
         Identity {
             macros: output.stdout.lines().filter_map(definition).collect(),
-            include_path: searched.map(|line| line.trim_end_matches(" (framework directory)").into()).collect(),
+            include_path: searched
+                .map(|line| line.trim_end_matches(" (framework directory)").into())
+                .collect(),
             library_path: lines()
                 .filter_map(|line| line.strip_prefix("LIBRARY_PATH="))
                 .flat_map(std::env::split_paths)
                 .collect(),
-            gcc_folder: lines().find_map(|line| line.strip_prefix("Selected GCC installation: ")).map(PathBuf::from),
-            machine: lines().find_map(|line| line.strip_prefix("Target: ")).unwrap_or_default().to_owned(),
+            gcc_folder: lines()
+                .find_map(|line| line.strip_prefix("Selected GCC installation: "))
+                .map(PathBuf::from),
+            machine: lines()
+                .find_map(|line| line.strip_prefix("Target: "))
+                .unwrap_or_default()
+                .to_owned(),
             front_end: front_end.and_then(|line| shlex::Shlex::new(line).next()).map(PathBuf::from),
         }
     }
@@ -94,7 +104,7 @@ impl Identity {
     }
 
     pub fn version(&self) -> String {
-        let parts: [&str; 3] = match self.family() {
+        let parts = match self.family() {
             Family::Clang => ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"],
             Family::Gcc => ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"],
         };
@@ -115,9 +125,9 @@ impl Identity {
 
     /// Whether it builds for `platform`. With no C library in sight, glibc and musl are one target.
     pub(super) fn builds_for(&self, platform: &Platform) -> bool {
-        let row: Option<usize> = PLATFORMS.iter().position(|row| row == platform);
-        let library_fits: bool =
-            !self.defines("LAYOUTPROBE_HAS_LIBC") || self.defines("__GLIBC__") != platform.is_musl();
+        let row = PLATFORMS.iter().position(|row| row == platform);
+        let library_fits = !self.defines("LAYOUTPROBE_HAS_LIBC")
+            || self.defines("__GLIBC__") != platform.is_musl();
         library_fits && row.is_some_and(|row| self.defines(&format!("LAYOUTPROBE_IS_{row}")))
     }
 
@@ -130,16 +140,22 @@ impl Identity {
 /// clang itself takes a misspelt system for an unknown one, without a word.
 pub(super) fn clang_condition(triple: &str) -> Option<String> {
     let is_word = |part: &&str| {
-        part.starts_with(char::is_alphabetic) && part.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
+        part.starts_with(char::is_alphabetic)
+            && part.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
     };
-    let parts: Vec<&str> = triple.split('-').map(|part| part.split('.').next().unwrap_or(part)).collect();
+    let parts: Vec<&str> =
+        triple.split('-').map(|part| part.split('.').next().unwrap_or(part)).collect();
     if !parts.iter().all(is_word) {
         return None;
     }
-    let is = |what: &str, part: &str| format!("(__is_target_{what}({part}) && !__is_target_{what}(unknown))");
-    let says_nothing = |part: &str| ["unknown", "none", "elf", "macho", "coff", "w64", "mingw32"].contains(&part);
-    let mut tests: Vec<String> = vec!["defined(__clang__)".to_owned()];
-    for (position, part) in parts.iter().enumerate().skip(1).filter(|(_, part)| !says_nothing(part)) {
+    let is = |what: &str, part: &str| {
+        format!("(__is_target_{what}({part}) && !__is_target_{what}(unknown))")
+    };
+    let says_nothing =
+        |part: &str| ["unknown", "none", "elf", "macho", "coff", "w64", "mingw32"].contains(&part);
+    let mut tests = vec!["defined(__clang__)".to_owned()];
+    for (position, part) in parts.iter().enumerate().skip(1).filter(|(_, part)| !says_nothing(part))
+    {
         let mut readings: Vec<String> = ["os", "environment"].map(|what| is(what, part)).into();
         // Any word may be a vendor, if a system follows it.
         if let (1, Some(next)) = (position, parts.get(2)) {

@@ -22,11 +22,21 @@ pub(crate) struct Linking {
 
 impl Toolchain {
     /// Starts compiling one of our own C sources to `NAME.o`.
-    pub fn start_support(&self, workspace: &Workspace, name: &str, source: &str, flags: &[&str]) -> Result<Running> {
-        let source: PathBuf = workspace.write(&format!("{name}.c"), source)?;
-        let mut command: Command = self.support_compiler(workspace);
+    pub fn start_support(
+        &self,
+        workspace: &Workspace,
+        name: &str,
+        source: &str,
+        flags: &[&str],
+    ) -> Result<Running> {
+        let source = workspace.write(&format!("{name}.c"), source)?;
+        let mut command = self.support_compiler(workspace);
         command.args(["-std=gnu11", "-fno-builtin", "-fno-stack-protector", "-pipe"]).args(flags);
-        command.args(["-c", "-x", "c"]).arg(source).arg("-o").arg(workspace.path(&format!("{name}.o")));
+        command
+            .args(["-c", "-x", "c"])
+            .arg(source)
+            .arg("-o")
+            .arg(workspace.path(&format!("{name}.o")));
         workspace.start(&mut command, Stdio::null())
     }
 
@@ -39,19 +49,25 @@ impl Toolchain {
         flags: &[&str],
         linking: &Linking,
     ) -> Result<PathBuf> {
-        let program: PathBuf = self.program_path(workspace, name);
-        let mut output: Output = self.start_support(workspace, name, source, flags)?.finish()?;
+        let program = self.program_path(workspace, name);
+        let mut output = self.start_support(workspace, name, source, flags)?.finish()?;
         if output.succeeded() {
-            output = self.link(workspace, &[workspace.path(&format!("{name}.o"))], &program, linking)?;
+            output =
+                self.link(workspace, &[workspace.path(&format!("{name}.o"))], &program, linking)?;
         }
         if output.succeeded() {
             return Ok(program);
         }
-        Err(Error::Toolchain(format!("cannot build a program for {}: {}", self.triple, output.failure())))
+        Err(Error::Toolchain(format!(
+            "cannot build a program for {}: {}",
+            self.triple,
+            output.failure()
+        )))
     }
 
     pub fn program_path(&self, workspace: &Workspace, name: &str) -> PathBuf {
-        let suffix: &str = if matches!(self.system(), System::MinGw | System::Msvc) { ".exe" } else { "" };
+        let suffix =
+            if matches!(self.system(), System::MinGw | System::Msvc) { ".exe" } else { "" };
         workspace.path(&format!("{name}{suffix}"))
     }
 
@@ -66,13 +82,15 @@ impl Toolchain {
         if self.system() == System::Msvc {
             return link_without_sdk(workspace, objects, program);
         }
-        let mut command: Command = self.support_compiler(workspace);
+        let mut command = self.support_compiler(workspace);
         command.args(objects).arg("-o").arg(program).args(&linking.libraries);
         match self.system() {
             System::Apple => command.arg("-Wl,-dead_strip"),
             System::MinGw => command.args(["-static", "-s", "-Wl,--no-demangle"]),
             // The user's flags may have made code that is not position-independent.
-            System::Linux if !linking.is_static => command.args(["-no-pie", "-ldl", "-Wl,--gc-sections,--no-demangle"]),
+            System::Linux if !linking.is_static => {
+                command.args(["-no-pie", "-ldl", "-Wl,--gc-sections,--no-demangle"])
+            }
             _ => command.args(["-static", "-s", "-Wl,--gc-sections,--no-demangle"]),
         };
         workspace.run(&mut command)
@@ -84,20 +102,30 @@ pub(super) fn msvc_linker() -> Option<String> {
 }
 
 fn link_without_sdk(workspace: &Workspace, objects: &[PathBuf], program: &Path) -> Result<Output> {
-    let linker: String =
-        msvc_linker().ok_or_else(|| Error::Toolchain("lld-link is missing: install lld".to_owned()))?;
+    let linker = msvc_linker()
+        .ok_or_else(|| Error::Toolchain("lld-link is missing: install lld".to_owned()))?;
     let option = |name: &str, path: &Path| format!("-{name}:{}", path.display());
-    let imports: PathBuf = workspace.path("ucrtbase.lib");
+    let imports = workspace.path("ucrtbase.lib");
     if !imports.exists() {
-        let exports: PathBuf = workspace.write("ucrtbase.def", UCRT_EXPORTS)?;
-        let mut command: Command = Command::new(&linker);
-        let output: Output =
-            workspace.run(command.args(["-machine:x64", &option("def", &exports), &option("out", &imports)]))?;
+        let exports = workspace.write("ucrtbase.def", UCRT_EXPORTS)?;
+        let mut command = Command::new(&linker);
+        let output = workspace.run(command.args([
+            "-machine:x64",
+            &option("def", &exports),
+            &option("out", &imports),
+        ]))?;
         if !output.succeeded() {
             return Ok(output);
         }
     }
-    let mut command: Command = Command::new(&linker);
-    command.args(["-nodefaultlib", "-entry:main", "-subsystem:console", "-demangle:no", "-errorlimit:0", "-opt:noicf"]);
+    let mut command = Command::new(&linker);
+    command.args([
+        "-nodefaultlib",
+        "-entry:main",
+        "-subsystem:console",
+        "-demangle:no",
+        "-errorlimit:0",
+        "-opt:noicf",
+    ]);
     workspace.run(command.arg(option("out", program)).args(objects).arg(imports))
 }

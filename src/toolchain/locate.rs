@@ -29,9 +29,9 @@ pub(super) fn commands(
     is_host: bool,
     language: Language,
 ) -> Result<Commands> {
-    let variable: &str = if language.is_cxx() { "CXX" } else { "CC" };
-    let default: Option<String> = std::env::var(variable).ok().filter(|value| is_host && !value.trim().is_empty());
-    let (chosen, origin): (Vec<String>, String) = match default {
+    let variable = if language.is_cxx() { "CXX" } else { "CC" };
+    let default = std::env::var(variable).ok().filter(|value| is_host && !value.trim().is_empty());
+    let (chosen, origin) = match default {
         Some(command) if target.compiler.is_empty() => {
             (Target::split_command(&command)?, format!(" (from {variable})"))
         }
@@ -39,24 +39,32 @@ pub(super) fn commands(
     };
     if let Some(program) = chosen.first() {
         if !is_installed(program) {
-            return Err(Error::Toolchain(format!("the compiler `{program}`{origin} is not installed, or not on PATH")));
+            return Err(Error::Toolchain(format!(
+                "the compiler `{program}`{origin} is not installed, or not on PATH"
+            )));
         }
         return Ok(Commands { compile: chosen.clone(), link: chosen });
     }
     let pair = |c: String, cxx: String| -> Option<Commands> {
-        let compile: String = if language.is_cxx() && is_installed(&cxx) { cxx } else { c.clone() };
+        let compile = if language.is_cxx() && is_installed(&cxx) { cxx } else { c.clone() };
         is_installed(&c).then(|| Commands { compile: vec![compile], link: vec![c] })
     };
-    let prefix: String = match platform.and_then(|platform| platform.gcc) {
+    let prefix = match platform.and_then(|platform| platform.gcc) {
         _ if is_host => String::new(),
         Some((prefix, _)) => prefix.to_owned(),
         None => format!("{}-", target.triple),
     };
     let gcc = || pair(format!("{prefix}gcc"), format!("{prefix}g++"));
-    let clang = || with_any_version("clang").and_then(|name| pair(name.clone(), name.replace("clang", "clang++")));
-    let found: Option<Commands> = if language.is_objc() { clang().or_else(gcc) } else { gcc().or_else(clang) };
+    let clang = || {
+        with_any_version("clang")
+            .and_then(|name| pair(name.clone(), name.replace("clang", "clang++")))
+    };
+    let found = if language.is_objc() { clang().or_else(gcc) } else { gcc().or_else(clang) };
     found.or_else(|| pair("cc".to_owned(), "c++".to_owned()).filter(|_| is_host)).ok_or_else(|| {
-        Error::Toolchain(format!("no compiler for {target} is installed: install {}", packages(platform, is_host)))
+        Error::Toolchain(format!(
+            "no compiler for {target} is installed: install {}",
+            packages(platform, is_host)
+        ))
     })
 }
 

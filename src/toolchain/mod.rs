@@ -1,4 +1,5 @@
-//! Finds and identifies compilers, builds their flags, links programs and runs them. Targets are rows of data.
+//! Finds and identifies compilers, builds their flags, links programs and runs them. Targets are
+//! rows of data.
 
 mod compiler;
 mod flags;

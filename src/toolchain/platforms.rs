@@ -95,9 +95,9 @@ pub(crate) const PLATFORMS: &[Platform] = &[
 
 /// A triple with its vendor left out and its architecture under one name.
 pub(super) fn normalise(triple: &str) -> String {
-    let triple: String = triple.to_lowercase().replace("x86-64", "x86_64");
+    let triple = triple.to_lowercase().replace("x86-64", "x86_64");
     let mut parts = triple.split('-');
-    let architecture: &str = match parts.next().unwrap_or_default() {
+    let architecture = match parts.next().unwrap_or_default() {
         "amd64" | "x64" => "x86_64",
         "i386" | "i486" | "i586" | "x86" => "i686",
         "arm64" => "aarch64",
@@ -107,23 +107,27 @@ pub(super) fn normalise(triple: &str) -> String {
         "sparcv9" => "sparc64",
         other => other,
     };
-    let rest = parts.filter(|part| !["unknown", "pc", "w64", "apple", "ibm", "none"].contains(part));
+    let rest =
+        parts.filter(|part| !["unknown", "pc", "w64", "apple", "ibm", "none"].contains(part));
     std::iter::once(architecture).chain(rest).collect::<Vec<&str>>().join("-")
 }
 
 impl Platform {
     /// The built-in target that `triple` spells, if any.
     pub fn named(triple: &str) -> Option<&'static Platform> {
-        let wanted: String = normalise(triple);
+        let wanted = normalise(triple);
         // Without this, a bare-metal `aarch64-none` would pass for the short name `aarch64`.
-        let aliases_apply: bool = wanted.contains('-') || !triple.replace("x86-64", "").contains('-');
+        let aliases_apply = wanted.contains('-') || !triple.replace("x86-64", "").contains('-');
         PLATFORMS.iter().find(|platform| {
-            [platform.triple, platform.rust].into_iter().any(|spelling| normalise(spelling) == wanted)
+            [platform.triple, platform.rust]
+                .into_iter()
+                .any(|spelling| normalise(spelling) == wanted)
                 || (aliases_apply && platform.aliases.contains(&wanted.as_str()))
         })
     }
 
-    /// The machine that this program was built for, if it is a built-in target. A musl build may run anywhere.
+    /// The machine that this program was built for, if it is a built-in target. A musl build may
+    /// run anywhere.
     pub fn host() -> Option<&'static Platform> {
         Platform::named(&env!("LAYOUTPROBE_HOST").replace("-musl", "-gnu"))
     }
@@ -150,9 +154,15 @@ mod tests {
             ("avr-none", "avr"),
             ("wasm32", "wasm32-unknown-unknown"),
         ] {
-            assert_eq!(Platform::named(spelling).map(|platform| platform.triple), Some(triple), "{spelling}");
+            assert_eq!(
+                Platform::named(spelling).map(|platform| platform.triple),
+                Some(triple),
+                "{spelling}"
+            );
         }
-        for other in ["aarch64-unknown-none", "x86_64-unknown-none", "aarch64-linux-musl", "wasm32-wasi"] {
+        for other in
+            ["aarch64-unknown-none", "x86_64-unknown-none", "aarch64-linux-musl", "wasm32-wasi"]
+        {
             assert_eq!(Platform::named(other), None, "{other}");
         }
     }

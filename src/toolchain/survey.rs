@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::platforms::{PLATFORMS, Platform};
+use super::platforms::PLATFORMS;
 use super::{Execution, Toolchain, locate};
 use crate::config::Request;
 use crate::error::Result;
@@ -27,8 +27,11 @@ pub struct Availability {
 
 /// Tries the targets of `request`, or every built-in one when it has none.
 pub fn survey(request: &Request) -> Vec<Availability> {
-    let built_in = PLATFORMS.iter().map(|platform| Target { triple: platform.triple.to_owned(), ..Target::default() });
-    let targets: Vec<Target> = if request.targets.is_empty() { built_in.collect() } else { request.targets.clone() };
+    let built_in = PLATFORMS
+        .iter()
+        .map(|platform| Target { triple: platform.triple.to_owned(), ..Target::default() });
+    let targets =
+        if request.targets.is_empty() { built_in.collect() } else { request.targets.clone() };
     let or_missing = |target: &Target| -> Availability {
         availability(target, request).unwrap_or_else(|error| Availability {
             target: target.to_string(),
@@ -42,17 +45,17 @@ pub fn survey(request: &Request) -> Vec<Availability> {
 }
 
 fn availability(target: &Target, request: &Request) -> Result<Availability> {
-    let toolchain: Toolchain = Toolchain::find(target, Language::C, &target.flags, &Workspace::new(request)?)?;
-    let has_library: bool = !toolchain.words().1.iter().any(|flag| flag == "-nostdlibinc");
-    let gcc: Option<&Platform> = toolchain.platform.filter(|platform| platform.gcc.is_some());
-    let (runner, missing): (Option<String>, Option<String>) = match Execution::choose(&toolchain, target, request)? {
+    let toolchain = Toolchain::find(target, Language::C, &target.flags, &Workspace::new(request)?)?;
+    let has_library = !toolchain.words().1.iter().any(|flag| flag == "-nostdlibinc");
+    let gcc = toolchain.platform.filter(|platform| platform.gcc.is_some());
+    let (runner, missing) = match Execution::choose(&toolchain, target, request)? {
         Execution::Run(_) if gcc.is_some() && !has_library => {
-            let package: String = locate::packages(gcc, false).replace(" or clang", "");
+            let package = locate::packages(gcc, false).replace(" or clang", "");
             (None, Some(format!("its C library is missing (install {package})")))
         }
         Execution::Run(runner) => (Some(runner.name().to_owned()), None),
         Execution::Read(reason) => (None, reason.contains("install").then_some(reason)),
     };
-    let compiler: Option<Compiler> = Some(toolchain.describe());
+    let compiler = Some(toolchain.describe());
     Ok(Availability { target: toolchain.label, host: toolchain.is_host, compiler, runner, missing })
 }

@@ -75,7 +75,8 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_layoutprobe"));
         command.args(arguments).current_dir(self.0.path()).env_remove("CC").env_remove("CXX");
         if std::env::var_os("LAYOUTPROBE_CACHE_DIR").is_none() {
-            command.env("LAYOUTPROBE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+            command
+                .env("LAYOUTPROBE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         }
         command
     }
@@ -102,7 +103,11 @@ impl Ran {
     pub fn of(command: &mut Command) -> Ran {
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Ran {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// The output of a command that must have succeeded.
@@ -121,7 +126,9 @@ impl Ran {
     #[track_caller]
     pub fn refused(self, words: &[&str]) -> String {
         assert_eq!((self.status, self.stdout.as_str()), (Some(2), ""), "{}", self.stderr);
-        words.iter().for_each(|word| assert!(self.stderr.contains(word), "no `{word}` in: {}", self.stderr));
+        words.iter().for_each(|word| {
+            assert!(self.stderr.contains(word), "no `{word}` in: {}", self.stderr)
+        });
         self.stderr
     }
 }

@@ -35,21 +35,33 @@ fn each_mistake_is_named() {
         ("a.h --target host@absent-cc", &["absent-cc", "not installed"]),
         ("a.h --target host@true", &["gcc or clang"]),
         ("a.h --target aarch64-linx-gnu", &["unknown target", "aarch64-linux-gnu"]),
-        ("a.h --target aarch64-linux-gnu@gcc", &["builds for x86_64-linux-gnu, not for aarch64-linux-gnu"]),
+        (
+            "a.h --target aarch64-linux-gnu@gcc",
+            &["builds for x86_64-linux-gnu, not for aarch64-linux-gnu"],
+        ),
         ("a.h -- -fno-such-flag", &["-fno-such-flag"]),
         ("a.h --encoding klingon", &["klingon"]),
         ("a.h --sysroot absent", &["absent"]),
         ("a.h -o ./a.h", &["both an input"]),
         ("a.h --live --no-run", &["--no-run"]),
     ] {
-        project.run(&[vec!["measure"], arguments.split_whitespace().collect()].concat()).refused(words);
+        project
+            .run(&[vec!["measure"], arguments.split_whitespace().collect()].concat())
+            .refused(words);
     }
 }
 
 #[test]
 fn a_type_is_never_taken_for_code() {
     let project = Project::with("a.h", "struct s { int i; }; int variable;");
-    for text in ["int) x; typedef __typeof__(char", "int\n#include \"a.h\"", "int /*", "variable", "42", "int'"] {
+    for text in [
+        "int) x; typedef __typeof__(char",
+        "int\n#include \"a.h\"",
+        "int /*",
+        "variable",
+        "42",
+        "int'",
+    ] {
         project.run(&["measure", "a.h", "--type", text]).refused(&["no type matches"]);
     }
 }
@@ -69,7 +81,9 @@ fn a_probe_that_fails_or_is_garbled_gives_no_layout() {
         ("sleep 60; {}", "deadline"),
     ] {
         let timeout = if words == "deadline" { "5" } else { "120" };
-        project.run(&["measure", "a.h", "--timeout", timeout, "--runner", runner]).refused(&[words]);
+        project
+            .run(&["measure", "a.h", "--timeout", timeout, "--runner", runner])
+            .refused(&[words]);
     }
     project.measure(&["a.h", "--runner", "echo Welcome; {} | sed 's/^/[0.01] /; s/$/\\r/'"]);
 }
@@ -77,7 +91,16 @@ fn a_probe_that_fails_or_is_garbled_gives_no_layout() {
 #[test]
 fn one_failing_target_hides_no_other() {
     let project = Project::with("a.h", "struct s { int i; };");
-    let ran = project.run(&["measure", "a.h", "--format", "json", "--target", "host@absent-cc", "--target", "host"]);
+    let ran = project.run(&[
+        "measure",
+        "a.h",
+        "--format",
+        "json",
+        "--target",
+        "host@absent-cc",
+        "--target",
+        "host",
+    ]);
     let report = Report::from_json(&ran.stdout, "output").unwrap();
     assert_eq!((ran.status, report.targets.len(), report.errors.len()), (Some(2), 1, 1));
     assert!(ran.stderr.contains("absent-cc"));
@@ -101,5 +124,7 @@ fn a_closed_pipe_is_no_error_and_a_full_disk_is_one() {
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0));
-    project.run(&["measure", example.to_str().unwrap(), "-o", "/dev/full"]).refused(&["No space left"]);
+    project
+        .run(&["measure", example.to_str().unwrap(), "-o", "/dev/full"])
+        .refused(&["No space left"]);
 }

@@ -8,9 +8,12 @@ use crate::{layout, script};
 
 /// The size of `s`, and whether it came from the cache.
 fn measure(project: &Project, arguments: &str, variables: &[(&str, &str)]) -> (u64, bool) {
-    let mut command =
-        project.command(&[vec!["measure", "-v", "--format", "json"], arguments.split(' ').collect()].concat());
-    let ran = Ran::of(command.env("LAYOUTPROBE_CACHE_DIR", project.path("cache")).envs(variables.iter().copied()));
+    let mut command = project.command(
+        &[vec!["measure", "-v", "--format", "json"], arguments.split(' ').collect()].concat(),
+    );
+    let ran = Ran::of(
+        command.env("LAYOUTPROBE_CACHE_DIR", project.path("cache")).envs(variables.iter().copied()),
+    );
     let was_cached = !ran.stderr.contains("discover.");
     let report: Report = ran.report();
     (layout(&report, "s").size, was_cached)
@@ -28,8 +31,11 @@ fn every_change_that_matters_is_seen() {
                   #if __has_include(<optional.h>)\n#define OPTIONAL 100\n#else\n#define OPTIONAL 0\n#endif
                   struct s { char c[INNER + FAR + MACRO + OPTIONAL]; };";
     let project = Project::with("src/a.h", source);
-    for (name, value) in [("second/inner.h", "INNER 1"), ("second/deep/far.h", "FAR 1"), ("second/macro.h", "MACRO 1")]
-    {
+    for (name, value) in [
+        ("second/inner.h", "INNER 1"),
+        ("second/deep/far.h", "FAR 1"),
+        ("second/macro.h", "MACRO 1"),
+    ] {
         project.write(name, format!("#define {value}\n"));
     }
     std::fs::create_dir(project.path("first")).unwrap();
@@ -47,8 +53,13 @@ fn every_change_that_matters_is_seen() {
         // An edit may keep a file's size and its time.
         let time = project.path(name).metadata().and_then(|metadata| metadata.modified());
         let path = project.write(name, text);
-        time.into_iter().for_each(|time| std::fs::File::open(&path).unwrap().set_modified(time).unwrap());
-        assert_eq!([(); 2].map(|()| measure(&project, arguments, &[])), [(size, false), (size, true)], "{name}");
+        time.into_iter()
+            .for_each(|time| std::fs::File::open(&path).unwrap().set_modified(time).unwrap());
+        assert_eq!(
+            [(); 2].map(|()| measure(&project, arguments, &[])),
+            [(size, false), (size, true)],
+            "{name}"
+        );
     }
     std::fs::remove_file(project.path("second/optional.h")).unwrap();
     assert_eq!(measure(&project, arguments, &[]), (9, false));
@@ -69,7 +80,10 @@ fn flags_the_environment_and_the_compiler_are_in_the_key() {
         project.write("flags", flags);
         assert_eq!(measure(&project, "a.h -- @flags", &one), (size, false));
         let compiler = script(&project, "cc", &format!("exec gcc {flags} \"$@\""));
-        assert_eq!(measure(&project, &format!("a.h --target host@{compiler}"), &one), (size, false));
+        assert_eq!(
+            measure(&project, &format!("a.h --target host@{compiler}"), &one),
+            (size, false)
+        );
     }
     assert_eq!(measure(&project, "a.h", &one), (8, true));
 }
@@ -91,7 +105,12 @@ fn damage_and_a_folder_that_cannot_be_written_cost_only_time() {
     });
     let [entry] = &entries(&project)[..] else { panic!("{:?}", entries(&project)) };
     assert_eq!(
-        [entry.as_path(), entry.parent().unwrap()].map(|path| path.metadata().unwrap().permissions().mode() & 0o077),
+        [entry.as_path(), entry.parent().unwrap()].map(|path| path
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o077),
         [0, 0]
     );
     let whole = std::fs::read_to_string(entry).unwrap();
@@ -100,7 +119,10 @@ fn damage_and_a_folder_that_cannot_be_written_cost_only_time() {
         assert_eq!(measure(&project, "a.h", &[]), (77, false));
     }
     let mine = project.write("cache/mine", "kept");
-    Ran::of(project.command(&["cache", "clear"]).env("LAYOUTPROBE_CACHE_DIR", project.path("cache"))).ok();
+    Ran::of(
+        project.command(&["cache", "clear"]).env("LAYOUTPROBE_CACHE_DIR", project.path("cache")),
+    )
+    .ok();
     assert!(entries(&project).is_empty() && mine.exists());
     assert_eq!(measure(&project, "a.h", &[("LAYOUTPROBE_CACHE_DIR", "/proc/absent")]), (77, false));
 }

@@ -7,8 +7,13 @@ use crate::{layout, map, names};
 /// Each vptr's slots, in one line.
 fn slots(layout: &Layout) -> Vec<String> {
     let describe = |slot: &layoutprobe::model::Slot| {
-        let marks = [slot.destructor.clone(), slot.pure.then(|| "pure".to_owned()), slot.thunk.clone()];
-        [slot.function.clone()].into_iter().chain(marks.into_iter().flatten()).collect::<Vec<_>>().join(" ")
+        let marks =
+            [slot.destructor.clone(), slot.pure.then(|| "pure".to_owned()), slot.thunk.clone()];
+        [slot.function.clone()]
+            .into_iter()
+            .chain(marks.into_iter().flatten())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     let vptrs = layout.leaves().into_iter().filter(|leaf| leaf.kind == MemberKind::Vptr);
     vptrs.map(|vptr| vptr.slots.iter().map(describe).collect::<Vec<_>>().join("; ")).collect()
@@ -29,10 +34,16 @@ fn bases_and_vtables_of_the_example() {
             "app::Tile::click(int, int) this -= 16"
         ]
     );
-    assert!(slots(layout(&report, "app::Shape"))[0].ends_with("deleting; app::Shape::draw() const pure"));
+    assert!(
+        slots(layout(&report, "app::Shape"))[0]
+            .ends_with("deleting; app::Shape::draw() const pure")
+    );
     let filter = layout(&report, "app::Filter");
     assert_eq!(map(filter), "vptr@0:8 mode@8:1 vptr@16:8 level@24:4 gain@32:8 vptr@40:8 uid@48:4");
-    assert_eq!((filter.members[3].kind, filter.members[3].offset, filter.padding), (MemberKind::VirtualBase, 40, 15));
+    assert_eq!(
+        (filter.members[3].kind, filter.members[3].offset, filter.padding),
+        (MemberKind::VirtualBase, 40, 15)
+    );
 }
 
 #[test]
@@ -46,15 +57,29 @@ fn every_target_lists_vtable_slots() {
     let project = Project::with("a.hpp", source);
     for (targets, standard) in [(itanium, "-std=c++11"), (msvc, "-std=c++17")] {
         for target in project
-            .measure(&[vec!["a.hpp"], target_arguments(&targets), vec!["--", standard, "-fno-rtti"]].concat())
+            .measure(
+                &[vec!["a.hpp"], target_arguments(&targets), vec!["--", standard, "-fno-rtti"]]
+                    .concat(),
+            )
             .targets
         {
-            let of =
-                |name| slots(target.layout(name).unwrap_or_else(|| panic!("{}: {:?}", target.target, target.skipped)));
+            let of = |name| {
+                slots(
+                    target
+                        .layout(name)
+                        .unwrap_or_else(|| panic!("{}: {:?}", target.target, target.skipped)),
+                )
+            };
             assert_eq!(of("A"), ["A::a(); A::pure(int) const pure"], "{}", target.target);
-            assert_eq!(of("(anonymous namespace)::B"), ["(anonymous namespace)::B::b()"], "{}", target.target);
+            assert_eq!(
+                of("(anonymous namespace)::B"),
+                ["(anonymous namespace)::B::b()"],
+                "{}",
+                target.target
+            );
             assert!(
-                of("C")[0].starts_with("A::a(); C::pure(int) const") && of("C")[1].starts_with("C::b()"),
+                of("C")[0].starts_with("A::a(); C::pure(int) const")
+                    && of("C")[1].starts_with("C::b()"),
                 "{}",
                 target.target
             );
@@ -77,11 +102,22 @@ fn assert_names(target: &str) {
     found.sort_unstable();
     assert_eq!(
         found,
-        ["(anonymous namespace)::A", "A", "Shorts", "main()::Local", "n::v2::Outer", "n::v2::Outer::In", "stat"]
+        [
+            "(anonymous namespace)::A",
+            "A",
+            "Shorts",
+            "main()::Local",
+            "n::v2::Outer",
+            "n::v2::Outer::In",
+            "stat"
+        ]
     );
     assert_eq!(map(layout(&report, "(anonymous namespace)::A")), "hidden@0:8");
     assert_eq!(map(layout(&report, "n::v2::Outer")), "in@0:16 r@16:8 pm@24:8");
-    assert_eq!((layout(&report, "Shorts").size, layout(&report, "Shorts").evidence), (6, Evidence::Run));
+    assert_eq!(
+        (layout(&report, "Shorts").size, layout(&report, "Shorts").evidence),
+        (6, Evidence::Run)
+    );
     assert_eq!(layout(&report, "main()::Local").evidence, Evidence::DebugInfo);
 }
 
@@ -112,10 +148,13 @@ fn padding_is_right_where_members_overlap() {
                   struct Last { [[no_unique_address]] T t; }; struct Reuses : Last { char z; };
                   struct I { virtual void f(); }; struct L : virtual I { int l; }; struct R : virtual I { int r; }; struct D : L, R {};";
     let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
-    let waste =
-        ["E", "Shared", "Apart", "Reuses", "D"].map(|name| (layout(&report, name).size, layout(&report, name).padding));
+    let waste = ["E", "Shared", "Apart", "Reuses", "D"]
+        .map(|name| (layout(&report, name).size, layout(&report, name).padding));
     assert_eq!(waste, [(1, 1), (8, 2), (16, 6), (8, 2), (32, 8)]);
-    assert_eq!(layout(&report, "D").leaves().iter().filter(|leaf| leaf.kind == MemberKind::Vptr).count(), 2);
+    assert_eq!(
+        layout(&report, "D").leaves().iter().filter(|leaf| leaf.kind == MemberKind::Vptr).count(),
+        2
+    );
 }
 
 #[test]
@@ -126,14 +165,18 @@ fn a_layout_that_depends_on_access_or_final_is_the_real_one() {
                   struct ByFinal { char bytes[__is_final(Sealed) ? 3 : 5]; };";
     let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
     assert_eq!(
-        ["ByAccess", "ByFinal"].map(|name| (layout(&report, name).size, layout(&report, name).evidence)),
+        ["ByAccess", "ByFinal"]
+            .map(|name| (layout(&report, name).size, layout(&report, name).evidence)),
         [(8, Evidence::Run), (3, Evidence::Run)]
     );
     assert_eq!(layout(&report, "Secret").members[0].evidence, None);
     let source = "struct Named { int first, final; int get() { return this->final; } }; struct Sealed final { virtual void f(); };";
     let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
     assert_eq!(map(layout(&report, "Named")), "first@0:4 final@4:4");
-    assert!(layout(&report, "Sealed").notes[0].contains("final") && map(layout(&report, "Sealed")) == "vptr@0:8");
+    assert!(
+        layout(&report, "Sealed").notes[0].contains("final")
+            && map(layout(&report, "Sealed")) == "vptr@0:8"
+    );
 }
 
 #[test]
@@ -159,8 +202,10 @@ fn assert_library(arguments: &[&str], library: &str, string_size: u64) {
     );
     assert!(members[0].size == string_size && members[1].members.is_empty());
     assert!(report.targets[0].compiler.cxx_library.as_ref().unwrap().starts_with(library));
-    let report =
-        project.measure(&[&["a.hpp", "--expand", "--type", "S", "--type", "std::map<int, long>"], arguments].concat());
+    let report = project.measure(
+        &[&["a.hpp", "--expand", "--type", "S", "--type", "std::map<int, long>"], arguments]
+            .concat(),
+    );
     fn pointers(member: &layoutprobe::Member) -> usize {
         usize::from(member.class == Some(layoutprobe::model::TypeClass::Pointer))
             + member.members.iter().map(pointers).sum::<usize>()
@@ -192,7 +237,8 @@ fn the_msvc_abi_has_its_hidden_members_and_borrows_no_library_type() {
                   struct SeesMicrosoft {};
                   #endif
                   int main() { std::cout << sizeof(Both) << std::endl; }";
-    let report = Project::with("a.cpp", source).measure(&["a.cpp", "--target", "i686-pc-windows-msvc"]);
+    let report =
+        Project::with("a.cpp", source).measure(&["a.cpp", "--target", "i686-pc-windows-msvc"]);
     assert_eq!(
         ["Empty", "Virtual", "Sub", "Both", "SeesMicrosoft"].map(|name| layout(&report, name).size),
         [1, 4, 4, 8, 1]
@@ -208,7 +254,8 @@ fn the_msvc_abi_has_its_hidden_members_and_borrows_no_library_type() {
 fn a_packed_vbptr_and_private_bit_fields_are_found_without_running() {
     let source = "struct V { int v; }; struct Odd { char c[3]; };\n#pragma pack(1)
                   class Packed : Odd, virtual V { int a : 3; bool b : 1; };";
-    let report = Project::with("a.hpp", source).measure(&["a.hpp", "--target", "aarch64-pc-windows-msvc"]);
+    let report =
+        Project::with("a.hpp", source).measure(&["a.hpp", "--target", "aarch64-pc-windows-msvc"]);
     let packed = layout(&report, "Packed");
     assert_eq!(map(packed), "c@0:3 vbptr@3:8 a@88+3 b@120+1 v@16:4");
     assert!(packed.leaves().iter().all(|leaf| leaf.evidence.is_none()));
@@ -222,14 +269,20 @@ fn assert_unreachable_bases(target: &str, expected: [&str; 3]) {
                   void other() { struct X { int x; }; struct Local : virtual X { int l[9]; }; }";
     let report = Project::with("a.cpp", source).measure(&["a.cpp", "--target", target]);
     assert_eq!(report.targets[0].skipped, []);
-    assert_eq!(["Direct", "Half", "main()::Local"].map(|name| map(layout(&report, name))), expected);
+    assert_eq!(
+        ["Direct", "Half", "main()::Local"].map(|name| map(layout(&report, name))),
+        expected
+    );
     let direct = layout(&report, "Direct");
     assert_eq!(direct.members.last().unwrap().evidence, Some(Evidence::DebugInfo));
     assert!(direct.notes.iter().any(|note| note.contains("dump")), "{:?}", direct.notes);
 }
 
-const UNREACHABLE_ON_ITANIUM: [&str; 3] =
-    ["vptr@0:8 a@8:4 b@12:4 c@16:4 a@20:4", "vptr@0:8 v@8:4 a@12:4 b@16:4 d@20:4 a@24:4", "vptr@0:8 l@8:4 x@12:4"];
+const UNREACHABLE_ON_ITANIUM: [&str; 3] = [
+    "vptr@0:8 a@8:4 b@12:4 c@16:4 a@20:4",
+    "vptr@0:8 v@8:4 a@12:4 b@16:4 d@20:4 a@24:4",
+    "vptr@0:8 l@8:4 x@12:4",
+];
 
 #[test]
 fn virtual_bases_that_no_cast_reaches_are_placed() {
@@ -242,11 +295,19 @@ fn other_compilers_place_them_too() {
     assert_unreachable_bases("host@clang++-19", UNREACHABLE_ON_ITANIUM);
     assert_unreachable_bases(
         "i686-pc-windows-msvc",
-        ["a@0:4 b@4:4 vbptr@8:4 c@12:4 a@16:4", "vbptr@0:4 v@4:4 a@8:4 b@12:4 d@16:4 a@20:4", "vbptr@0:4 l@4:4 x@8:4"],
+        [
+            "a@0:4 b@4:4 vbptr@8:4 c@12:4 a@16:4",
+            "vbptr@0:4 v@4:4 a@8:4 b@12:4 d@16:4 a@20:4",
+            "vbptr@0:4 l@4:4 x@8:4",
+        ],
     );
     assert_unreachable_bases(
         "avr",
-        ["vptr@0:2 a@2:2 b@4:2 c@6:2 a@8:2", "vptr@0:2 v@2:2 a@4:2 b@6:2 d@8:2 a@10:2", "vptr@0:2 l@2:2 x@4:2"],
+        [
+            "vptr@0:2 a@2:2 b@4:2 c@6:2 a@8:2",
+            "vptr@0:2 v@2:2 a@4:2 b@6:2 d@8:2 a@10:2",
+            "vptr@0:2 l@2:2 x@4:2",
+        ],
     );
 }
 

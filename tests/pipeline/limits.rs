@@ -7,7 +7,9 @@ use crate::{layout, map, script};
 
 /// Runs the command under a shell's `ulimit`, which its compilers and probes inherit.
 fn capped(project: &Project, limit: &str, arguments: &[&str]) -> Ran {
-    let line = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" measure --no-cache --format json \"$@\"");
+    let line = format!(
+        "trap '' XFSZ; ulimit {limit}; exec \"$0\" measure --no-cache --format json \"$@\""
+    );
     Ran::of(
         Command::new("sh")
             .args(["-c", &line, env!("CARGO_BIN_EXE_layoutprobe")])
@@ -49,16 +51,27 @@ fn nesting() {
     let chain = |depth: usize, link: &dyn Fn(usize) -> String| {
         "struct n0 { char c; };\n".to_owned() + &(1..=depth).map(link).collect::<String>()
     };
-    let project =
-        Project::with("members.h", chain(300, &|n| format!("struct n{n} {{ char c; struct n{} in; }};\n", n - 1)));
-    project.write("bases.hpp", chain(300, &|n| format!("struct n{n} : n{} {{ char c; }};\n", n - 1)));
-    for name in ["members.h", "bases.hpp"] {
-        let report = capped(&project, MEMORY, &[name, "--expand", "--type", "n300", "--type", "n200"]).report();
-        assert_eq!(layout(&report, "n200").size, 201);
-        assert!(report.targets[0].skipped[0].reason.contains("limit of 256"), "{:?}", report.targets[0].skipped);
-    }
+    let project = Project::with(
+        "members.h",
+        chain(300, &|n| format!("struct n{n} {{ char c; struct n{} in; }};\n", n - 1)),
+    );
     project
-        .write("anonymous.h", format!("struct s {{ {} int deep; {} }};", "struct { ".repeat(200), "}; ".repeat(200)));
+        .write("bases.hpp", chain(300, &|n| format!("struct n{n} : n{} {{ char c; }};\n", n - 1)));
+    for name in ["members.h", "bases.hpp"] {
+        let report =
+            capped(&project, MEMORY, &[name, "--expand", "--type", "n300", "--type", "n200"])
+                .report();
+        assert_eq!(layout(&report, "n200").size, 201);
+        assert!(
+            report.targets[0].skipped[0].reason.contains("limit of 256"),
+            "{:?}",
+            report.targets[0].skipped
+        );
+    }
+    project.write(
+        "anonymous.h",
+        format!("struct s {{ {} int deep; {} }};", "struct { ".repeat(200), "}; ".repeat(200)),
+    );
     assert_eq!(map(layout(&capped(&project, MEMORY, &["anonymous.h"]).report(), "s")), "deep@0:4");
 }
 
@@ -75,10 +88,16 @@ fn a_lattice_with_exponentially_many_paths() {
     };
     let project = Project::with("virtual.hpp", lattice("virtual", 14));
     let report = capped(&project, MEMORY, &["virtual.hpp", "--type", "D14"]).report();
-    assert_eq!(layout(&report, "D14").leaves().iter().filter(|leaf| leaf.label() == "i").count(), 1);
+    assert_eq!(
+        layout(&report, "D14").leaves().iter().filter(|leaf| leaf.label() == "i").count(),
+        1
+    );
     project.write("repeated.hpp", lattice("", 15));
-    let report = capped(&project, MEMORY, &["repeated.hpp", "--type", "D15", "--type", "D3"]).report();
-    assert!(layout(&report, "D3").size == 32 && report.targets[0].skipped[0].reason.contains("rows"));
+    let report =
+        capped(&project, MEMORY, &["repeated.hpp", "--type", "D15", "--type", "D3"]).report();
+    assert!(
+        layout(&report, "D3").size == 32 && report.targets[0].skipped[0].reason.contains("rows")
+    );
 }
 
 #[test]
@@ -98,7 +117,8 @@ fn a_disk_that_fills_gives_an_error_and_keeps_the_old_output() {
     let project = Project::with("a.h", crate::random_records::records(1, 200));
     project.write("report.json", "old");
     for blocks in [1, 16, 64, 256] {
-        capped(&project, &format!("-f {blocks}"), &["a.h", "-o", "report.json"]).refused(&["error"]);
+        capped(&project, &format!("-f {blocks}"), &["a.h", "-o", "report.json"])
+            .refused(&["error"]);
         assert_eq!(project.read("report.json"), "old");
     }
 }

@@ -30,11 +30,18 @@ fn round_trip(target: &str, build_and_run: &str) -> String {
     let direct = project.measure(&[&["--target", target], &ARGUMENTS[..]].concat());
     let elsewhere = Project::new();
     project
-        .run(&[&["probe", "--target", target, "-o", elsewhere.path("").to_str().unwrap()], &ARGUMENTS[..]].concat())
+        .run(
+            &[
+                &["probe", "--target", target, "-o", elsewhere.path("").to_str().unwrap()],
+                &ARGUMENTS[..],
+            ]
+            .concat(),
+        )
         .ok();
     drop(project);
     let printed = shell(&elsewhere, build_and_run).ok();
-    let imported = Project::with("out", &printed).run(&["import", "out", "--format", "json"]).report();
+    let imported =
+        Project::with("out", &printed).run(&["import", "out", "--format", "json"]).report();
     assert_eq!(diff(layout(&direct, "A"), layout(&imported, "A")), []);
     assert_eq!(
         (&layout(&direct, "A").heap, &imported.targets[0].compiler.version),
@@ -75,7 +82,8 @@ fn line(tag: &str, fields: &str) -> String {
     let body = format!("{tag} {fields}");
     format!(
         "layoutprobe {body} {:x}\n",
-        body.bytes().fold(2_166_136_261_u32, |sum, byte| (sum ^ u32::from(byte)).wrapping_mul(16_777_619))
+        body.bytes()
+            .fold(2_166_136_261_u32, |sum, byte| (sum ^ u32::from(byte)).wrapping_mul(16_777_619))
     )
 }
 
@@ -89,10 +97,12 @@ fn mutated_output_is_refused_or_unchanged_and_never_panics() {
             .filter_map(|line| line.strip_prefix(&format!("layoutprobe {tag} "))?.split(' ').nth(1))
             .collect::<String>()
     };
-    let (plan, table) = (String::from_utf8(hex::decode(blob("plan")).unwrap()).unwrap(), blob("table"));
+    let (plan, table) =
+        (String::from_utf8(hex::decode(blob("plan")).unwrap()).unwrap(), blob("table"));
     let (json, mut rng) = (layoutprobe::report::json(&clean), fastrand::Rng::with_seed(1));
-    let show =
-        |report: Report| assert!(layoutprobe::report::layouts::text(&report, &Default::default()).len() < 1 << 24);
+    let show = |report: Report| {
+        assert!(layoutprobe::report::layouts::text(&report, &Default::default()).len() < 1 << 24)
+    };
     for round in 0..6000 {
         if let Ok(report) = layoutprobe::import_output(&mutate(&mut rng, &printed), "out") {
             assert_eq!(diff(layout(&clean, "A"), layout(&report, "A")), []);
@@ -102,13 +112,22 @@ fn mutated_output_is_refused_or_unchanged_and_never_panics() {
         } else {
             (plan.clone(), mutate(&mut rng, &table))
         };
-        let forged =
-            [line("plan", &format!("0 {}", hex::encode(plan))), line("table", &format!("0 {table}")), line("end", "")]
-                .concat();
+        let forged = [
+            line("plan", &format!("0 {}", hex::encode(plan))),
+            line("table", &format!("0 {table}")),
+            line("end", ""),
+        ]
+        .concat();
         layoutprobe::import_output(&forged, "out").map(show).ok();
         Report::from_json(&mutate(&mut rng, &json), "report").map(show).ok();
     }
-    assert!(Report::from_json(&format!("{{\"schema\": 1, \"targets\": {}", "[".repeat(1 << 20)), "report").is_err());
+    assert!(
+        Report::from_json(
+            &format!("{{\"schema\": 1, \"targets\": {}", "[".repeat(1 << 20)),
+            "report"
+        )
+        .is_err()
+    );
 }
 
 struct Server(Child);
@@ -134,7 +153,11 @@ fn ssh_copies_runs_and_cleans_up() {
     );
     let mut sshd = Command::new("/usr/sbin/sshd");
     let _server = Server(
-        sshd.args(["-D", "-f"]).arg(project.write("sshd_config", settings)).stderr(Stdio::null()).spawn().unwrap(),
+        sshd.args(["-D", "-f"])
+            .arg(project.write("sshd_config", settings))
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
     );
     assert!((0..500).any(|_| TcpStream::connect(("127.0.0.1", port)).is_ok()
         || (std::thread::sleep(std::time::Duration::from_millis(20)), false).1));
@@ -143,11 +166,19 @@ fn ssh_copies_runs_and_cleans_up() {
     script(
         &project,
         "bin/ssh",
-        &format!("exec /usr/bin/ssh -F none -i {folder}user -o UserKnownHostsFile={folder}known \"$@\""),
+        &format!(
+            "exec /usr/bin/ssh -F none -i {folder}user -o UserKnownHostsFile={folder}known \"$@\""
+        ),
     );
     let run = || {
-        let mut command =
-            project.command(&["measure", "a.h", "--format", "json", "--runner", &format!("ssh://127.0.0.1:{port}")]);
+        let mut command = project.command(&[
+            "measure",
+            "a.h",
+            "--format",
+            "json",
+            "--runner",
+            &format!("ssh://127.0.0.1:{port}"),
+        ]);
         Ran::of(command.env("PATH", format!("{folder}bin:{}", std::env::var("PATH").unwrap())))
     };
     let report = run().report();

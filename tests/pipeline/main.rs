@@ -24,7 +24,9 @@ use layoutprobe::{Layout, Report};
 #[track_caller]
 fn layout<'a>(report: &'a Report, name: &str) -> &'a Layout {
     let target = &report.targets[0];
-    target.layout(name).unwrap_or_else(|| panic!("no {name} in {:?}, skipped {:?}", names(report), target.skipped))
+    target
+        .layout(name)
+        .unwrap_or_else(|| panic!("no {name} in {:?}, skipped {:?}", names(report), target.skipped))
 }
 
 fn names(report: &Report) -> Vec<&str> {
@@ -43,7 +45,8 @@ fn map(layout: &Layout) -> String {
 /// Writes an executable shell script.
 fn script(project: &common::Project, name: &str, body: &str) -> String {
     // A child writes it, because a file that this process had open cannot be run while a fork of it lives.
-    let (text, path) = (project.write(&format!("{name}.txt"), format!("#!/bin/sh\n{body}\n")), project.path(name));
+    let (text, path) =
+        (project.write(&format!("{name}.txt"), format!("#!/bin/sh\n{body}\n")), project.path(name));
     common::Ran::of(std::process::Command::new("install").arg(text).arg(&path)).ok();
     path.display().to_string()
 }

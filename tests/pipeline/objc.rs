@@ -28,15 +28,29 @@ const FLAGS: &str = "isa@0:8 a@8:4 load@12:4 c@16:4 on@160+1 level@161+9 name@24
 #[test]
 #[ignore = "needs GNUstep, clang, gobjc and jemalloc"]
 fn gnustep_answers_and_runs_none_of_the_users_methods() {
-    for (name, target) in
-        [("a.m", "host"), ("a.m", "host@gcc"), ("a.mm", "host"), ("a.mm", "host@g++"), ("a.h", "host")]
-    {
-        let report = Project::with(name, PROGRAM).measure(&[name, "--target", target, "--allocator", "jemalloc"]);
+    for (name, target) in [
+        ("a.m", "host"),
+        ("a.m", "host@gcc"),
+        ("a.mm", "host"),
+        ("a.mm", "host@g++"),
+        ("a.h", "host"),
+    ] {
+        let report = Project::with(name, PROGRAM).measure(&[
+            name,
+            "--target",
+            target,
+            "--allocator",
+            "jemalloc",
+        ]);
         assert_eq!(map(layout(&report, "Flags")), FLAGS, "{name} {target}");
         assert_eq!(map(layout(&report, "plain")), "c@0:1 i@4:4");
         let three = layout(&report, "ThreeInts");
-        assert_eq!((three.size, three.evidence, report.targets[0].types.len()), (24, Evidence::Run, 4));
-        let heap: Vec<_> = three.heap.iter().map(|block| (block.requested, block.header, block.usable)).collect();
+        assert_eq!(
+            (three.size, three.evidence, report.targets[0].types.len()),
+            (24, Evidence::Run, 4)
+        );
+        let heap: Vec<_> =
+            three.heap.iter().map(|block| (block.requested, block.header, block.usable)).collect();
         assert_eq!(heap, [(40, Some(16), 40), (40, Some(16), 48)]);
     }
 }
@@ -47,8 +61,11 @@ fn the_block_is_the_one_that_alloc_really_gets() {
     let class = "@interface Three : NSObject { int a, b, c; } @end\n@implementation Three @end";
     let project = Project::with("a.m", class);
     let block = layout(&project.measure(&["a.m"]), "Three").heap[0].clone();
-    let check =
-        format!("return malloc_usable_size((char *)[Three alloc] - {}) != {};", block.header.unwrap(), block.usable);
+    let check = format!(
+        "return malloc_usable_size((char *)[Three alloc] - {}) != {};",
+        block.header.unwrap(),
+        block.usable
+    );
     project.write(
         "real.m",
         format!("#import <Foundation/Foundation.h>\n#include <malloc.h>\n{class}\nint main(void) {{ {check} }}"),
@@ -62,8 +79,9 @@ fn the_block_is_the_one_that_alloc_really_gets() {
 fn apple_classes_are_rounded_and_slid_as_a_model() {
     let project = Project::with("a.m", PROGRAM);
     for target in ["arm64-apple-ios", "x86_64-apple-macos"] {
-        let report =
-            project.measure(&["a.m", "--target", target, "--type", "NSObject", "--type", "*Ints", "--type", "Flags"]);
+        let report = project.measure(&[
+            "a.m", "--target", target, "--type", "NSObject", "--type", "*Ints", "--type", "Flags",
+        ]);
         let sizes = ["NSObject", "TwoInts", "ThreeInts"]
             .map(|name| (layout(&report, name).size, layout(&report, name).heap[0].usable));
         assert_eq!(sizes, [(8, 16), (16, 16), (24, 32)]);
@@ -98,7 +116,10 @@ const MODERN: &str = "NS_ASSUME_NONNULL_BEGIN
 fn properties_have_storage_only_on_apples_runtime() {
     let project = Project::with("a.h", MODERN);
     let report = project.measure(&["a.h", "--target", "arm64-apple-ios"]);
-    assert_eq!(map(layout(&report, "Person")), "isa@0:8 _known@8:1 _names@16:8 _height@24:8 _mood@32:8");
+    assert_eq!(
+        map(layout(&report, "Person")),
+        "isa@0:8 _known@8:1 _names@16:8 _height@24:8 _mood@32:8"
+    );
     project.run(&["measure", "a.h"]).refused(&["Apple target"]);
     project.write("b.m", "@interface B : NSObject @property int n; @end\n@implementation B @end");
     project.write(
@@ -115,8 +136,11 @@ fn properties_have_storage_only_on_apples_runtime() {
 #[ignore = "needs clang"]
 fn a_framework_superclass_is_refused() {
     for start in ["#import <UIKit/UIKit.h>", ""] {
-        let project = Project::with("a.m", format!("{start}\n@interface Card : UIView {{ int n; }} @end"));
-        project.run(&["measure", "a.m", "--target", "arm64-apple-ios"]).refused(&["UIView", "ivars"]);
+        let project =
+            Project::with("a.m", format!("{start}\n@interface Card : UIView {{ int n; }} @end"));
+        project
+            .run(&["measure", "a.m", "--target", "arm64-apple-ios"])
+            .refused(&["UIView", "ivars"]);
     }
 }
 
@@ -132,7 +156,10 @@ fn the_probes_for_a_mac_build_without_the_users_start_up_code() {
     let target = format!("arm64-apple-macos@{}", crate::script(&project, "clang", linker));
 
     project
-        .run(&["measure", "a.m", "--target", &target, "--type", "Flags", "--keep", "kept", "--runner", "false"])
+        .run(&[
+            "measure", "a.m", "--target", &target, "--type", "Flags", "--keep", "kept", "--runner",
+            "false",
+        ])
         .refused(&["the probe failed"]);
     let symbols = Ran::of(Command::new("llvm-nm-19").arg(project.path("kept/probe"))).ok();
     assert!(symbols.contains("_malloc_size") && !symbols.contains("_early"), "{symbols}");

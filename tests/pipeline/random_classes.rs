@@ -18,13 +18,16 @@ pub struct Hierarchy {
 impl Hierarchy {
     pub fn random(seed: u64, count: usize) -> Hierarchy {
         let mut rng = Rng::with_seed(seed);
-        let mut hierarchy = Hierarchy { source: "void constructed(int, void *);\n".to_owned(), bases: Vec::new() };
+        let mut hierarchy =
+            Hierarchy { source: "void constructed(int, void *);\n".to_owned(), bases: Vec::new() };
         let mut has_shared: Vec<bool> = Vec::new();
         for number in 0..count {
             // Small families keep the classes small.
             let family = number / 10 * 10..number;
-            let picked: BTreeSet<usize> = (0..rng.usize(..4)).filter_map(|_| rng.choice(family.clone())).collect();
-            let bases: Vec<(usize, bool)> = picked.into_iter().map(|base| (base, rng.u32(..5) < 2)).collect();
+            let picked: BTreeSet<usize> =
+                (0..rng.usize(..4)).filter_map(|_| rng.choice(family.clone())).collect();
+            let bases: Vec<(usize, bool)> =
+                picked.into_iter().map(|base| (base, rng.u32(..5) < 2)).collect();
             let list = bases.iter().map(|(base, is_virtual)| {
                 format!(
                     "{} {} C{base}",
@@ -36,14 +39,25 @@ impl Hierarchy {
             // Whoever inherits `shared` overrides it, so that it has one final overrider.
             has_shared.push(bases.iter().any(|(base, _)| has_shared[*base]) || rng.u32(..5) == 0);
             let mut body: String = (0..rng.u32(..3))
-                .map(|field| format!("{} f{field}; ", ["char", "short", "int", "double"][rng.usize(..4)]))
+                .map(|field| {
+                    format!("{} f{field}; ", ["char", "short", "int", "double"][rng.usize(..4)])
+                })
                 .collect();
             body += if has_shared[number] { "virtual void shared() {} " } else { "" };
-            body += &if rng.u32(..4) == 0 { format!("virtual void own{number}() {{}} ") } else { String::new() };
-            body +=
-                &if rng.bool() { format!("C{number}() {{ constructed({number}, this); }} ") } else { String::new() };
-            hierarchy.source +=
-                &format!("struct C{number} {} {list} {{ {body}}};\n", if bases.is_empty() { "" } else { ":" });
+            body += &if rng.u32(..4) == 0 {
+                format!("virtual void own{number}() {{}} ")
+            } else {
+                String::new()
+            };
+            body += &if rng.bool() {
+                format!("C{number}() {{ constructed({number}, this); }} ")
+            } else {
+                String::new()
+            };
+            hierarchy.source += &format!(
+                "struct C{number} {} {list} {{ {body}}};\n",
+                if bases.is_empty() { "" } else { ":" }
+            );
             hierarchy.bases.push(bases);
         }
         hierarchy
@@ -64,17 +78,24 @@ impl Hierarchy {
     fn places(members: &[layoutprobe::Member]) -> String {
         let bases = members.iter().filter(|member| member.kind.is_base());
         let place = |base: &layoutprobe::Member| {
-            format!("|| (id == {} && offset == {}) {}", &base.label()[1..], base.offset, Self::places(&base.members))
+            format!(
+                "|| (id == {} && offset == {}) {}",
+                &base.label()[1..],
+                base.offset,
+                Self::places(&base.members)
+            )
         };
         bases.map(place).collect()
     }
 
     /// Constructors write nothing but hidden pointers, so the bytes that they change must be just those.
     fn check(&self, number: usize, layout: &Layout) -> String {
-        let hidden = layout.leaves().into_iter().filter(|leaf| matches!(leaf.kind, Vptr | Vbptr | Vtordisp));
+        let hidden =
+            layout.leaves().into_iter().filter(|leaf| matches!(leaf.kind, Vptr | Vbptr | Vtordisp));
         let mut tests: Vec<String> = vec![format!("sizeof(C{number}) == {}", layout.size)];
-        let is_hidden: String =
-            hidden.map(|leaf| format!("|| (i >= {} && i < {})", leaf.offset, leaf.offset + leaf.size)).collect();
+        let is_hidden: String = hidden
+            .map(|leaf| format!("|| (i >= {} && i < {})", leaf.offset, leaf.offset + leaf.size))
+            .collect();
         for member in &layout.members {
             let (name, offset) = (member.label(), member.offset);
             if member.kind.is_base() && self.count(number, name[1..].parse().unwrap()) == 1 {
@@ -102,7 +123,11 @@ fn confirm(target: &str, build_and_run: &str, seed: u64) {
     let mut checks = String::new();
     for number in 0..100 {
         let layout = crate::layout(&report, &format!("C{number}"));
-        assert!(layout.notes.iter().all(|note| note.contains("dump")), "C{number}: {:?}", layout.notes);
+        assert!(
+            layout.notes.iter().all(|note| note.contains("dump")),
+            "C{number}: {:?}",
+            layout.notes
+        );
         checks += &hierarchy.check(number, layout);
     }
     let support = "alignas(16) char room[2][8192];
@@ -110,7 +135,10 @@ fn confirm(target: &str, build_and_run: &str, seed: u64) {
                    bool (*is_placed)(int, int), is_misplaced;
                    void constructed(int id, void *at) { is_misplaced |= !is_placed(id, ((char *)at - room[0]) % 8192); }
                    void fill() { for (int i = 0; i < 8192; i++) room[0][i] = 0x55, room[1][i] = 0x33; }";
-    project.write("check.cpp", format!("#include \"a.hpp\"\n{support}\nint main() {{\n{checks}return 0; }}\n"));
+    project.write(
+        "check.cpp",
+        format!("#include \"a.hpp\"\n{support}\nint main() {{\n{checks}return 0; }}\n"),
+    );
     let cache = project
         .command(&[])
         .get_envs()
@@ -122,18 +150,26 @@ fn confirm(target: &str, build_and_run: &str, seed: u64) {
         .current_dir(project.path(""))
         .envs(cache.map(|folder| ("LAYOUTPROBE_CACHE_DIR", folder)));
     let ran = Ran::of(&mut command);
-    assert_eq!(ran.status, Some(0), "the status is 1 or 101 plus the class's number, with seed {seed}: {}", ran.stderr);
+    assert_eq!(
+        ran.status,
+        Some(0),
+        "the status is 1 or 101 plus the class's number, with seed {seed}: {}",
+        ran.stderr
+    );
 }
 
 #[test]
 fn constructed_objects_confirm_gcc() {
-    (1..=2).for_each(|seed| confirm("host", "g++ -w -fno-access-control check.cpp && ./a.out", seed));
+    (1..=2)
+        .for_each(|seed| confirm("host", "g++ -w -fno-access-control check.cpp && ./a.out", seed));
 }
 
 #[test]
 #[ignore = "needs clang"]
 fn constructed_objects_confirm_clang() {
-    (3..=4).for_each(|seed| confirm("host@clang++-19", "clang++-19 -w -fno-access-control check.cpp && ./a.out", seed));
+    (3..=4).for_each(|seed| {
+        confirm("host@clang++-19", "clang++-19 -w -fno-access-control check.cpp && ./a.out", seed)
+    });
 }
 
 #[test]

@@ -32,11 +32,17 @@ int main(void) TRAP
 fn assert_nothing_runs(targets: &[&str]) {
     for name in ["hostile.c", "hostile.cpp"] {
         let project = Project::with(name, HOSTILE);
-        let report =
-            project.measure(&[vec![name, "--no-cache", "--bytes", "--type", "s"], target_arguments(targets)].concat());
+        let report = project.measure(
+            &[vec![name, "--no-cache", "--bytes", "--type", "s"], target_arguments(targets)]
+                .concat(),
+        );
         for target in &report.targets {
             let s = target.layout("s").unwrap();
-            assert!(s.evidence == layoutprobe::Evidence::Run && s.bytes.is_some(), "{name} on {}", target.target);
+            assert!(
+                s.evidence == layoutprobe::Evidence::Run && s.bytes.is_some(),
+                "{name} on {}",
+                target.target
+            );
         }
     }
 }
@@ -63,26 +69,36 @@ fn a_portable_probe_runs_none_of_it_either() {
             .env_remove("CC"),
     )
     .ok();
-    assert_eq!(layout(&project.run(&["import", "printed", "--format", "json"]).report(), "s").size, 4);
+    assert_eq!(
+        layout(&project.run(&["import", "printed", "--format", "json"]).report(), "s").size,
+        4
+    );
 }
 
 #[test]
 fn an_interrupt_leaves_no_process_and_no_folder() {
     let project = Project::with("a.h", "struct s { int i; };");
     let pid_file = project.path("pid");
-    let hang =
-        format!("case \"$*\" in *-g2*) sleep 600 & echo $! > {}; wait;; esac; exec gcc \"$@\"", pid_file.display());
+    let hang = format!(
+        "case \"$*\" in *-g2*) sleep 600 & echo $! > {}; wait;; esac; exec gcc \"$@\"",
+        pid_file.display()
+    );
     let compiler = format!("host@{}", script(&project, "cc", &hang));
     std::fs::create_dir(project.path("tmp")).unwrap();
     let mut command = project.command(&["measure", "a.h", "--target", &compiler]);
-    let mut child = command.env("TMPDIR", project.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
+    let mut child =
+        command.env("TMPDIR", project.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
     let eventually = |holds: &dyn Fn() -> bool| {
         (0..3000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1)
     };
-    assert!(eventually(&|| std::fs::read_to_string(&pid_file).is_ok_and(|pid| pid.ends_with('\n'))));
+    assert!(
+        eventually(&|| std::fs::read_to_string(&pid_file).is_ok_and(|pid| pid.ends_with('\n')))
+    );
     Ran::of(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).ok();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(std::fs::read_dir(project.path("tmp")).unwrap().count(), 0);
     let status = format!("/proc/{}/status", project.read("pid").trim());
-    assert!(eventually(&|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))));
+    assert!(eventually(
+        &|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))
+    ));
 }

@@ -2,13 +2,16 @@
 
 use super::finding::{Finding, Statement, Statements};
 use super::trace::trace;
-use super::{Column, Difference, Row, rows, scalars};
+use super::{Column, Difference, rows, scalars};
 use crate::analysis::matching::Everywhere;
 use crate::analysis::placement::{has_microsoft_bit_fields, has_microsoft_classes};
 use crate::model::{Layout, TargetReport};
 
 /// Sorts targets into classes, each of those that are the `same` as its first.
-pub(super) fn classes(targets: impl Iterator<Item = usize>, same: impl Fn(&usize, &usize) -> bool) -> Vec<Vec<usize>> {
+pub(super) fn classes(
+    targets: impl Iterator<Item = usize>,
+    same: impl Fn(&usize, &usize) -> bool,
+) -> Vec<Vec<usize>> {
     let mut classes: Vec<Vec<usize>> = Vec::new();
     for target in targets {
         match classes.iter_mut().find(|class| same(&class[0], &target)) {
@@ -43,11 +46,12 @@ pub(super) fn examine(
     names: &[String],
     expand: bool,
 ) -> Option<Differing> {
-    let absent: Layout = Layout::default();
+    let absent = Layout::default();
     let layouts: Vec<&Layout> = everywhere.iter().map(|layout| layout.unwrap_or(&absent)).collect();
     let present = (0..reports.len()).filter(|target| everywhere[*target].is_some());
-    let columns: Vec<Vec<usize>> = classes(present, |a, b| {
-        are_twins(layouts[*a], layouts[*b]) || rows::layout_changes(layouts[*a], layouts[*b]).is_empty()
+    let columns = classes(present, |a, b| {
+        are_twins(layouts[*a], layouts[*b])
+            || rows::layout_changes(layouts[*a], layouts[*b]).is_empty()
     });
     if columns.len() < 2 {
         return None;
@@ -58,17 +62,27 @@ pub(super) fn examine(
         layout: layouts[targets[0]].clone(),
     };
     let mut shown: Vec<Column> = columns.iter().map(column).collect();
-    let rows: Vec<Row> = rows::rows_to_show(&mut shown, expand);
+    let rows = rows::rows_to_show(&mut shown, expand);
     let Layout { name, kind, .. } = layouts[columns[0][0]];
-    let difference: Difference =
-        Difference { name: name.clone(), kind: *kind, columns: shown, rows, ..Difference::default() };
+    let difference = Difference {
+        name: name.clone(),
+        kind: *kind,
+        columns: shown,
+        rows,
+        ..Difference::default()
+    };
     Some(Differing { difference, reasons: reasons(&columns, &layouts, reports), columns })
 }
 
-fn reasons(columns: &[Vec<usize>], layouts: &[&Layout], reports: &[TargetReport]) -> Vec<(Statement, Vec<String>)> {
-    // Targets of one column can still differ in what a cause says of them, such as the type behind a typedef.
+fn reasons(
+    columns: &[Vec<usize>],
+    layouts: &[&Layout],
+    reports: &[TargetReport],
+) -> Vec<(Statement, Vec<String>)> {
+    // Targets of one column can still differ in what a cause says of them, such as the type behind
+    // a typedef.
     let abi = |target: &usize| {
-        let report: &TargetReport = &reports[*target];
+        let report = &reports[*target];
         (
             report.byte_order,
             has_microsoft_bit_fields(report),
@@ -79,19 +93,23 @@ fn reasons(columns: &[Vec<usize>], layouts: &[&Layout], reports: &[TargetReport]
     let is_alike = |a: &usize, b: &usize| abi(a) == abi(b) && are_twins(layouts[*a], layouts[*b]);
     let variants: Vec<Vec<Vec<usize>>> =
         columns.iter().map(|column| classes(column.iter().copied(), is_alike)).collect();
-    let mut findings: Vec<(Finding, [&[usize]; 2])> = Vec::new();
+    let mut findings = Vec::new();
     for (index, column) in variants.iter().enumerate() {
-        for (a, b) in column.iter().flat_map(|a| variants[index + 1..].iter().flatten().map(move |b| (a, b))) {
-            let traced: Vec<Finding> = trace([&reports[a[0]], &reports[b[0]]], [layouts[a[0]], layouts[b[0]]]);
-            let admission: Option<Finding> = traced.is_empty().then(|| Finding::unsettled("why it differs"));
-            findings.extend(traced.into_iter().chain(admission).map(|finding| (finding, [&a[..], &b[..]])));
+        for (a, b) in
+            column.iter().flat_map(|a| variants[index + 1..].iter().flatten().map(move |b| (a, b)))
+        {
+            let traced = trace([&reports[a[0]], &reports[b[0]]], [layouts[a[0]], layouts[b[0]]]);
+            let admission = traced.is_empty().then(|| Finding::unsettled("why it differs"));
+            findings.extend(
+                traced.into_iter().chain(admission).map(|finding| (finding, [&a[..], &b[..]])),
+            );
         }
     }
     scalars::unite_wide_integers(&mut findings);
-    let mut statements: Statements = Statements::default();
-    let mut sources: Vec<Vec<Option<String>>> = Vec::new();
+    let mut statements = Statements::default();
+    let mut sources = Vec::new();
     for (finding, targets) in findings {
-        let place: usize = statements.add(Statement::of(&finding, targets));
+        let place = statements.add(Statement::of(&finding, targets));
         sources.resize(statements.all.len(), Vec::new());
         sources[place].push(finding.via);
     }

@@ -1,4 +1,5 @@
-//! One cause as a pair of layouts shows it, and the statement that findings from many pairs add up to.
+//! One cause as a pair of layouts shows it, and the statement that findings from many pairs add up
+//! to.
 
 use std::collections::BTreeMap;
 
@@ -28,12 +29,17 @@ pub(super) enum Value {
 impl Finding {
     /// "`long` is" 8 bytes on one side and 4 bytes on the other.
     pub fn fact(kind: CauseKind, lead: impl Into<String>, values: [impl ToString; 2]) -> Finding {
-        Finding { kind, lead: lead.into(), values: values.map(|value| Value::Words(value.to_string())), via: None }
+        Finding {
+            kind,
+            lead: lead.into(),
+            values: values.map(|value| Value::Words(value.to_string())),
+            via: None,
+        }
     }
 
     /// A statement that holds on one side only.
     pub fn rule(kind: CauseKind, statement: impl Into<String>, side: usize) -> Finding {
-        let values: [Value; 2] = [0, 1].map(|index| if index == side { Value::Holds } else { Value::Nothing });
+        let values = [0, 1].map(|index| if index == side { Value::Holds } else { Value::Nothing });
         Finding { kind, lead: statement.into(), values, via: None }
     }
 
@@ -44,7 +50,10 @@ impl Finding {
 
     /// An admission that the facts do not settle `question`.
     pub fn unsettled(question: &str) -> Finding {
-        Finding::remark(CauseKind::Unsettled, format!("the measured facts do not settle {question}"))
+        Finding::remark(
+            CauseKind::Unsettled,
+            format!("the measured facts do not settle {question}"),
+        )
     }
 }
 
@@ -59,17 +68,22 @@ pub(super) struct Statement {
 impl Statement {
     /// What a finding says when each of its sides stands for these targets.
     pub fn of(finding: &Finding, targets: [&[usize]; 2]) -> Statement {
-        let sides = finding.values.iter().zip(targets).filter(|(value, _)| **value != Value::Nothing);
-        let values = sides.flat_map(|(value, targets)| targets.iter().map(|target| (*target, value.clone())));
+        let sides =
+            finding.values.iter().zip(targets).filter(|(value, _)| **value != Value::Nothing);
+        let values = sides
+            .flat_map(|(value, targets)| targets.iter().map(|target| (*target, value.clone())));
         Statement { kind: finding.kind, lead: finding.lead.clone(), values: values.collect() }
     }
 
-    /// The statement under which types are grouped. Causes that lie in one type's own declaration share one for
-    /// each kind, since a list with a line for each would be no shorter than the types.
+    /// The statement under which types are grouped. Causes that lie in one type's own declaration
+    /// share one for each kind, since a list with a line for each would be no shorter than the
+    /// types.
     pub fn root(&self) -> Statement {
-        let shared: &str = match self.kind {
+        let shared = match self.kind {
             CauseKind::EnumSize => "an enum has another size or alignment",
-            CauseKind::Declaration => "the source declares other members, or other types or widths for them",
+            CauseKind::Declaration => {
+                "the source declares other members, or other types or widths for them"
+            }
             CauseKind::ArrayLength => "an array has another length",
             CauseKind::Attribute => "packing or a declared alignment is not the same",
             CauseKind::Unsettled => "the measured facts do not settle the cause",
@@ -80,13 +94,16 @@ impl Statement {
 
     /// The statement in words. `names` has every target's name.
     pub fn text(&self, names: &[String]) -> String {
-        let mut groups: Vec<(&Value, Vec<&str>)> =
+        let mut groups =
             grouped(self.values.iter().map(|(target, value)| (value, names[*target].as_str())));
         // Where every target has a value, the longest list need not be spelled out.
         let longest = (0..groups.len()).max_by_key(|index| groups[*index].1.len());
-        if let Some(index) = longest.filter(|index| groups[*index].1.len() > 2 && self.values.len() == names.len()) {
+        if let Some(index) =
+            longest.filter(|index| groups[*index].1.len() > 2 && self.values.len() == names.len())
+        {
             let (value, _) = groups.remove(index);
-            groups.push((value, vec![if groups.is_empty() { "every target" } else { "the others" }]));
+            groups
+                .push((value, vec![if groups.is_empty() { "every target" } else { "the others" }]));
         }
         let clauses = groups.iter().map(|(value, targets)| match value {
             Value::Words(words) => format!(" {words} on {}", listed(targets)),
@@ -94,14 +111,17 @@ impl Statement {
         });
         let clauses: Vec<String> = clauses.collect();
         match clauses.split_last() {
-            Some((last, [first])) if groups[0].1.len() == 1 => format!("{}{first} and{last}", self.lead),
+            Some((last, [first])) if groups[0].1.len() == 1 => {
+                format!("{}{first} and{last}", self.lead)
+            }
             Some((last, rest @ [_, ..])) => format!("{}{}, and{last}", self.lead, rest.join(",")),
             _ => format!("{}{}", self.lead, clauses.concat()),
         }
     }
 }
 
-/// Statements in the order of their first mention. Those with one lead merge, unless they contradict each other.
+/// Statements in the order of their first mention. Those with one lead merge, unless they
+/// contradict each other.
 #[derive(Default)]
 pub(super) struct Statements {
     pub all: Vec<Statement>,
@@ -111,9 +131,11 @@ pub(super) struct Statements {
 impl Statements {
     /// Adds a statement, and gives the index of the one that now holds it.
     pub fn add(&mut self, new: Statement) -> usize {
-        let same_lead: &mut Vec<usize> = self.by_lead.entry(new.lead.clone()).or_default();
+        let same_lead = self.by_lead.entry(new.lead.clone()).or_default();
         let agrees = |old: &Statement| {
-            new.values.iter().all(|(target, value)| old.values.get(target).is_none_or(|known| known == value))
+            new.values
+                .iter()
+                .all(|(target, value)| old.values.get(target).is_none_or(|known| known == value))
         };
         if let Some(&index) = same_lead.iter().find(|index| agrees(&self.all[**index])) {
             self.all[index].values.extend(new.values);

@@ -15,7 +15,8 @@ pub struct Comparison {
     pub compared: usize,
     /// Each set of two or more targets that agree on every type.
     pub identical_targets: Vec<Vec<String>>,
-    /// What differs between the targets although it is no part of a layout, such as their byte order.
+    /// What differs between the targets although it is no part of a layout, such as their byte
+    /// order.
     pub notes: Vec<String>,
     /// The root causes, the one with the most types first.
     pub causes: Vec<Cause>,
@@ -117,7 +118,8 @@ impl Row {
 pub struct Reason {
     /// The reason in words, with code between backticks.
     pub text: String,
-    /// The types of the members or bases that bring it in. Empty when the type's own members have it.
+    /// The types of the members or bases that bring it in. Empty when the type's own members have
+    /// it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub inherited_from: Vec<String>,
     /// Its index in [`Comparison::causes`].
@@ -130,7 +132,8 @@ impl Reason {
         if self.inherited_from.is_empty() {
             return self.text.clone();
         }
-        let types: Vec<String> = self.inherited_from.iter().map(|name| format!("`{name}`")).collect();
+        let types: Vec<String> =
+            self.inherited_from.iter().map(|name| format!("`{name}`")).collect();
         format!("inherited from {}: {}", crate::analysis::words::some_of(&types, 3), self.text)
     }
 }

@@ -19,32 +19,48 @@ fn microsoft_side(targets: Targets) -> Option<usize> {
 pub(super) fn other_rule(targets: Targets, steps: [&Step; 2], record: &str) -> Finding {
     let [a, b] = steps;
     if a.member.is_none() && steps.iter().all(|step| step.cursor.end == 0 && step.empty.is_none()) {
-        return Finding::fact(Declaration, "a struct with no named members is", [length(a.start), length(b.start)]);
+        return Finding::fact(
+            Declaration,
+            "a struct with no named members is",
+            [length(a.start), length(b.start)],
+        );
     }
     let named = |side: usize| -> Option<Finding> {
-        let (step, other): (&Step, &Step) = (steps[side], steps[1 - side]);
+        let (step, other) = (steps[side], steps[1 - side]);
         other.rule()?;
-        let mut rules = Rule::ALL.into_iter().filter(|rule| step.follows(*rule) && !step.follows(Rule::Aligned));
+        let mut rules = Rule::ALL
+            .into_iter()
+            .filter(|rule| step.follows(*rule) && !step.follows(Rule::Aligned));
         rules.find_map(|rule| special_rule(targets, side, step, rule, record))
     };
     named(0).or_else(|| named(1)).unwrap_or_else(|| {
-        let place: String =
-            a.member.map_or("at the end of".to_owned(), |member| format!("before `{}` in", identity(member)));
+        let place = a.member.map_or("at the end of".to_owned(), |member| {
+            format!("before `{}` in", identity(member))
+        });
         Finding::unsettled(&format!("why the gap {place} {record} differs"))
     })
 }
 
-/// The finding for a rule that one side follows and the other does not, if that side can have such a rule.
-fn special_rule(targets: Targets, side: usize, step: &Step, rule: Rule, record: &str) -> Option<Finding> {
-    let is_microsoft: bool = has_microsoft_classes(targets[side]);
-    let is_bit_field: bool = step.shape.unit != 0;
+/// The finding for a rule that one side follows and the other does not, if that side can have such
+/// a rule.
+fn special_rule(
+    targets: Targets,
+    side: usize,
+    step: &Step,
+    rule: Rule,
+    record: &str,
+) -> Option<Finding> {
+    let is_microsoft = has_microsoft_classes(targets[side]);
+    let is_bit_field = step.shape.unit != 0;
     Some(match rule {
         Rule::AfterBase => Finding::rule(CxxAbi, "base's tail padding reused", 1 - side),
         Rule::AfterUnit if has_microsoft_bit_fields(targets[side]) => {
-            let statement: &str = match (step.cursor.unit, is_bit_field) {
+            let statement = match (step.cursor.unit, is_bit_field) {
                 (0, _) => "MSVC starts a new bit-field unit after an ordinary member",
                 (_, false) => "MSVC keeps the rest of a bit-field unit from other members",
-                (unit, true) if unit != step.shape.unit => "MSVC starts a new bit-field unit when the type changes",
+                (unit, true) if unit != step.shape.unit => {
+                    "MSVC starts a new bit-field unit when the type changes"
+                }
                 _ => "MSVC starts a new bit-field unit when the last one is too full",
             };
             Finding::rule(BitFields, statement, side)
@@ -53,19 +69,29 @@ fn special_rule(targets: Targets, side: usize, step: &Step, rule: Rule, record: 
         Rule::AfterPointer if is_microsoft => {
             Finding::rule(CxxAbi, "MSVC pads a hidden pointer to the alignment of its class", side)
         }
-        Rule::VirtualPart if is_microsoft => {
-            Finding::rule(CxxAbi, "MSVC pads a class to its alignment before its virtual bases", side)
-        }
+        Rule::VirtualPart if is_microsoft => Finding::rule(
+            CxxAbi,
+            "MSVC pads a class to its alignment before its virtual bases",
+            side,
+        ),
         Rule::Packed if is_bit_field => {
             Finding::rule(BitFields, "a bit-field crosses the bounds of its type's unit", side)
         }
-        Rule::Packed => Finding::rule(Attribute, format!("`{}` in {record} is packed", identity(step.member?)), side),
+        Rule::Packed => Finding::rule(
+            Attribute,
+            format!("`{}` in {record} is packed", identity(step.member?)),
+            side,
+        ),
         _ => return None,
     })
 }
 
 fn empty_takes_room(side: usize) -> Finding {
-    Finding::rule(CxxAbi, "an empty base or member gets an address of its own, and does not share one", side)
+    Finding::rule(
+        CxxAbi,
+        "an empty base or member gets an address of its own, and does not share one",
+        side,
+    )
 }
 
 /// The cause for an empty base or field that shares the record's address on one side only.
@@ -74,11 +100,11 @@ pub(super) fn empty_object(records: &[Record; 2], pair: [&Member; 2]) -> Option<
     (a != b && pair[0].data_size == pair[1].data_size).then(|| empty_takes_room(usize::from(b)))
 }
 
-/// The cause for a virtual base that lies inside the rest of the class on one side only. The Itanium ABI does that
-/// with one that holds nothing but a vptr.
+/// The cause for a virtual base that lies inside the rest of the class on one side only. The
+/// Itanium ABI does that with one that holds nothing but a vptr.
 pub(super) fn shared_virtual_base(records: &[Record; 2], pair: [&Member; 2]) -> Option<Finding> {
     let is_shared = |side: usize| {
-        let base: &Member = pair[side];
+        let base = pair[side];
         let lies_behind = |other: &Member| {
             other.kind != MemberKind::VirtualBase
                 && other.kind != MemberKind::Vtordisp
@@ -86,25 +112,33 @@ pub(super) fn shared_virtual_base(records: &[Record; 2], pair: [&Member; 2]) -> 
         };
         base.kind == MemberKind::VirtualBase
             && base.size > 0
-            && (base.offset == records[side].offset || records[side].members.iter().any(lies_behind))
+            && (base.offset == records[side].offset
+                || records[side].members.iter().any(lies_behind))
     };
     let [a, b] = [0, 1].map(is_shared);
     (a != b).then(|| {
-        Finding::rule(CxxAbi, "a virtual base with no data shares the vptr of a derived class", usize::from(b))
+        Finding::rule(
+            CxxAbi,
+            "a virtual base with no data shares the vptr of a derived class",
+            usize::from(b),
+        )
     })
 }
 
 /// The cause for a member that has another place among its neighbours.
 pub(super) fn other_order(targets: Targets, member: &Member, record: &str) -> Finding {
     match microsoft_side(targets) {
-        Some(side) if member.kind.is_base() || member.name.is_none() && !member.is_transparent() => {
+        Some(side)
+            if member.kind.is_base() || member.name.is_none() && !member.is_transparent() =>
+        {
             Finding::rule(CxxAbi, "MSVC puts bases and hidden pointers in another order", side)
         }
         _ => Finding::remark(Declaration, format!("the members of {record} come in another order")),
     }
 }
 
-/// The causes for members that only one side has in this place. `has_name` tells whether a side has a name anywhere.
+/// The causes for members that only one side has in this place. `has_name` tells whether a side has
+/// a name anywhere.
 pub(super) fn presence(
     targets: Targets,
     alone: &[Vec<&Member>; 2],
@@ -112,10 +146,14 @@ pub(super) fn presence(
     has_name: impl Fn(usize, &str) -> bool,
 ) -> Vec<Finding> {
     let has = |side: usize, kind: MemberKind| alone[side].iter().any(|member| member.kind == kind);
-    let mut found: Vec<Finding> = Vec::new();
+    let mut found = Vec::new();
     for (side, members) in alone.iter().enumerate() {
         if has(side, MemberKind::Vbptr) {
-            found.push(Finding::rule(CxxAbi, "MSVC finds virtual bases through a vbptr of their own", side));
+            found.push(Finding::rule(
+                CxxAbi,
+                "MSVC finds virtual bases through a vbptr of their own",
+                side,
+            ));
         }
         if has(side, MemberKind::Vtordisp) {
             found.push(Finding::rule(
@@ -126,64 +164,99 @@ pub(super) fn presence(
         }
         if has(side, MemberKind::Vptr) && !has(1 - side, MemberKind::Vbptr) {
             found.push(match microsoft_side(targets) {
-                Some(microsoft) => Finding::rule(CxxAbi, "MSVC shares vptrs with bases by other rules", microsoft),
+                Some(microsoft) => {
+                    Finding::rule(CxxAbi, "MSVC shares vptrs with bases by other rules", microsoft)
+                }
                 None => Finding::rule(Declaration, format!("{record} has a vptr of its own"), side),
             });
         }
-        let (elsewhere, names): (Vec<&str>, Vec<&str>) =
-            members.iter().flat_map(|member| declared_names(member)).partition(|name| has_name(1 - side, name));
+        let (elsewhere, names): (Vec<&str>, Vec<&str>) = members
+            .iter()
+            .flat_map(|member| declared_names(member))
+            .partition(|name| has_name(1 - side, name));
         if !elsewhere.is_empty() {
-            found.push(Finding::remark(Declaration, format!("{record} groups its members in other ways")));
+            found.push(Finding::remark(
+                Declaration,
+                format!("{record} groups its members in other ways"),
+            ));
         }
         let names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
         if !names.is_empty() {
-            let values: [Value; 2] =
-                [0, 1].map(|index| if index == side { Value::Words("only".to_owned()) } else { Value::Nothing });
-            let lead: String = format!("{record} has {}", some_of(&names, 3));
+            let values = [0, 1].map(|index| {
+                if index == side { Value::Words("only".to_owned()) } else { Value::Nothing }
+            });
+            let lead = format!("{record} has {}", some_of(&names, 3));
             found.push(Finding { kind: Declaration, lead, values, via: None });
         }
     }
     found
 }
 
-/// The cause for a member that aligns to less than its type on side `lower`, and to more on the other.
-pub(super) fn packing(records: &[Record; 2], member: &Member, lower: usize, record: &str) -> Finding {
+/// The cause for a member that aligns to less than its type on side `lower`, and to more on the
+/// other.
+pub(super) fn packing(
+    records: &[Record; 2],
+    member: &Member,
+    lower: usize,
+    record: &str,
+) -> Finding {
     if member.kind == MemberKind::BitField {
-        return Finding::rule(BitFields, "a bit-field's type does not count towards its record's alignment", lower);
+        return Finding::rule(
+            BitFields,
+            "a bit-field's type does not count towards its record's alignment",
+            lower,
+        );
     }
     Finding::rule(Attribute, format!("{record} is packed to {}", records[lower].align), lower)
 }
 
 /// The causes that show in one member alone, apart from its type.
-pub(super) fn own_facts(targets: Targets, pair: [&Member; 2], subject: impl Fn() -> String) -> Vec<Finding> {
+pub(super) fn own_facts(
+    targets: Targets,
+    pair: [&Member; 2],
+    subject: impl Fn() -> String,
+) -> Vec<Finding> {
     let [a, b] = pair;
-    let mut found: Vec<Finding> = Vec::new();
+    let mut found = Vec::new();
     if a.bit_size != b.bit_size {
-        let width = |member: &Member| member.bit_size.map_or("no bit-field".to_owned(), |bits| counted(bits, "bit"));
+        let width = |member: &Member| {
+            member.bit_size.map_or("no bit-field".to_owned(), |bits| counted(bits, "bit"))
+        };
         found.push(Finding::fact(Declaration, format!("{} is", subject()), pair.map(width)));
     }
     if a.byte_order != b.byte_order {
-        let orders: [&str; 2] = pair.map(|member| member.byte_order.map_or("in native order", ByteOrder::name));
+        let orders =
+            pair.map(|member| member.byte_order.map_or("in native order", ByteOrder::name));
         found.push(Finding::fact(Attribute, format!("{} is stored", subject()), orders));
-    } else if targets[0].byte_order != targets[1].byte_order && a.mask.as_deref().is_some_and(depends_on_byte_order) {
-        let ends: [&str; 2] = targets.map(|target| match target.byte_order {
+    } else if targets[0].byte_order != targets[1].byte_order
+        && a.mask.as_deref().is_some_and(depends_on_byte_order)
+    {
+        let ends = targets.map(|target| match target.byte_order {
             ByteOrder::Little => "the low bit (little-endian)",
             ByteOrder::Big => "the high bit (big-endian)",
         });
-        found.push(Finding::fact(super::CauseKind::ByteOrder, "bit-fields fill each byte from", ends));
+        found.push(Finding::fact(
+            super::CauseKind::ByteOrder,
+            "bit-fields fill each byte from",
+            ends,
+        ));
     }
     if a.data_size.is_some() != b.data_size.is_some() {
-        let side: usize = usize::from(b.data_size.is_some());
+        let side = usize::from(b.data_size.is_some());
         found.push(Finding::rule(CxxAbi, "a `[[no_unique_address]]` member shares its room", side));
     }
     if !a.slots.is_empty() && !b.slots.is_empty() && !functions(a, true).eq(functions(b, true)) {
         found.push(match microsoft_side(targets) {
-            Some(side) if functions(a, false).eq(functions(b, false)) => {
-                Finding::rule(CxxAbi, "MSVC's vtables have one slot for the destructor, and not two", side)
-            }
-            Some(side) => {
-                Finding::rule(CxxAbi, "MSVC spreads and orders virtual functions in vtables by other rules", side)
-            }
+            Some(side) if functions(a, false).eq(functions(b, false)) => Finding::rule(
+                CxxAbi,
+                "MSVC's vtables have one slot for the destructor, and not two",
+                side,
+            ),
+            Some(side) => Finding::rule(
+                CxxAbi,
+                "MSVC spreads and orders virtual functions in vtables by other rules",
+                side,
+            ),
             None => Finding::fact(
                 Declaration,
                 format!("the vtable of {} has other functions:", subject()),
@@ -195,7 +268,10 @@ pub(super) fn own_facts(targets: Targets, pair: [&Member; 2], subject: impl Fn()
 }
 
 fn functions(vptr: &Member, with_destructors: bool) -> impl Iterator<Item = &String> {
-    vptr.slots.iter().filter(move |slot| with_destructors || slot.destructor.is_none()).map(|slot| &slot.function)
+    vptr.slots
+        .iter()
+        .filter(move |slot| with_destructors || slot.destructor.is_none())
+        .map(|slot| &slot.function)
 }
 
 /// Whether a mask has a byte that reads differently from its other end.
@@ -206,9 +282,12 @@ fn depends_on_byte_order(mask: &str) -> bool {
 /// The cause for a standard-library type, when the sides have different libraries.
 pub(super) fn other_library(targets: Targets, type_name: &str) -> Option<Finding> {
     let [a, b] = targets.map(|target| {
-        std::iter::once(&target.compiler).chain(&target.other_compilers).find_map(|used| used.cxx_library.as_deref())
+        std::iter::once(&target.compiler)
+            .chain(&target.other_compilers)
+            .find_map(|used| used.cxx_library.as_deref())
     });
-    let libraries: [&str; 2] = [a?, b?];
+    let libraries = [a?, b?];
     let [a, b] = libraries.map(|library| library.split(' ').next());
-    (a != b && type_name.starts_with("std::")).then(|| Finding::fact(Library, "the C++ library is", libraries))
+    (a != b && type_name.starts_with("std::"))
+        .then(|| Finding::fact(Library, "the C++ library is", libraries))
 }

@@ -23,7 +23,8 @@ pub(super) struct Scalar<'a> {
 
 /// A type's name without leading qualifiers and, for an array, without its dimensions.
 fn element_name(mut name: &str, is_array: bool) -> &str {
-    while let Some((element, _)) = name.rsplit_once('[').filter(|_| is_array && name.ends_with(']')) {
+    while let Some((element, _)) = name.rsplit_once('[').filter(|_| is_array && name.ends_with(']'))
+    {
         name = element.trim_end();
     }
     name.trim_start_matches("const ").trim_start_matches("volatile ")
@@ -31,9 +32,13 @@ fn element_name(mut name: &str, is_array: bool) -> &str {
 
 impl<'a> Scalar<'a> {
     pub fn of(member: &'a Member) -> Scalar<'a> {
-        let name: &str = member.type_name.as_deref().filter(|_| !member.is_transparent()).unwrap_or(member.label());
-        let declared: &str = element_name(name, member.count.is_some());
-        let is_pointer: bool = matches!(member.kind, MemberKind::Vptr | MemberKind::Vbptr);
+        let name = member
+            .type_name
+            .as_deref()
+            .filter(|_| !member.is_transparent())
+            .unwrap_or(member.label());
+        let declared = element_name(name, member.count.is_some());
+        let is_pointer = matches!(member.kind, MemberKind::Vptr | MemberKind::Vbptr);
         Scalar {
             declared,
             resolved: member.resolved_type.as_deref().unwrap_or(declared),
@@ -43,10 +48,13 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    /// One member's type on two targets. Some compilers' debug info drops `_Atomic`, so one side's word is enough.
+    /// One member's type on two targets. Some compilers' debug info drops `_Atomic`, so one side's
+    /// word is enough.
     pub fn pair(members: [&'a Member; 2]) -> [Scalar<'a>; 2] {
         let [a, b] = members.map(Scalar::of);
-        let adds_atomic = |one: &Scalar, other: &Scalar| one.declared.strip_prefix("_Atomic ") == Some(other.declared);
+        let adds_atomic = |one: &Scalar, other: &Scalar| {
+            one.declared.strip_prefix("_Atomic ") == Some(other.declared)
+        };
         match (adds_atomic(&a, &b), adds_atomic(&b, &a)) {
             (true, _) => [a, Scalar { declared: a.declared, resolved: a.resolved, ..b }],
             (_, true) => [Scalar { declared: b.declared, resolved: b.resolved, ..a }, b],
@@ -58,16 +66,19 @@ impl<'a> Scalar<'a> {
         self.declared.starts_with("_Atomic")
     }
 
-    /// An enum, a number or a pointer that was measured by itself, or the element of an array such as `long[3]`.
+    /// An enum, a number or a pointer that was measured by itself, or the element of an array such
+    /// as `long[3]`.
     pub fn whole(layout: &'a Layout) -> Scalar<'a> {
-        let element: &str = element_name(&layout.name, layout.kind == TypeKind::Array);
-        let mut lengths = layout.name.split_once(element).map_or("", |(_, rest)| rest).split_terminator(']');
-        let size: Option<u64> = lengths
-            .try_fold(layout.size, |size, length| size.checked_div(length.trim_matches([' ', '[']).parse().ok()?));
-        let name: &str = if size.is_some() { element } else { &layout.name };
-        let is_pointer: bool =
-            (name.ends_with('*') && !name.ends_with("::*")) || (name.contains("(*)") && !name.contains('<'));
-        let class: Option<TypeClass> = if layout.kind == TypeKind::Enum {
+        let element = element_name(&layout.name, layout.kind == TypeKind::Array);
+        let mut lengths =
+            layout.name.split_once(element).map_or("", |(_, rest)| rest).split_terminator(']');
+        let size = lengths.try_fold(layout.size, |size, length| {
+            size.checked_div(length.trim_matches([' ', '[']).parse().ok()?)
+        });
+        let name = if size.is_some() { element } else { &layout.name };
+        let is_pointer = (name.ends_with('*') && !name.ends_with("::*"))
+            || (name.contains("(*)") && !name.contains('<'));
+        let class = if layout.kind == TypeKind::Enum {
             Some(TypeClass::Enum)
         } else {
             is_pointer.then_some(TypeClass::Pointer)
@@ -83,14 +94,17 @@ impl<'a> Scalar<'a> {
 
     /// Whether it is a struct or union with neither tag nor typedef.
     pub fn is_unnamed(&self) -> bool {
-        self.declared.contains(['{', '(']) && !self.declared.contains('<') && !self.declared.contains("namespace)")
+        self.declared.contains(['{', '('])
+            && !self.declared.contains('<')
+            && !self.declared.contains("namespace)")
     }
 
     fn is_record(&self) -> bool {
         matches!(self.class, Some(TypeClass::Struct | TypeClass::Union))
     }
 
-    /// The subject of a sentence about it, and whether that is a plural. Signedness changes no layout.
+    /// The subject of a sentence about it, and whether that is a plural. Signedness changes no
+    /// layout.
     fn subject(&self) -> (String, bool) {
         match self.class {
             Some(TypeClass::Pointer | TypeClass::Reference) => ("pointers".to_owned(), true),
@@ -128,14 +142,19 @@ fn kind_for([a, _]: &[Scalar; 2], plain: CauseKind) -> CauseKind {
     }
 }
 
-/// The finding for one name that stands for different types, or for a member that is declared with different ones.
+/// The finding for one name that stands for different types, or for a member that is declared with
+/// different ones.
 pub(super) fn other_type(sides: &[Scalar; 2], member: &str) -> Finding {
     let with_size = |name: &str, side: &Scalar| format!("`{name}` ({})", side.bytes());
     if sides[0].declared == sides[1].declared {
-        let values: [String; 2] = sides.each_ref().map(|side| with_size(side.resolved, side));
-        return Finding::fact(CauseKind::Typedef, format!("`{}` is", abridged(sides[0].declared)), values);
+        let values = sides.each_ref().map(|side| with_size(side.resolved, side));
+        return Finding::fact(
+            CauseKind::Typedef,
+            format!("`{}` is", abridged(sides[0].declared)),
+            values,
+        );
     }
-    let values: [String; 2] = sides.each_ref().map(|side| with_size(side.declared, side));
+    let values = sides.each_ref().map(|side| with_size(side.declared, side));
     Finding::fact(CauseKind::Declaration, format!("{member} is declared as"), values)
 }
 
@@ -145,7 +164,7 @@ pub(super) fn size_cause(sides: &[Scalar; 2], member: &str) -> Finding {
     if subject != sides[1].subject().0 {
         return other_type(sides, member);
     }
-    let lead: String = format!("{subject} {}", if is_plural { "are" } else { "is" });
+    let lead = format!("{subject} {}", if is_plural { "are" } else { "is" });
     Finding::fact(kind_for(sides, CauseKind::ScalarSize), lead, sides.each_ref().map(Scalar::bytes))
 }
 
@@ -153,13 +172,14 @@ pub(super) fn size_cause(sides: &[Scalar; 2], member: &str) -> Finding {
 pub(super) fn align_cause(sides: &[Scalar; 2], member: &str) -> Finding {
     let [a, b] = sides;
     let (subject, is_plural) = a.subject();
-    let is_same_type: bool = subject == b.subject().0;
-    if a.size != b.size && (!is_same_type || sides.iter().all(|side| side.size == Some(side.align))) {
+    let is_same_type = subject == b.subject().0;
+    if a.size != b.size && (!is_same_type || sides.iter().all(|side| side.size == Some(side.align)))
+    {
         return size_cause(sides, member);
     }
-    let mut names: [&str; 2] = [without_sign(a.resolved), without_sign(b.resolved)];
+    let mut names = [without_sign(a.resolved), without_sign(b.resolved)];
     names.sort_unstable();
-    let lead: String = match (is_same_type, a.size) {
+    let lead = match (is_same_type, a.size) {
         (true, _) => format!("{subject} {} to", if is_plural { "align" } else { "aligns" }),
         (false, Some(8)) if names == ["long", "long long"] => WIDE_INTEGER.to_owned(),
         (false, _) => return other_type(sides, member),
@@ -170,7 +190,8 @@ pub(super) fn align_cause(sides: &[Scalar; 2], member: &str) -> Finding {
 /// Where one type has findings on both `long long` and 64-bit integers at large, makes them one.
 pub(super) fn unite_wide_integers<T>(findings: &mut [(Finding, T)]) {
     if findings.iter().any(|(finding, _)| finding.lead == WIDE_INTEGER) {
-        let narrower = findings.iter_mut().filter(|(finding, _)| finding.lead == "`long long` aligns to");
+        let narrower =
+            findings.iter_mut().filter(|(finding, _)| finding.lead == "`long long` aligns to");
         narrower.for_each(|(finding, _)| WIDE_INTEGER.clone_into(&mut finding.lead));
     }
 }

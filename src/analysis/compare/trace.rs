@@ -1,8 +1,9 @@
 //! Traces the difference between two layouts of one type to its roots.
 //!
-//! Two records with the same members, member sizes and gaps are the same. So each gap that differs is examined. If
-//! one rule gives both places, and would with the other side's alignment too, the gap only follows from an earlier
-//! difference. Otherwise the alignment or the rule is a cause, and where no rule fits the trace says so.
+//! Two records with the same members, member sizes and gaps are the same. So each gap that differs
+//! is examined. If one rule gives both places, and would with the other side's alignment too, the
+//! gap only follows from an earlier difference. Otherwise the alignment or the rule is a cause, and
+//! where no rule fits the trace says so.
 
 use std::cell::OnceCell;
 
@@ -20,16 +21,22 @@ use crate::model::{Layout, Member, MemberKind, TargetReport, TypeKind};
 /// The causes for which two layouts of one type differ, each once.
 pub(super) fn trace(targets: [&TargetReport; 2], layouts: [&Layout; 2]) -> Vec<Finding> {
     let [a, b] = layouts;
-    let name: String = format!("`{}`", a.name);
-    let mut found: Found = Found::default();
-    if a.kind.is_record() != b.kind.is_record() || (a.kind == TypeKind::Union) != (b.kind == TypeKind::Union) {
-        let kinds: [String; 2] = layouts.map(|layout| format!("`{}`", layout.kind.name()));
-        found.shape.push(Finding::fact(CauseKind::Declaration, format!("{name} is of kind"), kinds));
+    let name = format!("`{}`", a.name);
+    let mut found = Found::default();
+    if a.kind.is_record() != b.kind.is_record()
+        || (a.kind == TypeKind::Union) != (b.kind == TypeKind::Union)
+    {
+        let kinds = layouts.map(|layout| format!("`{}`", layout.kind.name()));
+        found.shape.push(Finding::fact(
+            CauseKind::Declaration,
+            format!("{name} is of kind"),
+            kinds,
+        ));
     } else if a.kind.is_record() {
-        let records: [Record; 2] = layouts.map(Record::of);
+        let records = layouts.map(Record::of);
         found = Trace { targets, records, name: &name, scope: &Scope::new(records) }.run();
     } else {
-        let sides: [Scalar; 2] = layouts.map(Scalar::whole);
+        let sides = layouts.map(Scalar::whole);
         found.shape.extend((a.size != b.size).then(|| scalars::size_cause(&sides, &name)));
         found.align.extend((a.align != b.align).then(|| scalars::align_cause(&sides, &name)));
     }
@@ -38,12 +45,13 @@ pub(super) fn trace(targets: [&TargetReport; 2], layouts: [&Layout; 2]) -> Vec<F
 }
 
 fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
-    let mut seen: FxHashSet<Finding> = FxHashSet::default();
+    let mut seen = FxHashSet::default();
     findings.retain(|finding| seen.insert(finding.clone()));
     findings
 }
 
-/// The causes in one record. They are kept apart since packing can hide an alignment from the enclosing record.
+/// The causes in one record. They are kept apart since packing can hide an alignment from the
+/// enclosing record.
 #[derive(Default)]
 struct Found {
     /// Those that change its size or its inside.
@@ -73,7 +81,8 @@ impl<'a> Scope<'a> {
     }
 
     fn has(&self, side: usize, name: &str) -> bool {
-        let names = || self.records.map(|record| record.members.iter().flat_map(declared_names).collect());
+        let names =
+            || self.records.map(|record| record.members.iter().flat_map(declared_names).collect());
         self.names.get_or_init(names)[side].contains(name)
     }
 }
@@ -81,25 +90,29 @@ impl<'a> Scope<'a> {
 impl<'a> Trace<'a, '_> {
     fn run(&self) -> Found {
         let [a, b] = &self.records;
-        let steps: [Vec<Step>; 2] = self.records.each_ref().map(Record::steps);
+        let steps = self.records.each_ref().map(Record::steps);
         let step_of: [FxHashMap<*const Member, &Step>; 2] = steps.each_ref().map(|steps| {
-            steps.iter().map(|step| (step.member.map_or(std::ptr::null(), std::ptr::from_ref), step)).collect()
+            steps
+                .iter()
+                .map(|step| (step.member.map_or(std::ptr::null(), std::ptr::from_ref), step))
+                .collect()
         });
-        let both_steps =
-            |members: [*const Member; 2]| Some([*step_of[0].get(&members[0])?, *step_of[1].get(&members[1])?]);
+        let both_steps = |members: [*const Member; 2]| {
+            Some([*step_of[0].get(&members[0])?, *step_of[1].get(&members[1])?])
+        };
         let theirs = keyed(b.members);
         let mut unmatched: FxHashMap<_, usize> =
             theirs.iter().enumerate().map(|(index, (key, _))| (*key, index)).collect();
-        let mut found: Found = Found::default();
+        let mut found = Found::default();
         let mut alone: [Vec<&Member>; 2] = Default::default();
-        let mut furthest: Option<usize> = None;
+        let mut furthest = None;
         for (key, member) in keyed(a.members) {
             let Some(index) = unmatched.remove(&key) else {
                 alone[0].push(member);
                 continue;
             };
-            let pair: [&Member; 2] = [member, theirs[index].1];
-            let inner: Found = self.member(pair);
+            let pair = [member, theirs[index].1];
+            let inner = self.member(pair);
             found.shape.extend(inner.shape);
             if let Some(cause) = rules::shared_virtual_base(&self.records, pair) {
                 found.shape.push(cause);
@@ -116,15 +129,23 @@ impl<'a> Trace<'a, '_> {
                 found.align.extend(inner.align);
             }
         }
-        alone[1] = theirs.iter().filter(|(key, _)| unmatched.contains_key(key)).map(|(_, member)| *member).collect();
-        let presence: Vec<Finding> =
-            rules::presence(self.targets, &alone, self.name, |side, name| self.scope.has(side, name));
+        alone[1] = theirs
+            .iter()
+            .filter(|(key, _)| unmatched.contains_key(key))
+            .map(|(_, member)| *member)
+            .collect();
+        let presence = rules::presence(self.targets, &alone, self.name, |side, name| {
+            self.scope.has(side, name)
+        });
         if let Some(side) = self.wider_side() {
             if alone[side].iter().any(|member| self.sets_alignment(side, member)) {
                 found.align.extend(presence.iter().cloned());
             }
             if found.align.is_empty() && a.size.is_some() {
-                let lead: String = format!("{}, for a reason that is not in its named members, aligns to", self.name);
+                let lead = format!(
+                    "{}, for a reason that is not in its named members, aligns to",
+                    self.name
+                );
                 found.align.push(Finding::fact(CauseKind::Attribute, lead, [a.align, b.align]));
             }
         }
@@ -149,48 +170,67 @@ impl<'a> Trace<'a, '_> {
         self.records[side].align_of(member) == self.records[side].align
     }
 
-    /// The causes of a gap that differs. `align` has those for which the alignment behind the gap differs.
+    /// The causes of a gap that differs. `align` has those for which the alignment behind the gap
+    /// differs.
     fn gap(&self, steps: [&Step; 2], align: &[Finding]) -> Vec<Finding> {
         let [a, b] = steps;
         if a.gap() == b.gap() {
             return Vec::new();
         }
         match Rule::ALL.into_iter().find(|rule| a.follows(*rule) && b.follows(*rule)) {
-            Some(rule) if a.realigned(b).follows(rule) && b.realigned(a).follows(rule) => Vec::new(),
+            Some(rule) if a.realigned(b).follows(rule) && b.realigned(a).follows(rule) => {
+                Vec::new()
+            }
             Some(_) => {
-                let resized = a.member.zip(b.member).filter(|_| a.shape.unit != b.shape.unit && a.shape.unit != 0);
-                let unit = resized.map(|(a, b)| scalars::size_cause(&Scalar::pair([a, b]), &self.subject(a)));
+                let resized = a
+                    .member
+                    .zip(b.member)
+                    .filter(|_| a.shape.unit != b.shape.unit && a.shape.unit != 0);
+                let unit = resized
+                    .map(|(a, b)| scalars::size_cause(&Scalar::pair([a, b]), &self.subject(a)));
                 align.iter().cloned().chain(unit).collect()
             }
             None if !std::ptr::eq(self.records[0].members, self.scope.records[0].members) => {
-                vec![rules::other_rule(self.targets, steps, &format!("an anonymous member of {}", self.name))]
+                vec![rules::other_rule(
+                    self.targets,
+                    steps,
+                    &format!("an anonymous member of {}", self.name),
+                )]
             }
             None => vec![rules::other_rule(self.targets, steps, self.name)],
         }
     }
 
-    /// What differs in one member by itself. Its `align` has the causes for its alignment in this record.
+    /// What differs in one member by itself. Its `align` has the causes for its alignment in this
+    /// record.
     fn member(&self, pair: [&'a Member; 2]) -> Found {
         let [a, b] = pair;
-        let sides: [Scalar; 2] = Scalar::pair(pair);
+        let sides = Scalar::pair(pair);
         let subject = || self.subject(a);
-        let mut found: Found = if a.members.is_empty() || b.members.is_empty() || sides[0].is_atomic() {
-            let is_resized: bool = sides[0].size.zip(sides[1].size).is_some_and(|(a, b)| a != b);
+        let mut found = if a.members.is_empty() || b.members.is_empty() || sides[0].is_atomic() {
+            let is_resized = sides[0].size.zip(sides[1].size).is_some_and(|(a, b)| a != b);
             // A base's size and a bit-field's come from what they hold, not from their type.
-            let is_cause: bool = is_resized && a.kind != MemberKind::BitField && !a.kind.is_base();
+            let is_cause = is_resized && a.kind != MemberKind::BitField && !a.kind.is_base();
             let cause = |own: fn(&[Scalar; 2], &str) -> Finding| {
-                rules::other_library(self.targets, sides[0].resolved).unwrap_or_else(|| own(&sides, &subject()))
+                rules::other_library(self.targets, sides[0].resolved)
+                    .unwrap_or_else(|| own(&sides, &subject()))
             };
             Found {
                 shape: Vec::from_iter(is_cause.then(|| cause(scalars::size_cause))),
-                align: Vec::from_iter((sides[0].align != sides[1].align).then(|| cause(scalars::align_cause))),
+                align: Vec::from_iter(
+                    (sides[0].align != sides[1].align).then(|| cause(scalars::align_cause)),
+                ),
             }
         } else {
             self.inside(pair, &sides)
         };
         if a.count != b.count {
-            let counts: [String; 2] = pair.map(|member| counted(member.count.unwrap_or(1), "element"));
-            found.shape.push(Finding::fact(CauseKind::ArrayLength, format!("{} has", subject()), counts));
+            let counts = pair.map(|member| counted(member.count.unwrap_or(1), "element"));
+            found.shape.push(Finding::fact(
+                CauseKind::ArrayLength,
+                format!("{} has", subject()),
+                counts,
+            ));
         }
         found.shape.extend(rules::own_facts(self.targets, pair, subject));
         let aligns: [u64; 2] = [self.records[0].align_of(a), self.records[1].align_of(b)];
@@ -200,34 +240,40 @@ impl<'a> Trace<'a, '_> {
         } else if aligns[lower] < wanted_align(pair[lower]) {
             found.align = vec![rules::packing(&self.records, pair[lower], lower, self.name)];
         } else if wanted_align(pair[1 - lower]) > type_align(pair[1 - lower]) {
-            found.align =
-                vec![Finding::fact(CauseKind::Attribute, format!("{} is declared to align to", subject()), aligns)];
+            found.align = vec![Finding::fact(
+                CauseKind::Attribute,
+                format!("{} is declared to align to", subject()),
+                aligns,
+            )];
         }
         found
     }
 
     /// What differs inside a base, an anonymous member or an expanded field.
     fn inside(&self, pair: [&'a Member; 2], sides: &[Scalar; 2]) -> Found {
-        let declared: &str = sides[0].declared;
-        let subject: String = self.subject(pair[0]);
-        let has_type_name: bool = pair[0].name.is_some() && !sides[0].is_unnamed();
-        let name: String = match pair[0].name {
+        let declared = sides[0].declared;
+        let subject = self.subject(pair[0]);
+        let has_type_name = pair[0].name.is_some() && !sides[0].is_unnamed();
+        let name = match pair[0].name {
             None => self.name.to_owned(),
             Some(_) if has_type_name => format!("`{}`", scalars::abridged(declared)),
             Some(_) => subject.clone(),
         };
-        let records: [Record; 2] = [self.records[0].inside(pair[0]), self.records[1].inside(pair[1])];
-        let own: Scope = Scope::new(records);
-        let scope: &Scope = if pair[0].name.is_none() { self.scope } else { &own };
-        let mut found: Found = Trace { targets: self.targets, records, name: &name, scope }.run();
+        let records = [self.records[0].inside(pair[0]), self.records[1].inside(pair[1])];
+        let own = Scope::new(records);
+        let scope = if pair[0].name.is_none() { self.scope } else { &own };
+        let mut found = Trace { targets: self.targets, records, name: &name, scope }.run();
         if has_type_name {
             // Two different types differ inside in ways that are beside the point.
-            let outer_cause: Option<Finding> = rules::other_library(self.targets, sides[0].resolved)
-                .or_else(|| (declared != sides[1].declared).then(|| scalars::other_type(sides, &subject)));
+            let outer_cause = rules::other_library(self.targets, sides[0].resolved).or_else(|| {
+                (declared != sides[1].declared).then(|| scalars::other_type(sides, &subject))
+            });
             for findings in [&mut found.shape, &mut found.align] {
                 match &outer_cause {
                     Some(cause) if !findings.is_empty() => *findings = vec![cause.clone()],
-                    _ => findings.iter_mut().for_each(|finding| finding.via = Some(scalars::abridged(declared))),
+                    _ => findings
+                        .iter_mut()
+                        .for_each(|finding| finding.via = Some(scalars::abridged(declared))),
                 }
             }
         }

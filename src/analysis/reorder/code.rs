@@ -2,59 +2,79 @@
 
 use super::recipe::{Packing, Recipe};
 use crate::config::ExtraType;
-use crate::model::{Layout, Member, MemberKind, TypeClass, own_name, unqualified, without_keyword};
+use crate::model::{Member, MemberKind, TypeClass, own_name, unqualified, without_keyword};
 
-/// What a rebuilt type calls the member of this number. The user's own names may since have become macros.
+/// What a rebuilt type calls the member of this number. The user's own names may since have become
+/// macros.
 pub(super) fn field_name(number: usize) -> String {
     format!("layoutprobe_m{number}")
 }
 
 fn attributes(is_packed: bool, align: Option<u64>) -> String {
-    let list: Vec<String> =
-        is_packed.then(|| "packed".to_owned()).into_iter().chain(align.map(|to| format!("aligned({to})"))).collect();
+    let list: Vec<String> = is_packed
+        .then(|| "packed".to_owned())
+        .into_iter()
+        .chain(align.map(|to| format!("aligned({to})")))
+        .collect();
     if list.is_empty() { String::new() } else { format!(" __attribute__(({}))", list.join(", ")) }
 }
 
 /// A member's declaration, given its type and name as `declarator`.
 fn field(recipe: &Recipe, member: &Member, declarator: &str) -> String {
-    let overlap: &str = if member.data_size.is_some() { "[[no_unique_address]] " } else { "" };
-    let width: String = member.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
-    format!("{overlap}{declarator}{width}{};", attributes(recipe.packs(member), recipe.declared_align(member)))
+    let overlap = if member.data_size.is_some() { "[[no_unique_address]] " } else { "" };
+    let width = member.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
+    format!(
+        "{overlap}{declarator}{width}{};",
+        attributes(recipe.packs(member), recipe.declared_align(member))
+    )
 }
 
 /// `head { body } tail;` with the recipe's packing and alignment.
 fn record(recipe: &Recipe, head: &str, body: &str, tail: &str) -> String {
-    let attributes: String = attributes(matches!(recipe.packing, Packing::Whole { .. }), recipe.record_align());
-    let code: String = format!("{head} {{\n{body}}}{attributes}{tail};\n");
+    let attributes =
+        attributes(matches!(recipe.packing, Packing::Whole { .. }), recipe.record_align());
+    let code = format!("{head} {{\n{body}}}{attributes}{tail};\n");
     match recipe.packing {
         Packing::Pragma(most) => format!("#pragma pack(push, {most})\n{code}#pragma pack(pop)\n"),
         _ => code,
     }
 }
 
-/// A type called `name` with the bases, vptr and member types of the original, which code names as `spelling`.
-pub(super) fn rebuilt(recipe: &Recipe, spelling: &str, name: &str, members: &[(usize, &Member)]) -> ExtraType {
-    let layout: &Layout = recipe.layout;
-    let original: String = format!("{name}_original");
-    let mut code: String = format!("typedef {spelling} {original};\n");
-    let mut body: String = String::new();
+/// A type called `name` with the bases, vptr and member types of the original, which code names as
+/// `spelling`.
+pub(super) fn rebuilt(
+    recipe: &Recipe,
+    spelling: &str,
+    name: &str,
+    members: &[(usize, &Member)],
+) -> ExtraType {
+    let layout = recipe.layout;
+    let original = format!("{name}_original");
+    let mut code = format!("typedef {spelling} {original};\n");
+    let mut body = String::new();
     if layout.members.iter().any(|member| member.kind == MemberKind::Vptr) {
         body += "    virtual void layoutprobe_function();\n";
     }
     for (number, member) in members {
-        let type_name: String = match &member.name {
+        let type_name = match &member.name {
             Some(own) if layout.language.is_cxx() => format!("__decltype({original}::{own})"),
             _ if member.kind == MemberKind::BitField => bit_field_type(member, recipe).to_owned(),
             Some(own) => format!("__typeof__((({original} *)0)->{own})"),
-            // Nothing names an anonymous member's type, and only its size and alignment bear on its neighbours.
+            // Nothing names an anonymous member's type, and only its size and alignment bear on its
+            // neighbours.
             None => format!(
                 "struct {{ char layoutprobe_bytes[{}]; }}{}",
                 member.size,
                 attributes(false, Some(recipe.type_align(member)))
             ),
         };
-        code.extend(member.name.iter().filter(|own| *own != "defined").map(|own| format!("#undef {own}\n")));
-        body += &format!("    {}\n", field(recipe, member, &format!("{type_name} {}", field_name(*number))));
+        code.extend(
+            member.name.iter().filter(|own| *own != "defined").map(|own| format!("#undef {own}\n")),
+        );
+        body += &format!(
+            "    {}\n",
+            field(recipe, member, &format!("{type_name} {}", field_name(*number)))
+        );
     }
     let bases: Vec<String> = layout
         .members
@@ -62,9 +82,12 @@ pub(super) fn rebuilt(recipe: &Recipe, spelling: &str, name: &str, members: &[(u
         .filter(|member| member.kind.is_base())
         .map(|base| base_specifier(base, &original))
         .collect();
-    let head: String =
-        if bases.is_empty() { format!("struct {name}") } else { format!("struct {name} : {}", bases.join(", ")) };
-    let definition: String = record(recipe, &head, &body, "");
+    let head = if bases.is_empty() {
+        format!("struct {name}")
+    } else {
+        format!("struct {name} : {}", bases.join(", "))
+    };
+    let definition = record(recipe, &head, &body, "");
     if layout.members.iter().any(|member| member.kind == MemberKind::Vtordisp) {
         code += &format!("#pragma vtordisp(push, 2)\n{definition}#pragma vtordisp(pop)\n");
     } else {
@@ -73,15 +96,27 @@ pub(super) fn rebuilt(recipe: &Recipe, spelling: &str, name: &str, members: &[(u
     ExtraType { name: name.to_owned(), declarations: code, expression: format!("struct {name}") }
 }
 
-/// Assertions that no member of the original aligns to more than its copy in `name`, which has the declared order.
-/// A member can happen to lie where an alignment that the debug info lacks would put it.
-pub(super) fn alignment_checks(recipe: &Recipe, name: &str, members: &[(usize, &Member)]) -> String {
-    let keyword: &str = if recipe.layout.language.is_cxx() { "static_assert" } else { "__extension__ _Static_assert" };
+/// Assertions that no member of the original aligns to more than its copy in `name`, which has the
+/// declared order. A member can happen to lie where an alignment that the debug info lacks would
+/// put it.
+pub(super) fn alignment_checks(
+    recipe: &Recipe,
+    name: &str,
+    members: &[(usize, &Member)],
+) -> String {
+    let keyword = if recipe.layout.language.is_cxx() {
+        "static_assert"
+    } else {
+        "__extension__ _Static_assert"
+    };
     let check = |(number, member): &(usize, &Member)| {
-        let own: &String = member.name.as_ref().filter(|_| member.kind == MemberKind::Field)?;
-        let copy: String = format!("__alignof__(((struct {name} *)0)->{})", field_name(*number));
-        let original: String = format!("__alignof__((({name}_original *)0)->{own})");
-        Some(format!("{keyword}({copy} >= {original}, \"{own} has an alignment that the debug info omits\");\n"))
+        let own = member.name.as_ref().filter(|_| member.kind == MemberKind::Field)?;
+        let copy = format!("__alignof__(((struct {name} *)0)->{})", field_name(*number));
+        let original = format!("__alignof__((({name}_original *)0)->{own})");
+        Some(format!(
+            "{keyword}({copy} >= {original}, \"{own} has an alignment that the debug info \
+             omits\");\n"
+        ))
     };
     format!(
         "#if !defined __cplusplus || __cplusplus >= 201103L\n{}#endif\n",
@@ -102,8 +137,8 @@ fn bit_field_type<'a>(member: &'a Member, recipe: &Recipe) -> &'a str {
 }
 
 fn base_specifier(base: &Member, original: &str) -> String {
-    let sharing: &str = if base.kind == MemberKind::VirtualBase { "virtual " } else { "" };
-    let name: &str = base.label();
+    let sharing = if base.kind == MemberKind::VirtualBase { "virtual " } else { "" };
+    let name = base.label();
     if !name.contains(['(', '{']) {
         return format!("{sharing}::{name}");
     }
@@ -112,43 +147,63 @@ fn base_specifier(base: &Member, original: &str) -> String {
 }
 
 /// The declaration to show, with the members that `is_moved` marked.
-pub(super) fn declaration(recipe: &Recipe, members: &[(usize, &Member)], is_moved: impl Fn(usize) -> bool) -> String {
-    let layout: &Layout = recipe.layout;
-    let lines: Vec<String> = members.iter().map(|(_, member)| field(recipe, member, &typed_name(member))).collect();
+pub(super) fn declaration(
+    recipe: &Recipe,
+    members: &[(usize, &Member)],
+    is_moved: impl Fn(usize) -> bool,
+) -> String {
+    let layout = recipe.layout;
+    let lines: Vec<String> =
+        members.iter().map(|(_, member)| field(recipe, member, &typed_name(member))).collect();
     let marked = || lines.iter().zip(members).map(|(line, (number, _))| (line, is_moved(*number)));
-    let width: usize =
-        marked().filter(|(_, is_moved)| *is_moved).map(|(line, _)| line.chars().count()).max().unwrap_or(0).min(60);
+    let width = marked()
+        .filter(|(_, is_moved)| *is_moved)
+        .map(|(line, _)| line.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(60);
     let mut body: String = marked()
-        .map(
-            |(line, is_moved)| {
-                if is_moved { format!("    {line:width$}  // moved\n") } else { format!("    {line}\n") }
-            },
-        )
+        .map(|(line, is_moved)| {
+            if is_moved {
+                format!("    {line:width$}  // moved\n")
+            } else {
+                format!("    {line}\n")
+            }
+        })
         .collect();
-    let keyword: &str = layout.kind.name();
-    let name: &str = unqualified(without_keyword(&layout.name));
+    let keyword = layout.kind.name();
+    let name = unqualified(without_keyword(&layout.name));
     if !layout.language.is_cxx() && layout.spelling.as_deref() == Some(name) {
         return record(recipe, "typedef struct", &body, &format!(" {name}"));
     }
-    let has_bases: bool = layout.members.iter().any(|member| member.kind.is_base());
+    let has_bases = layout.members.iter().any(|member| member.kind.is_base());
     if layout.members.iter().any(|member| member.kind == MemberKind::Vptr) {
         body.insert_str(0, "    // virtual functions as before\n");
     }
-    record(recipe, &format!("{keyword} {name}{}", if has_bases { " : /* bases as before */" } else { "" }), &body, "")
+    record(
+        recipe,
+        &format!("{keyword} {name}{}", if has_bases { " : /* bases as before */" } else { "" }),
+        &body,
+        "",
+    )
 }
 
 /// `char route[30]`, or for an anonymous member its whole definition.
 fn typed_name(member: &Member) -> String {
     let Some(name) = &member.name else {
-        let keyword: &str = if member.class == Some(TypeClass::Union) { "union" } else { "struct" };
-        let width = |inner: &Member| inner.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
-        let inside: String =
-            member.members.iter().map(|inner| format!("{}{}; ", typed_name(inner), width(inner))).collect();
+        let keyword = if member.class == Some(TypeClass::Union) { "union" } else { "struct" };
+        let width =
+            |inner: &Member| inner.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
+        let inside: String = member
+            .members
+            .iter()
+            .map(|inner| format!("{}{}; ", typed_name(inner), width(inner)))
+            .collect();
         return format!("{keyword} {{ {inside}}}");
     };
-    let type_name: &str = member.type_name.as_deref().unwrap_or_default();
+    let type_name = member.type_name.as_deref().unwrap_or_default();
     let (before, after) = type_name.split_at(name_place(type_name));
-    let before: &str = before.trim_end();
+    let before = before.trim_end();
     format!("{before}{}{name}{after}", if before.ends_with(['*', '&', '^']) { "" } else { " " })
 }
 
@@ -157,8 +212,9 @@ fn name_place(type_name: &str) -> usize {
     let mut depth: usize = 0;
     for (index, c) in type_name.char_indices() {
         let groups_a_pointer = || {
-            let inside: &str = type_name[index + 1..].split(['(', ')']).next().unwrap_or_default();
-            let follows_a_word: bool = type_name[..index].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+            let inside = type_name[index + 1..].split(['(', ')']).next().unwrap_or_default();
+            let follows_a_word =
+                type_name[..index].ends_with(|c: char| c.is_alphanumeric() || c == '_');
             inside.starts_with(['*', '&', '^']) || (inside.contains("::*") && !follows_a_word)
         };
         match c {
@@ -189,7 +245,11 @@ mod tests {
             ("_Atomic(int *)", "_Atomic(int *) x"),
             ("(anonymous namespace)::A[2]", "(anonymous namespace)::A x[2]"),
         ] {
-            let member = Member { name: Some("x".into()), type_name: Some(type_name.into()), ..Member::default() };
+            let member = Member {
+                name: Some("x".into()),
+                type_name: Some(type_name.into()),
+                ..Member::default()
+            };
             assert_eq!(typed_name(&member), expected);
         }
     }

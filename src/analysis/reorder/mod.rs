@@ -1,7 +1,8 @@
 //! Smaller member orders, proved by compiling.
 //!
-//! The search works on a model of the placement rules. What it finds is then compiled beside the declared order,
-//! all candidates of a source in one probe, and only the compiler's numbers are reported.
+//! The search works on a model of the placement rules. What it finds is then compiled beside the
+//! declared order, all candidates of a source in one probe, and only the compiler's numbers are
+//! reported.
 
 mod code;
 mod fewest;
@@ -20,8 +21,8 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::matching::{Everywhere, match_types};
-use crate::config::{ExtraType, Request, Source};
+use super::matching::match_types;
+use crate::config::{ExtraType, Request};
 use crate::error::Result;
 use crate::jobs;
 use crate::measure::measure;
@@ -29,8 +30,8 @@ use crate::model::{Failure, Layout, Report, SCHEMA_VERSION, Target, TargetReport
 use plan::{Plan, Version};
 pub use result::{Declined, HeapSaving, Reordering, Suggestion};
 
-/// Finds the smallest order of each struct and class that `request` asks for. With several targets it is one order,
-/// with the least sum of sizes among those that are no larger on any.
+/// Finds the smallest order of each struct and class that `request` asks for. With several targets
+/// it is one order, with the least sum of sizes among those that are no larger on any.
 ///
 /// ```
 /// use layoutprobe::{Request, Source};
@@ -42,28 +43,36 @@ pub use result::{Declined, HeapSaving, Reordering, Suggestion};
 /// ```
 pub fn reorder(request: &Request) -> Result<Reordering> {
     // Only an expanded member shows that it ends in a flexible array.
-    let survey: Request = Request { expand: true, heap: false, allocators: Vec::new(), ..request.clone() };
+    let survey = Request { expand: true, heap: false, allocators: Vec::new(), ..request.clone() };
     let Report { targets: reports, mut errors, .. } = measure(&survey)?;
-    let mut targets: Vec<Target> = request.targets_or_host();
+    let mut targets = request.targets_or_host();
     targets.retain(|target| has_not_failed(target, &errors));
-    let types: Vec<Everywhere> = match_types(&reports);
-    let mut plans: Vec<Plan> = types.par_iter().filter_map(|layouts| plan::plan(layouts, &reports)).collect();
-    let mut declined: Vec<Declined> = unmeasured(&reports);
-    let unprovable: FxHashSet<String> = declined.iter().map(|declined| declined.name.clone()).collect();
+    let types = match_types(&reports);
+    let mut plans: Vec<Plan> =
+        types.par_iter().filter_map(|layouts| plan::plan(layouts, &reports)).collect();
+    let mut declined = unmeasured(&reports);
+    let unprovable: FxHashSet<String> =
+        declined.iter().map(|declined| declined.name.clone()).collect();
     plans.retain(|plan| !unprovable.contains(&plan.versions[0].recipe.layout.name));
 
-    let outcomes: Vec<Result<Compiled>> =
-        targets.par_iter().enumerate().map(|(index, target)| compile(request, target, index, &plans)).collect();
-    let (compiled, failures): (Vec<Compiled>, Vec<Failure>) = jobs::sort_out(&targets, outcomes)?;
+    let outcomes: Vec<Result<Compiled>> = targets
+        .par_iter()
+        .enumerate()
+        .map(|(index, target)| compile(request, target, index, &plans))
+        .collect();
+    let (compiled, failures) = jobs::sort_out(&targets, outcomes)?;
     if !failures.is_empty() {
         // The orders were chosen to suit targets that turn out not to count.
         targets.retain(|target| has_not_failed(target, &failures));
-        let rest: Reordering =
-            if targets.is_empty() { Reordering::default() } else { reorder(&Request { targets, ..request.clone() })? };
+        let rest = if targets.is_empty() {
+            Reordering::default()
+        } else {
+            reorder(&Request { targets, ..request.clone() })?
+        };
         errors.extend(failures.into_iter().chain(rest.errors));
         return Ok(Reordering { errors, ..rest });
     }
-    let mut found: Vec<Vec<Suggestion>> = Vec::new();
+    let mut found = Vec::new();
     for (number, plan) in plans.iter().enumerate() {
         let layout_of = |version: &Version, order: usize| {
             spelling(version.recipe.layout).map_err(str::to_owned)?;
@@ -78,11 +87,12 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
             Err(reason) => declined.push(reason),
         }
     }
-    found.sort_by_key(|same_type| Reverse(same_type.iter().map(|on| on.size - on.best_size).sum::<u64>()));
-    let ranked = found
-        .into_iter()
-        .zip(1..)
-        .flat_map(|(same_type, rank)| same_type.into_iter().map(move |on| Suggestion { rank, ..on }));
+    found.sort_by_key(|same_type| {
+        Reverse(same_type.iter().map(|on| on.size - on.best_size).sum::<u64>())
+    });
+    let ranked = found.into_iter().zip(1..).flat_map(|(same_type, rank)| {
+        same_type.into_iter().map(move |on| Suggestion { rank, ..on })
+    });
     Ok(Reordering {
         schema: SCHEMA_VERSION,
         targets: reports.iter().map(|report| report.target.clone()).collect(),
@@ -102,8 +112,10 @@ fn has_not_failed(target: &Target, failures: &[Failure]) -> bool {
 
 /// The types that some target skipped, each once.
 fn unmeasured(reports: &[TargetReport]) -> Vec<Declined> {
-    let mut seen: FxHashSet<&str> = FxHashSet::default();
-    let skipped = reports.iter().flat_map(|report| report.skipped.iter().map(move |skipped| (report, skipped)));
+    let mut seen = FxHashSet::default();
+    let skipped = reports
+        .iter()
+        .flat_map(|report| report.skipped.iter().map(move |skipped| (report, skipped)));
     skipped
         .filter(|(_, skipped)| seen.insert(&skipped.name))
         .map(|(report, skipped)| Declined {
@@ -116,7 +128,9 @@ fn unmeasured(reports: &[TargetReport]) -> Vec<Declined> {
 
 fn spelling(layout: &Layout) -> Result<&str, &'static str> {
     match (&layout.spelling, layout.kind) {
-        (_, TypeKind::Interface) => Err("the runtime lays out an Objective-C class, so a copy would prove nothing"),
+        (_, TypeKind::Interface) => {
+            Err("the runtime lays out an Objective-C class, so a copy would prove nothing")
+        }
         (None, _) => Err("no code can name it, so no copy of it can be compiled"),
         (Some(spelling), _) => Ok(spelling),
     }
@@ -131,30 +145,36 @@ type Compiled = FxHashMap<String, Result<Layout, String>>;
 
 /// Measures every candidate on the target of this index, with one probe for each source.
 fn compile(request: &Request, target: &Target, index: usize, plans: &[Plan]) -> Result<Compiled> {
-    let mut candidates: Vec<(Option<usize>, ExtraType)> = Vec::new();
+    let mut candidates = Vec::new();
     for (number, plan) in plans.iter().enumerate() {
-        let Some(version) = plan.versions.iter().find(|version| version.target == index) else { continue };
+        let Some(version) = plan.versions.iter().find(|version| version.target == index) else {
+            continue;
+        };
         let Ok(spelling) = spelling(version.recipe.layout) else { continue };
-        let file: Option<&Path> = version.recipe.layout.file.as_deref().map(Path::new);
-        let home: Option<usize> = request.sources.iter().position(|source| Some(source.path.as_path()) == file);
-        for (order, members) in plan.orders.iter().map(|order| version.arranged(&order.members)).enumerate() {
-            let mut candidate: ExtraType =
+        let file = version.recipe.layout.file.as_deref().map(Path::new);
+        let home = request.sources.iter().position(|source| Some(source.path.as_path()) == file);
+        for (order, members) in
+            plan.orders.iter().map(|order| version.arranged(&order.members)).enumerate()
+        {
+            let mut candidate =
                 code::rebuilt(&version.recipe, spelling, &candidate_name(number, order), &members);
             if order == 0 {
-                candidate.declarations += &code::alignment_checks(&version.recipe, &candidate.name, &members);
+                candidate.declarations +=
+                    &code::alignment_checks(&version.recipe, &candidate.name, &members);
             }
             candidates.push((home, candidate));
         }
     }
-    // A type from an included header is tried with each source, since any of them may be the one that includes it.
+    // A type from an included header is tried with each source, since any of them may be the one
+    // that includes it.
     let measure_with = |place: usize| -> Result<Vec<TargetReport>> {
         let here = candidates.iter().filter(|(home, _)| home.is_none_or(|home| home == place));
         let extra_types: Vec<ExtraType> = here.map(|(_, candidate)| candidate.clone()).collect();
         if extra_types.is_empty() {
             return Ok(Vec::new());
         }
-        let sources: Vec<Source> = Vec::from_iter(request.sources.get(place).cloned());
-        let only_candidates: Request = Request {
+        let sources = Vec::from_iter(request.sources.get(place).cloned());
+        let only_candidates = Request {
             sources,
             extra_types,
             targets: vec![target.clone()],
@@ -166,9 +186,11 @@ fn compile(request: &Request, target: &Target, index: usize, plans: &[Plan]) -> 
         };
         Ok(measure(&only_candidates)?.targets)
     };
-    let reports: Vec<Vec<TargetReport>> =
-        (0..request.sources.len().max(1)).into_par_iter().map(measure_with).collect::<Result<_>>()?;
-    let mut compiled: Compiled = Compiled::default();
+    let reports: Vec<Vec<TargetReport>> = (0..request.sources.len().max(1))
+        .into_par_iter()
+        .map(measure_with)
+        .collect::<Result<_>>()?;
+    let mut compiled = Compiled::default();
     // Backwards, so that the first source that has a type has the last word.
     for report in reports.into_iter().flatten().rev() {
         for skipped in report.skipped {

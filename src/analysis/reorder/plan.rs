@@ -11,7 +11,8 @@ use crate::analysis::placement::bits;
 use crate::analysis::steps::Record;
 use crate::model::{Layout, Member, TargetReport, TypeKind};
 
-/// One type with the orders to compile. Members count by their place in the declarations of all targets merged.
+/// One type with the orders to compile. Members count by their place in the declarations of all
+/// targets merged.
 pub(super) struct Plan<'a> {
     pub versions: Vec<Version<'a>>,
     /// The declared order first.
@@ -48,61 +49,83 @@ pub(super) fn is_ordered(layout: &Layout) -> bool {
 
 /// Whether the room between its members adds up to a step in size.
 fn has_room(layout: &Layout) -> bool {
-    let used: u64 =
-        layout.members.iter().map(|member| member.bits().end - member.bits().start).fold(0, u64::saturating_add);
+    let used = layout
+        .members
+        .iter()
+        .map(|member| member.bits().end - member.bits().start)
+        .fold(0, u64::saturating_add);
     bits(layout.size).saturating_sub(used) >= bits(Record::of(layout).align)
 }
 
 /// The plan for a type, or none when no order can be smaller.
-pub(super) fn plan<'a>(everywhere: &Everywhere<'a>, targets: &'a [TargetReport]) -> Option<Plan<'a>> {
-    let layouts = || everywhere.iter().enumerate().filter_map(|(target, layout)| Some((target, (*layout)?)));
+pub(super) fn plan<'a>(
+    everywhere: &Everywhere<'a>,
+    targets: &'a [TargetReport],
+) -> Option<Plan<'a>> {
+    let layouts =
+        || everywhere.iter().enumerate().filter_map(|(target, layout)| Some((target, (*layout)?)));
     // The search adds sizes up, so it leaves alone what no machine could hold.
     let is_sane = |layout: &Layout| is_ordered(layout) && layout.size < 1 << 50;
-    if !layouts().all(|(_, layout)| is_sane(layout)) || !layouts().any(|(_, layout)| has_room(layout)) {
+    if !layouts().all(|(_, layout)| is_sane(layout))
+        || !layouts().any(|(_, layout)| has_room(layout))
+    {
         return None;
     }
-    let recipes: Vec<(usize, Recipe)> =
-        layouts().map(|(target, layout)| (target, Recipe::find(layout, &targets[target]))).collect();
-    let versions: Vec<Version> = merge(recipes);
+    let recipes: Vec<(usize, Recipe)> = layouts()
+        .map(|(target, layout)| (target, Recipe::find(layout, &targets[target])))
+        .collect();
+    let versions = merge(recipes);
     let count: usize = versions[0].members.len();
-    let mut orders: Vec<Order> = vec![Order { members: (0..count).collect(), least_sizes: None }];
+    let mut orders = vec![Order { members: (0..count).collect(), least_sizes: None }];
     if count < 2 {
         return None;
     }
-    let all_fit: bool = versions.iter().all(|version| version.recipe.fits);
-    let is_unsure: bool = versions.iter().any(|version| version.recipe.start_is_unsure());
+    let all_fit = versions.iter().all(|version| version.recipe.fits);
+    let is_unsure = versions.iter().any(|version| version.recipe.start_is_unsure());
     for hopeful in [true, false].into_iter().take(1 + usize::from(is_unsure)) {
-        let sides: Vec<Side> = versions.iter().map(|version| version.recipe.side(&version.members, hopeful)).collect();
-        let problem: Problem = Problem::new(&sides);
+        let sides: Vec<Side> =
+            versions.iter().map(|version| version.recipe.side(&version.members, hopeful)).collect();
+        let problem = Problem::new(&sides);
         let (best, is_settled) = smallest(&problem);
         if best != orders[0].members {
-            let members: Vec<usize> = fewest_moves(&problem, best);
+            let members = fewest_moves(&problem, best);
             let sizes = sides.iter().map(|side| side.size(members.iter().copied()) / 8);
-            orders.push(Order { least_sizes: (is_settled && all_fit).then(|| sizes.collect()), members });
+            orders.push(Order {
+                least_sizes: (is_settled && all_fit).then(|| sizes.collect()),
+                members,
+            });
         }
     }
     // Where the rules do not fit, the compiler can at least say how the rebuilt type differs.
     (orders.len() > 1 || !all_fit).then_some(Plan { versions, orders })
 }
 
-/// Numbers the members of all targets. One that the first target lacks follows the member that it follows elsewhere.
+/// Numbers the members of all targets. One that the first target lacks follows the member that it
+/// follows elsewhere.
 fn merge(recipes: Vec<(usize, Recipe)>) -> Vec<Version> {
     let lists: Vec<Vec<(Key, &Member)>> =
         recipes.iter().map(|(_, recipe)| keyed(recipe.movable.iter().copied())).collect();
-    let mut places: FxHashMap<Key, (usize, usize)> = FxHashMap::default();
+    let mut places = FxHashMap::default();
     for list in &lists {
         let mut anchor: usize = 0;
         for (key, _) in list {
-            let is_first_list: bool = std::ptr::eq(list, &lists[0]);
-            let arrival: usize = places.len() + 1;
-            anchor = places.entry(*key).or_insert((if is_first_list { arrival } else { anchor }, arrival)).0;
+            let is_first_list = std::ptr::eq(list, &lists[0]);
+            let arrival = places.len() + 1;
+            anchor = places
+                .entry(*key)
+                .or_insert((if is_first_list { arrival } else { anchor }, arrival))
+                .0;
         }
     }
     let mut merged: Vec<(Key, (usize, usize))> = places.into_iter().collect();
     merged.sort_unstable_by_key(|(_, place)| *place);
     let version = |((target, recipe), list): ((usize, _), Vec<(Key, _)>)| {
         let own: FxHashMap<Key, &Member> = list.into_iter().collect();
-        Version { target, recipe, members: merged.iter().map(|(key, _)| own.get(key).copied()).collect() }
+        Version {
+            target,
+            recipe,
+            members: merged.iter().map(|(key, _)| own.get(key).copied()).collect(),
+        }
     };
     recipes.into_iter().zip(lists).map(version).collect()
 }

@@ -12,7 +12,8 @@ pub(super) struct Side {
     pub rule: BitRule,
     /// The end of the bases and hidden pointers in front of them.
     pub start: u64,
-    /// What stays behind them: a flexible array, virtual bases, and last an empty shape for the record's alignment.
+    /// What stays behind them: a flexible array, virtual bases, and last an empty shape for the
+    /// record's alignment.
     pub ending: Vec<Shape>,
 }
 
@@ -23,7 +24,9 @@ impl Side {
 
     pub fn size(&self, order: impl Iterator<Item = usize>) -> u64 {
         let shapes = order.filter_map(|member| self.shapes[member]);
-        self.finish(shapes.fold(Cursor::at(self.start), |cursor, shape| cursor.place(shape, self.rule)))
+        self.finish(
+            shapes.fold(Cursor::at(self.start), |cursor, shape| cursor.place(shape, self.rule)),
+        )
     }
 
     /// The largest alignment. Places that are this far apart are alike.
@@ -40,8 +43,9 @@ pub(super) struct Lane {
     pub left: u64,
 }
 
-/// Members that are alike on every side form a class, so the work grows with the classes and not with the members.
-/// Whole periods are cut from each size, which makes more of them alike and changes no hole.
+/// Members that are alike on every side form a class, so the work grows with the classes and not
+/// with the members. Whole periods are cut from each size, which makes more of them alike and
+/// changes no hole.
 pub(super) struct Problem {
     /// The sides, with the shapes of classes.
     sides: Vec<Side>,
@@ -54,8 +58,10 @@ pub(super) struct Problem {
 impl Problem {
     pub fn new(sides: &[Side]) -> Problem {
         let periods: Vec<u64> = sides.iter().map(Side::period).collect();
-        let mut reduced: Vec<Side> =
-            sides.iter().map(|side| Side { shapes: Vec::new(), ending: side.ending.clone(), ..*side }).collect();
+        let mut reduced: Vec<Side> = sides
+            .iter()
+            .map(|side| Side { shapes: Vec::new(), ending: side.ending.clone(), ..*side })
+            .collect();
         let mut known: FxHashMap<Vec<Option<Shape>>, usize> = FxHashMap::default();
         let mut class_of: Vec<usize> = Vec::new();
         for member in 0..sides[0].shapes.len() {
@@ -63,7 +69,10 @@ impl Problem {
                 bits: if shape.unit == 0 { shape.bits % period } else { shape.bits },
                 ..shape
             };
-            let shapes = sides.iter().zip(&periods).map(|(side, period)| Some(cut(side.shapes[member]?, *period)));
+            let shapes = sides
+                .iter()
+                .zip(&periods)
+                .map(|(side, period)| Some(cut(side.shapes[member]?, *period)));
             let next: usize = known.len();
             class_of.push(*known.entry(shapes.collect()).or_insert_with_key(|shapes| {
                 reduced.iter_mut().zip(shapes).for_each(|(side, shape)| side.shapes.push(*shape));
@@ -75,31 +84,43 @@ impl Problem {
 
     /// The lanes before any member has a place.
     pub fn start(&self) -> Vec<Lane> {
-        let left =
-            |side: &Side| self.class_of.iter().filter_map(|class| side.shapes[*class]).map(|shape| shape.bits).sum();
-        self.sides.iter().map(|side| Lane { cursor: Cursor::at(side.start), left: left(side) }).collect()
+        let left = |side: &Side| {
+            self.class_of
+                .iter()
+                .filter_map(|class| side.shapes[*class])
+                .map(|shape| shape.bits)
+                .sum()
+        };
+        self.sides
+            .iter()
+            .map(|side| Lane { cursor: Cursor::at(side.start), left: left(side) })
+            .collect()
     }
 
     /// Places a member of `class`.
     pub fn place(&self, lanes: &mut [Lane], class: usize) {
         for (lane, side) in lanes.iter_mut().zip(&self.sides) {
             if let Some(shape) = side.shapes[class] {
-                *lane = Lane { cursor: lane.cursor.place(shape, side.rule), left: lane.left - shape.bits };
+                *lane = Lane {
+                    cursor: lane.cursor.place(shape, side.rule),
+                    left: lane.left - shape.bits,
+                };
             }
         }
     }
 
     /// The lanes behind a member of `class`.
     pub fn after(&self, lanes: &[Lane], class: usize) -> Vec<Lane> {
-        let mut next: Vec<Lane> = lanes.to_vec();
+        let mut next = lanes.to_vec();
         self.place(&mut next, class);
         next
     }
 
     /// The holes that a member of `class` would leave in front of it, on all sides together.
     pub fn waste(&self, lanes: &[Lane], class: usize) -> u64 {
-        let hole =
-            |lane: &Lane, side: &Side| Some(lane.cursor.start_of(side.shapes[class]?, side.rule) - lane.cursor.end);
+        let hole = |lane: &Lane, side: &Side| {
+            Some(lane.cursor.start_of(side.shapes[class]?, side.rule) - lane.cursor.end)
+        };
         lanes.iter().zip(&self.sides).filter_map(|(lane, side)| hole(lane, side)).sum()
     }
 
@@ -109,12 +130,12 @@ impl Problem {
         shapes.fold((0, 0), |(align, bits), shape| (align + shape.align, bits + shape.bits))
     }
 
-    /// The size of each side if the members that are left leave no hole. With none left, the size itself.
+    /// The size of each side if the members that are left leave no hole. With none left, the size
+    /// itself.
     pub fn bounds<'a>(&'a self, lanes: &'a [Lane]) -> impl Iterator<Item = u64> + 'a {
-        lanes
-            .iter()
-            .zip(&self.sides)
-            .map(|(lane, side)| side.finish(Cursor::at(lane.cursor.end + lane.left.max(lane.cursor.spare))))
+        lanes.iter().zip(&self.sides).map(|(lane, side)| {
+            side.finish(Cursor::at(lane.cursor.end + lane.left.max(lane.cursor.spare)))
+        })
     }
 
     /// Whether every side can still stay within its limit.
@@ -124,12 +145,15 @@ impl Problem {
 
     /// The size of each side, less the periods that were cut.
     pub fn sizes(&self, order: &[usize]) -> Vec<u64> {
-        self.sides.iter().map(|side| side.size(order.iter().map(|member| self.class_of[*member]))).collect()
+        self.sides
+            .iter()
+            .map(|side| side.size(order.iter().map(|member| self.class_of[*member])))
+            .collect()
     }
 
     /// These members by class, each class in reverse so that `pop` gives its first.
     pub fn pools(&self, members: impl DoubleEndedIterator<Item = usize>) -> Vec<Vec<usize>> {
-        let mut pools: Vec<Vec<usize>> = vec![Vec::new(); self.classes];
+        let mut pools = vec![Vec::new(); self.classes];
         members.rev().for_each(|member| pools[self.class_of[member]].push(member));
         pools
     }

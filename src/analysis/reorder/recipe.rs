@@ -1,7 +1,10 @@
-//! Works out the packing and alignment that a record must have been declared with, since debug info omits them.
+//! Works out the packing and alignment that a record must have been declared with, since debug info
+//! omits them.
 
 use super::problem::Side;
-use crate::analysis::placement::{BitRule, Cursor, Shape, bits, has_microsoft_classes, round_up, usual_bit_rule};
+use crate::analysis::placement::{
+    BitRule, Cursor, Shape, bits, has_microsoft_classes, round_up, usual_bit_rule,
+};
 use crate::analysis::steps::{Record, is_empty_object, padded, shape_of, type_align};
 use crate::model::{Layout, Member, MemberKind, TargetReport, TypeClass};
 
@@ -11,8 +14,8 @@ pub(super) enum Packing {
     None,
     /// `#pragma pack(N)`.
     Pragma(u64),
-    /// `__attribute__((packed))` on the record. With `realigned`, every declared alignment is taken to be the
-    /// member's own, which outlasts packing, and not its type's, which does not.
+    /// `__attribute__((packed))` on the record. With `realigned`, every declared alignment is taken
+    /// to be the member's own, which outlasts packing, and not its type's, which does not.
     Whole {
         realigned: bool,
     },
@@ -41,18 +44,23 @@ pub(super) fn is_data(member: &Member) -> bool {
 }
 
 fn ends_open(member: &Member) -> bool {
-    let is_union: bool = member.class == Some(TypeClass::Union);
+    let is_union = member.class == Some(TypeClass::Union);
     member.flexible
         || member.count == Some(0)
-        || if is_union { member.members.iter().any(ends_open) } else { member.members.last().is_some_and(ends_open) }
+        || if is_union {
+            member.members.iter().any(ends_open)
+        } else {
+            member.members.last().is_some_and(ends_open)
+        }
 }
 
 impl<'a> Recipe<'a> {
     /// The plainest recipe that fits, or else one with no packing.
     pub fn find(layout: &'a Layout, target: &'a TargetReport) -> Recipe<'a> {
-        let mut movable: Vec<&Member> = layout.members.iter().filter(|member| is_data(member)).collect();
-        let pinned: Option<&Member> = movable.pop_if(|last| ends_open(last));
-        let mut recipe: Recipe = Recipe {
+        let mut movable: Vec<&Member> =
+            layout.members.iter().filter(|member| is_data(member)).collect();
+        let pinned = movable.pop_if(|last| ends_open(last));
+        let mut recipe = Recipe {
             layout,
             target,
             align: Record::of(layout).align,
@@ -64,8 +72,11 @@ impl<'a> Recipe<'a> {
         let whole = [false, true].map(|realigned| Packing::Whole { realigned });
         // The loosest first: where two fit, the one that promises less cannot promise too much.
         let pragmas = [16, 8, 4, 2].map(Packing::Pragma);
-        for packing in
-            [Packing::None].into_iter().chain(pragmas).chain(whole).chain([Packing::Pragma(1), Packing::Members])
+        for packing in [Packing::None]
+            .into_iter()
+            .chain(pragmas)
+            .chain(whole)
+            .chain([Packing::Pragma(1), Packing::Members])
         {
             recipe.packing = packing;
             if recipe.gives_the_measured_layout() {
@@ -82,22 +93,27 @@ impl<'a> Recipe<'a> {
 
     /// Whether the member itself has to be declared `packed`.
     pub fn packs(&self, member: &Member) -> bool {
-        let is_misplaced: bool =
-            !member.offset.is_multiple_of(self.type_align(member)) || type_align(member) > self.align;
+        let is_misplaced = !member.offset.is_multiple_of(self.type_align(member))
+            || type_align(member) > self.align;
         self.packing == Packing::Members && member.kind == MemberKind::Field && is_misplaced
     }
 
     /// The alignment that the member has to be declared with.
     pub fn declared_align(&self, member: &Member) -> Option<u64> {
-        let is_own =
-            |align: &u64| *align > self.type_align(member) || self.packing == Packing::Whole { realigned: true };
+        let is_own = |align: &u64| {
+            *align > self.type_align(member) || self.packing == Packing::Whole { realigned: true }
+        };
         member.declared_align.filter(is_own)
     }
 
     fn align_of(&self, member: &Member) -> u64 {
-        let declared: u64 = self.declared_align(member).unwrap_or(1);
+        let declared = self.declared_align(member).unwrap_or(1);
         match self.packing {
-            _ if member.kind == MemberKind::BitField && usual_bit_rule(self.target) == BitRule::Tight => declared,
+            _ if member.kind == MemberKind::BitField
+                && usual_bit_rule(self.target) == BitRule::Tight =>
+            {
+                declared
+            }
             Packing::Pragma(most) if has_microsoft_classes(self.target) => {
                 self.type_align(member).min(most).max(member.declared_align.unwrap_or(1))
             }
@@ -130,8 +146,12 @@ impl<'a> Recipe<'a> {
 
     /// The members that are no data: those in front of the first data member, and those behind it.
     fn fixtures(&self) -> (Vec<&'a Member>, Vec<&'a Member>) {
-        let first: u64 = self.first_data().map_or(u64::MAX, |member| member.offset);
-        let fixtures = self.layout.members.iter().filter(|member| !is_data(member) && !is_empty_object(member));
+        let first = self.first_data().map_or(u64::MAX, |member| member.offset);
+        let fixtures = self
+            .layout
+            .members
+            .iter()
+            .filter(|member| !is_data(member) && !is_empty_object(member));
         fixtures.partition(|member| member.offset < first)
     }
 
@@ -139,24 +159,29 @@ impl<'a> Recipe<'a> {
         self.movable.iter().copied().find(|member| !is_empty_object(member))
     }
 
-    /// Where data members may start. A `hopeful` answer reuses a base's tail padding unless the layout rules that
-    /// out, and the other only if the layout shows it.
+    /// Where data members may start. A `hopeful` answer reuses a base's tail padding unless the
+    /// layout rules that out, and the other only if the layout shows it.
     fn start(&self, hopeful: bool) -> u64 {
         let (in_front, _) = self.fixtures();
-        let is_microsoft: bool = has_microsoft_classes(self.target);
+        let is_microsoft = has_microsoft_classes(self.target);
         let padded_end = |member: &&Member| match member.kind {
             kind if kind.is_base() => member.bits().start + padded(member),
             _ if is_microsoft => round_up(member.bits().end, bits(self.align)),
             _ => member.bits().end,
         };
-        let tight: u64 = in_front.iter().map(|member| member.bits().end).max().unwrap_or(0);
-        let loose: u64 = in_front.iter().map(padded_end).max().unwrap_or(0);
+        let tight = in_front.iter().map(|member| member.bits().end).max().unwrap_or(0);
+        let loose = in_front.iter().map(padded_end).max().unwrap_or(0);
         let Some(first) = self.first_data() else { return tight };
-        let leads_to_first =
-            |start: &u64| Cursor::at(*start).start_of(self.shape(first), self.bit_rule()) == first.bits().start;
-        let guesses: [u64; 2] = if hopeful && !is_microsoft { [tight, loose] } else { [loose, tight] };
-        let has_fixtures: bool = !self.layout.members.iter().all(is_data);
-        guesses.into_iter().find(leads_to_first).unwrap_or(if has_fixtures { first.bits().start } else { 0 })
+        let leads_to_first = |start: &u64| {
+            Cursor::at(*start).start_of(self.shape(first), self.bit_rule()) == first.bits().start
+        };
+        let guesses = if hopeful && !is_microsoft { [tight, loose] } else { [loose, tight] };
+        let has_fixtures = !self.layout.members.iter().all(is_data);
+        guesses.into_iter().find(leads_to_first).unwrap_or(if has_fixtures {
+            first.bits().start
+        } else {
+            0
+        })
     }
 
     /// Whether the layout leaves open if a base's tail padding can be reused.
@@ -167,10 +192,11 @@ impl<'a> Recipe<'a> {
     /// The record for the search, with these members in place of its own.
     pub fn side(&self, members: &[Option<&Member>], hopeful: bool) -> Side {
         let padding_to = |align: u64| Shape { bits: 0, align: bits(align), unit: 0 };
-        let mut ending: Vec<Shape> = Vec::from_iter(self.pinned.map(|member| self.shape(member)));
+        let mut ending = Vec::from_iter(self.pinned.map(|member| self.shape(member)));
         if has_microsoft_classes(self.target) {
             // MSVC pads the rest of the class before its virtual bases.
-            let rest = self.layout.members.iter().filter(|member| member.kind != MemberKind::VirtualBase);
+            let rest =
+                self.layout.members.iter().filter(|member| member.kind != MemberKind::VirtualBase);
             ending.extend(rest.map(|member| self.align_of(member)).max().map(padding_to));
         }
         ending.extend(self.fixtures().1.into_iter().map(|member| self.shape(member)));
@@ -184,17 +210,19 @@ impl<'a> Recipe<'a> {
     }
 
     fn gives_the_measured_layout(&self) -> bool {
-        let mut cursor: Cursor = Cursor::at(self.start(true));
-        let mut data = self.movable.iter().chain(&self.pinned).filter(|member| !is_empty_object(member));
+        let mut cursor = Cursor::at(self.start(true));
+        let mut data =
+            self.movable.iter().chain(&self.pinned).filter(|member| !is_empty_object(member));
         let is_in_place = |member: &&Member| {
-            let start: u64 = cursor.start_of(self.shape(member), self.bit_rule());
+            let start = cursor.start_of(self.shape(member), self.bit_rule());
             cursor = cursor.after(self.shape(member), start, self.bit_rule());
             start == member.bits().start
         };
         // MSVC's virtual bases follow rules of their own, which are left to the compiler.
         let ends_right = || {
             let own: Vec<Option<&Member>> = self.movable.iter().copied().map(Some).collect();
-            !self.fixtures().1.is_empty() || self.side(&own, true).size(0..own.len()) == bits(self.layout.size)
+            !self.fixtures().1.is_empty()
+                || self.side(&own, true).size(0..own.len()) == bits(self.layout.size)
         };
         self.natural_align() <= self.align && data.all(is_in_place) && ends_right()
     }

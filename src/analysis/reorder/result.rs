@@ -13,7 +13,8 @@ pub struct Reordering {
     pub targets: Vec<String>,
     /// The number of structs and classes that were examined.
     pub examined: usize,
-    /// One for each type that can shrink and each target that has it. The type that saves most comes first.
+    /// One for each type that can shrink and each target that has it. The type that saves most
+    /// comes first.
     pub suggestions: Vec<Suggestion>,
     /// The types for which nothing could be proved.
     pub declined: Vec<Declined>,
@@ -37,7 +38,8 @@ pub struct Suggestion {
     pub name: String,
     /// The target.
     pub target: String,
-    /// The type's place when types are ranked by the bytes that they save on all targets together, from 1.
+    /// The type's place when types are ranked by the bytes that they save on all targets together,
+    /// from 1.
     pub rank: usize,
     /// The file that declares it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,7 +53,8 @@ pub struct Suggestion {
     pub best_size: u64,
     /// The evidence for `best_size`.
     pub evidence: Evidence,
-    /// Whether the search ruled out any smaller order. It gives up on some records with many awkward members.
+    /// Whether the search ruled out any smaller order. It gives up on some records with many
+    /// awkward members.
     pub smallest: bool,
     /// The data members in their new order.
     pub order: Vec<String>,
@@ -66,7 +69,8 @@ pub struct Suggestion {
     pub notes: Vec<String>,
 }
 
-/// The room that one object takes from one allocator: its footprint, or its usable size where that is all there is.
+/// The room that one object takes from one allocator: its footprint, or its usable size where that
+/// is all there is.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct HeapSaving {
     /// The allocator's name.

@@ -14,9 +14,9 @@ const MOST_MEMBERS: usize = 400;
 /// The best order found, and whether no better one exists.
 pub(super) fn smallest(problem: &Problem) -> (Vec<usize>, bool) {
     let declared: Vec<usize> = (0..problem.class_of.len()).collect();
-    let limits: Vec<u64> = problem.sizes(&declared);
-    let start: Vec<Lane> = problem.start();
-    let mut search: Search = Search {
+    let limits = problem.sizes(&declared);
+    let start = problem.start();
+    let mut search = Search {
         problem,
         pools: problem.pools(declared.iter().copied()),
         best_total: limits.iter().sum(),
@@ -30,7 +30,8 @@ pub(super) fn smallest(problem: &Problem) -> (Vec<usize>, bool) {
     if search.best_total > floor {
         search.offer(fill(problem, start.clone(), search.pools.clone()));
     }
-    let is_settled: bool = search.best_total == floor || (search.best.len() <= MOST_MEMBERS && search.descend(&start));
+    let is_settled =
+        search.best_total == floor || (search.best.len() <= MOST_MEMBERS && search.descend(&start));
     (search.best, is_settled)
 }
 
@@ -38,16 +39,21 @@ fn preference(problem: &Problem, lanes: &[Lane], class: usize) -> (u64, Reverse<
     (problem.waste(lanes, class), Reverse(problem.bulk(class)))
 }
 
-/// Empties the pools greedily: always the member that leaves the least hole, and of those the bulkiest.
-pub(super) fn fill(problem: &Problem, mut lanes: Vec<Lane>, mut pools: Vec<Vec<usize>>) -> Vec<usize> {
+/// Empties the pools greedily: always the member that leaves the least hole, and of those the
+/// bulkiest.
+pub(super) fn fill(
+    problem: &Problem,
+    mut lanes: Vec<Lane>,
+    mut pools: Vec<Vec<usize>>,
+) -> Vec<usize> {
     let mut open: Vec<usize> = (0..pools.len()).filter(|class| !pools[*class].is_empty()).collect();
     open.sort_by_cached_key(|class| Reverse(problem.bulk(*class)));
-    let mut order: Vec<usize> = Vec::new();
+    let mut order = Vec::new();
     while !open.is_empty() {
         let waste = |index: &usize| problem.waste(&lanes, open[*index]);
         let flush: Option<usize> = (0..open.len()).find(|index| waste(index) == 0);
-        let index: usize = flush.or_else(|| (0..open.len()).min_by_key(waste)).unwrap_or(0);
-        let class: usize = open[index];
+        let index = flush.or_else(|| (0..open.len()).min_by_key(waste)).unwrap_or(0);
+        let class = open[index];
         problem.place(&mut lanes, class);
         order.extend(pools[class].pop());
         if pools[class].is_empty() {
@@ -71,33 +77,38 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn offer(&mut self, order: Vec<usize>) {
-        let sizes: Vec<u64> = self.problem.sizes(&order);
+        let sizes = self.problem.sizes(&order);
         let total: u64 = sizes.iter().sum();
-        if total < self.best_total && sizes.iter().zip(&self.limits).all(|(size, limit)| size <= limit) {
+        if total < self.best_total
+            && sizes.iter().zip(&self.limits).all(|(size, limit)| size <= limit)
+        {
             (self.best, self.best_total) = (order, total);
         }
     }
 
     /// Tries every way to go on that could beat the best. False when the budget ran out.
     fn descend(&mut self, lanes: &[Lane]) -> bool {
-        let problem: &Problem = self.problem;
+        let problem = self.problem;
         let bound: u64 = problem.bounds(lanes).sum();
         if bound >= self.best_total
             || !problem.can_meet(lanes, &self.limits)
-            || !self.seen.insert((self.pools.iter().map(|pool| pool.len() as u16).collect(), lanes.to_vec()))
+            || !self
+                .seen
+                .insert((self.pools.iter().map(|pool| pool.len() as u16).collect(), lanes.to_vec()))
         {
             return true;
         }
         let Some(budget) = self.budget.checked_sub(problem.classes) else { return false };
         self.budget = budget;
-        let mut classes: Vec<usize> = (0..problem.classes).filter(|class| !self.pools[*class].is_empty()).collect();
+        let mut classes: Vec<usize> =
+            (0..problem.classes).filter(|class| !self.pools[*class].is_empty()).collect();
         if classes.is_empty() {
             self.offer(self.placed.clone());
         }
         classes.sort_by_cached_key(|class| preference(problem, lanes, *class));
         for class in classes {
             self.placed.extend(self.pools[class].pop());
-            let is_complete: bool = self.descend(&problem.after(lanes, class));
+            let is_complete = self.descend(&problem.after(lanes, class));
             self.pools[class].extend(self.placed.pop());
             if !is_complete || bound >= self.best_total {
                 return is_complete;

@@ -6,10 +6,17 @@ use super::smallest::smallest;
 use crate::analysis::placement::{BitRule, Shape};
 
 fn side(members: impl IntoIterator<Item = (u64, u64)>) -> Side {
-    let shapes: Vec<_> =
-        members.into_iter().map(|(size, align)| Some(Shape { bits: size * 8, align: align * 8, unit: 0 })).collect();
+    let shapes: Vec<_> = members
+        .into_iter()
+        .map(|(size, align)| Some(Shape { bits: size * 8, align: align * 8, unit: 0 }))
+        .collect();
     let align = shapes.iter().flatten().map(|shape| shape.align).max().unwrap();
-    Side { shapes, rule: BitRule::WithinUnit, start: 0, ending: vec![Shape { bits: 0, align, unit: 0 }] }
+    Side {
+        shapes,
+        rule: BitRule::WithinUnit,
+        start: 0,
+        ending: vec![Shape { bits: 0, align, unit: 0 }],
+    }
 }
 
 fn solve(sides: &[Side]) -> (Vec<usize>, bool) {
@@ -29,7 +36,10 @@ fn ten_thousand_members_lose_every_hole() {
         .map(|_| (1 << random.u64(0..4), random.u64(1..4)))
         .map(|(align, count)| (align * count, align))
         .collect();
-    let sides = [side(members.iter().copied()), side(members.iter().map(|(size, align)| (*size, *align.min(&4))))];
+    let sides = [
+        side(members.iter().copied()),
+        side(members.iter().map(|(size, align)| (*size, *align.min(&4)))),
+    ];
     let (order, is_settled) = solve(&sides);
     let used: u64 = members.iter().map(|(size, _)| size).sum();
     assert!(is_settled);
@@ -47,7 +57,9 @@ fn one_stray_member_in_a_long_record_is_all_that_moves() {
 #[test]
 fn the_search_owns_up_when_it_cannot_settle() {
     let mut random = fastrand::Rng::with_seed(3);
-    let sides = [side((0..1_000).map(|index| if index % 2 == 0 { (random.u64(1..9), 64) } else { (1, 1) }))];
+    let sides = [side(
+        (0..1_000).map(|index| if index % 2 == 0 { (random.u64(1..9), 64) } else { (1, 1) }),
+    )];
     let (order, is_settled) = solve(&sides);
     assert!(!is_settled && sides[0].size(order.into_iter()) <= sides[0].size(0..1_000));
 }

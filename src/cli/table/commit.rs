@@ -14,7 +14,8 @@ pub struct Replacement {
     pub new: String,
 }
 
-/// Waits until no other update is writing to `folder`, where the system can lock one. Dropping the result unlocks.
+/// Waits until no other update is writing to `folder`, where the system can lock one. Dropping the
+/// result unlocks.
 pub fn take_turn(folder: &Path, create: bool) -> Result<Option<File>> {
     if create {
         std::fs::create_dir_all(folder).map_err(Error::io("make the folder", folder.display()))?;
@@ -22,12 +23,15 @@ pub fn take_turn(folder: &Path, create: bool) -> Result<Option<File>> {
     Ok(File::open(folder.join(".")).ok().filter(|handle| handle.lock().is_ok()))
 }
 
-/// No file is touched until every new one is whole on the disk, and each is then replaced in one step.
+/// No file is touched until every new one is whole on the disk, and each is then replaced in one
+/// step.
 pub fn replace_all(files: &[Replacement]) -> Result<()> {
-    let failed = |file: &Replacement, cause: std::io::Error| Error::io("write", file.path.display())(cause);
-    let staged: Vec<TempPath> =
-        (files.iter().map(|file| stage(&file.path, &file.new).map_err(|cause| failed(file, cause))))
-            .collect::<Result<_>>()?;
+    let failed =
+        |file: &Replacement, cause: std::io::Error| Error::io("write", file.path.display())(cause);
+    let staged: Vec<TempPath> = (files
+        .iter()
+        .map(|file| stage(&file.path, &file.new).map_err(|cause| failed(file, cause))))
+    .collect::<Result<_>>()?;
     for (done, (file, new)) in files.iter().zip(staged).enumerate() {
         if let Err(failure) = new.persist(&file.path) {
             // The first failure is the one to report.
@@ -40,7 +44,8 @@ pub fn replace_all(files: &[Replacement]) -> Result<()> {
 
 fn stage(path: &Path, text: &str) -> std::io::Result<TempPath> {
     // Made as any file is, since a temporary file's own mode would hide the table from other users.
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
+    let mut file = tempfile::Builder::new()
+        .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
     if let Ok(old) = path.metadata() {
         file.as_file().set_permissions(old.permissions())?;
     }

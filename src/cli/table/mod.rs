@@ -8,8 +8,8 @@ use std::path::PathBuf;
 
 use layoutprobe::config::manifest::{self, Manifest};
 use layoutprobe::report::findings::{self, Overview};
-use layoutprobe::tables::{self, Check, Store, Table};
-use layoutprobe::{Error, Report, Request, Result, Source};
+use layoutprobe::tables::{self, Store, Table};
+use layoutprobe::{Error, Request, Result, Source};
 
 use self::verdict::Verdict;
 use super::inputs::{Allocators, Execution, Inputs};
@@ -24,7 +24,8 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Write a first layoutprobe.toml, for these files or for the headers in this folder and in include/
+    /// Write a first layoutprobe.toml, for these files or for the headers in this folder and in
+    /// include/
     Init {
         #[command(flatten)]
         allocators: Allocators,
@@ -60,14 +61,14 @@ struct Selection {
 
 impl Selection {
     fn open(&self) -> Result<(Manifest, Request)> {
-        let manifest: Manifest = Manifest::find(self.execution.manifest.as_deref())?;
-        let mut request: Request = manifest.request(self.compile_commands.as_deref())?;
+        let manifest = Manifest::find(self.execution.manifest.as_deref())?;
+        let mut request = manifest.request(self.compile_commands.as_deref())?;
         request.targets = manifest.select(&self.execution.targets)?;
         let Request { runner, no_run, cache, deadline, .. } = self.execution.request()?;
         for target in &mut request.targets {
             target.sysroot = self.execution.sysroot.clone().or(target.sysroot.take());
         }
-        let no_run: bool = no_run || (request.no_run && runner.is_none());
+        let no_run = no_run || (request.no_run && runner.is_none());
         Ok((manifest, Request { runner, no_run, cache, deadline, ..request }))
     }
 }
@@ -78,23 +79,26 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         Action::Update(selection) => update(&selection),
         Action::Check { selection, verdict } => {
             let (manifest, request) = selection.open()?;
-            let check: Check =
-                progress::watch(request, &selection.execution, |request| tables::check(&manifest, request))?;
+            let check = progress::watch(request, &selection.execution, |request| {
+                tables::check(&manifest, request)
+            })?;
             verdict.show(&check, findings::check_text, !check.findings.is_empty(), &check.errors)
         }
-        Action::Render { manifest } => save(&Store::of(&Manifest::find(manifest.as_deref())?)?, Vec::new()),
+        Action::Render { manifest } => {
+            save(&Store::of(&Manifest::find(manifest.as_deref())?)?, Vec::new())
+        }
     }
 }
 
 fn init(inputs: &Inputs, allocators: Allocators) -> Result<Outcome> {
-    let execution: &Execution = &inputs.execution;
+    let execution = &inputs.execution;
     if execution.sysroot.is_some() || execution.runner.is_some() {
-        let advice: &str =
-            "leave out --sysroot and --runner, and put them in a [target.NAME] section of the new manifest";
+        let advice = "leave out --sysroot and --runner, and put them in a [target.NAME] section \
+            of the new manifest";
         return Err(Error::Input(advice.to_owned()));
     }
-    let path: PathBuf = execution.manifest.clone().unwrap_or_else(|| manifest::FILE_NAME.into());
-    let mut request: Request = Request {
+    let path = execution.manifest.clone().unwrap_or_else(|| manifest::FILE_NAME.into());
+    let mut request = Request {
         allocators: allocators.names,
         targets: execution.targets.iter().map(|name| name.parse()).collect::<Result<_>>()?,
         no_run: execution.no_run,
@@ -104,22 +108,31 @@ fn init(inputs: &Inputs, allocators: Allocators) -> Result<Outcome> {
         request.sources = headers_here();
         request.builtin = request.sources.is_empty();
     }
-    let text: String = manifest::starter(&request, inputs.compile_commands.as_deref(), &path)?;
+    let text = manifest::starter(&request, inputs.compile_commands.as_deref(), &path)?;
     Manifest::parse(&text, &path)?;
     match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
-            return Err(Error::Input(format!("{} already exists, and stays as it is", path.display())));
+            return Err(Error::Input(format!(
+                "{} already exists, and stays as it is",
+                path.display()
+            )));
         }
         result => result.map_err(Error::io("write", path.display()))?,
     }
-    Destination::default().write(&format!("Wrote {}. Next: `layoutprobe table update`.\n", path.display()))?;
+    Destination::default()
+        .write(&format!("Wrote {}. Next: `layoutprobe table update`.\n", path.display()))?;
     Ok(Outcome::Done)
 }
 
-/// The options as they were typed: the manifest that `Inputs::request` would read does not exist yet.
+/// The options as they were typed: the manifest that `Inputs::request` would read does not exist
+/// yet.
 fn manifest_part(inputs: &Inputs) -> Result<Request> {
     Ok(Request {
-        sources: inputs.files.iter().map(|path| Source::from_argument(path)).collect::<Result<_>>()?,
+        sources: inputs
+            .files
+            .iter()
+            .map(|path| Source::from_argument(path))
+            .collect::<Result<_>>()?,
         types: inputs.types.clone(),
         all: inputs.all,
         builtin: inputs.builtin,
@@ -133,27 +146,34 @@ fn manifest_part(inputs: &Inputs) -> Result<Request> {
 
 fn headers_here() -> Vec<Source> {
     let entries = [".", "include"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-    paths
-        .retain(|path| path.extension().is_some_and(|end| ["h", "hh", "hpp", "hxx"].iter().any(|known| end == *known)));
+    let mut paths: Vec<PathBuf> =
+        entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|end| ["h", "hh", "hpp", "hxx"].iter().any(|known| end == *known))
+    });
     paths.sort();
     paths.into_iter().map(Source::file).collect()
 }
 
 fn update(selection: &Selection) -> Result<Outcome> {
     let (manifest, request) = selection.open()?;
-    let store: Store = Store::of(&manifest)?;
-    let report: Report = progress::watch(request, &selection.execution, layoutprobe::measure)?;
+    let store = Store::of(&manifest)?;
+    let report = progress::watch(request, &selection.execution, layoutprobe::measure)?;
     if output::failures(&report.errors) == Outcome::Failed {
-        let advice: &str = "no table was written; --target updates only the targets that it names";
+        let advice = "no table was written; --target updates only the targets that it names";
         return Err(Error::Input(advice.to_owned()));
     }
-    let fresh: Vec<Table> = report.targets.into_iter().map(|target| Table::new(target, &manifest.root)).collect();
+    let fresh: Vec<Table> =
+        report.targets.into_iter().map(|target| Table::new(target, &manifest.root)).collect();
     for table in &fresh {
         if let Some((name, reason)) = table.skipped.first_key_value() {
-            let more: usize = table.skipped.len() - 1;
-            let more: String = if more > 0 { format!(", and {more} more") } else { String::new() };
-            output::say(&format!("note: {}: not measured, so not guarded: {name} ({reason}){more}", table.target));
+            let more = table.skipped.len() - 1;
+            let more = if more > 0 { format!(", and {more} more") } else { String::new() };
+            output::say(&format!(
+                "note: {}: not measured, so not guarded: {name} ({reason}){more}",
+                table.target
+            ));
         }
     }
     save(&store, fresh)
@@ -161,20 +181,26 @@ fn update(selection: &Selection) -> Result<Outcome> {
 
 /// Writes the fresh tables, and the overviews of those and the stored ones.
 fn save(store: &Store, fresh: Vec<Table>) -> Result<Outcome> {
-    let _turn: Option<std::fs::File> = commit::take_turn(&store.folder, !fresh.is_empty())?;
-    let mut files: Vec<commit::Replacement> = Vec::new();
+    let _turn = commit::take_turn(&store.folder, !fresh.is_empty())?;
+    let mut files = Vec::new();
     for table in &fresh {
-        let old: Option<String> = store.may_replace_table(&table.target)?;
-        files.push(commit::Replacement { path: store.path(&table.target), old, new: table.to_json() });
+        let old = store.may_replace_table(&table.target)?;
+        files.push(commit::Replacement {
+            path: store.path(&table.target),
+            old,
+            new: table.to_json(),
+        });
     }
-    let tables: Vec<Table> = store.complete(fresh)?;
+    let tables = store.complete(fresh)?;
     if tables.is_empty() {
         let folder = store.folder.display();
-        return Err(Error::Input(format!("{folder} holds no tables: `layoutprobe table update` writes them")));
+        return Err(Error::Input(format!(
+            "{folder} holds no tables: `layoutprobe table update` writes them"
+        )));
     }
     for overview in Overview::ALL {
-        let path: PathBuf = store.folder.join(overview.file_name);
-        let old: Option<String> = Store::may_replace(&path, overview.is_ours)?;
+        let path = store.folder.join(overview.file_name);
+        let old = Store::may_replace(&path, overview.is_ours)?;
         files.push(commit::Replacement { path, old, new: (overview.render)(&tables) });
     }
     files.retain(|file| file.old.as_ref() != Some(&file.new));
@@ -185,8 +211,9 @@ fn save(store: &Store, fresh: Vec<Table>) -> Result<Outcome> {
             stray.display()
         ));
     }
-    let written: String = files.iter().map(|file| format!("Wrote {}\n", file.path.display())).collect();
-    let unchanged: String = format!("The tables in {} are up to date.\n", store.folder.display());
+    let written: String =
+        files.iter().map(|file| format!("Wrote {}\n", file.path.display())).collect();
+    let unchanged = format!("The tables in {} are up to date.\n", store.folder.display());
     Destination::default().write(if files.is_empty() { &unchanged } else { &written })?;
     Ok(Outcome::Done)
 }

@@ -29,7 +29,13 @@ pub struct Verdict {
 
 impl Verdict {
     /// Writes a result, and gives its outcome. A failed target outweighs a difference.
-    pub fn show<T>(&self, result: &T, text: fn(&T) -> String, differs: bool, errors: &[Failure]) -> Result<Outcome>
+    pub fn show<T>(
+        &self,
+        result: &T,
+        text: fn(&T) -> String,
+        differs: bool,
+        errors: &[Failure],
+    ) -> Result<Outcome>
     where
         T: Annotated + serde::Serialize,
     {
@@ -48,6 +54,6 @@ impl Verdict {
 
 /// The top of the repository that holds the current folder, or else that folder.
 fn checkout() -> PathBuf {
-    let here: PathBuf = PathBuf::from(".").canonicalize().unwrap_or_default();
+    let here = PathBuf::from(".").canonicalize().unwrap_or_default();
     here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned()
 }

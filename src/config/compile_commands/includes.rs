@@ -43,16 +43,31 @@ impl IncludeGraph {
     }
 
     fn includes(&mut self, file: &Path) -> Rc<[Include]> {
-        let read = || read_text(file, limits::SOURCE_BYTES).unwrap_or_default().lines().filter_map(include).collect();
+        let read = || {
+            read_text(file, limits::SOURCE_BYTES)
+                .unwrap_or_default()
+                .lines()
+                .filter_map(include)
+                .collect()
+        };
         self.lines.entry(file.to_owned()).or_insert_with(read).clone()
     }
 
-    fn resolve(&mut self, include: &Include, beside: &Path, search: &SearchPath) -> Option<PathBuf> {
+    fn resolve(
+        &mut self,
+        include: &Include,
+        beside: &Path,
+        search: &SearchPath,
+    ) -> Option<PathBuf> {
         let quoted = std::iter::once(beside).chain(search.quoted.iter().map(PathBuf::as_path));
-        quoted.filter(|_| include.is_quoted).chain(search.angled.iter().map(PathBuf::as_path)).find_map(|folder| {
-            let real = |path: &PathBuf| path.is_file().then(|| path.canonicalize().ok()).flatten();
-            self.real_paths.entry(folder.join(&include.name)).or_insert_with_key(real).clone()
-        })
+        quoted
+            .filter(|_| include.is_quoted)
+            .chain(search.angled.iter().map(PathBuf::as_path))
+            .find_map(|folder| {
+                let real =
+                    |path: &PathBuf| path.is_file().then(|| path.canonicalize().ok()).flatten();
+                self.real_paths.entry(folder.join(&include.name)).or_insert_with_key(real).clone()
+            })
     }
 }
 
@@ -60,22 +75,27 @@ impl Search<'_> {
     /// Whether `source` includes the header, directly or not. After one yes, the search is spent.
     pub fn reaches(&mut self, source: &Path, flags: &[String]) -> bool {
         let values = |option: &'static str| values(flags, option);
-        let search: SearchPath = SearchPath {
+        let search = SearchPath {
             quoted: values("-iquote").collect(),
             angled: ["-I", "-isystem", "-idirafter"].into_iter().flat_map(values).collect(),
         };
-        let forced = values("-include")
-            .filter_map(|name| self.graph.resolve(&Include { name, is_quoted: true }, source.parent()?, &search));
+        let forced = values("-include").filter_map(|name| {
+            self.graph.resolve(&Include { name, is_quoted: true }, source.parent()?, &search)
+        });
         let mut pending: Vec<PathBuf> = forced.chain([source.to_owned()]).collect();
-        let seen: &mut FxHashSet<PathBuf> = self.dead_ends.entry(search.clone()).or_default();
+        let seen = self.dead_ends.entry(search.clone()).or_default();
         while let Some(file) = pending.pop() {
             if file == self.header {
                 return true;
             }
             if file.is_file() && seen.insert(file.clone()) {
-                let beside: &Path = file.parent().unwrap_or(&file);
-                let includes: Rc<[Include]> = self.graph.includes(&file);
-                pending.extend(includes.iter().filter_map(|include| self.graph.resolve(include, beside, &search)));
+                let beside = file.parent().unwrap_or(&file);
+                let includes = self.graph.includes(&file);
+                pending.extend(
+                    includes
+                        .iter()
+                        .filter_map(|include| self.graph.resolve(include, beside, &search)),
+                );
             }
         }
         false
@@ -91,9 +111,11 @@ fn values<'a>(flags: &'a [String], option: &'a str) -> impl Iterator<Item = Path
 }
 
 fn include(line: &str) -> Option<Include> {
-    let directive: &str = line.trim_start().strip_prefix('#')?.trim_start();
-    let operand: &str = ["include_next", "include", "import"].iter().find_map(|word| directive.strip_prefix(word))?;
-    let operand: &str = operand.trim_start();
+    let directive = line.trim_start().strip_prefix('#')?.trim_start();
+    let operand = ["include_next", "include", "import"]
+        .iter()
+        .find_map(|word| directive.strip_prefix(word))?;
+    let operand = operand.trim_start();
     let (name, _) = operand.strip_prefix(['"', '<'])?.split_once(['"', '>'])?;
     Some(Include { name: PathBuf::from(name), is_quoted: operand.starts_with('"') })
 }

@@ -4,7 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-/// Options whose value is a path, joined to them or in the next word. None is the start of a later one.
+/// Options whose value is a path, joined to them or in the next word. None is the start of a later
+/// one.
 const PATH_OPTIONS: &[&str] = &[
     "-I",
     "-F",
@@ -51,14 +52,22 @@ pub(in crate::config) fn absolute_flags(flags: &[String], folder: &Path) -> Vec<
 }
 
 /// The flags, with `change` applied to each relative path that counts from `folder`.
-pub(in crate::config) fn map_flags(flags: &[String], folder: &Path, change: impl Fn(&Path) -> String) -> Vec<String> {
+pub(in crate::config) fn map_flags(
+    flags: &[String],
+    folder: &Path,
+    change: impl Fn(&Path) -> String,
+) -> Vec<String> {
     let value = |option: &str, value: &str| -> String {
         // `-I-` splits the search path, and `=` and `$SYSROOT` stand for the sysroot.
-        let is_path: bool = value != "-" && !value.starts_with('=') && !value.starts_with("$SYSROOT");
-        let is_here: bool = PATH_OPTIONS.contains(&option) || folder.join(value).is_file();
-        if is_path && is_here && Path::new(value).is_relative() { change(Path::new(value)) } else { value.to_owned() }
+        let is_path = value != "-" && !value.starts_with('=') && !value.starts_with("$SYSROOT");
+        let is_here = PATH_OPTIONS.contains(&option) || folder.join(value).is_file();
+        if is_path && is_here && Path::new(value).is_relative() {
+            change(Path::new(value))
+        } else {
+            value.to_owned()
+        }
     };
-    let mut pending: Option<&str> = None;
+    let mut pending = None;
     let map = |flag: &String| -> String {
         if flag == "-Xclang" {
             return flag.clone();
@@ -66,7 +75,10 @@ pub(in crate::config) fn map_flags(flags: &[String], folder: &Path, change: impl
         if let Some(option) = pending.take() {
             return value(option, flag);
         }
-        match PATH_OPTIONS.iter().chain(SEARCHED_OPTIONS).find_map(|option| Some((*option, flag.strip_prefix(option)?)))
+        match PATH_OPTIONS
+            .iter()
+            .chain(SEARCHED_OPTIONS)
+            .find_map(|option| Some((*option, flag.strip_prefix(option)?)))
         {
             Some((option, "")) => {
                 pending = Some(option);
@@ -79,9 +91,14 @@ pub(in crate::config) fn map_flags(flags: &[String], folder: &Path, change: impl
     flags.iter().map(map).collect()
 }
 
-/// A program or library: a bare name is left to the system's search, and a path counts from `folder`.
+/// A program or library: a bare name is left to the system's search, and a path counts from
+/// `folder`.
 pub(in crate::config) fn program(name: &str, folder: &Path) -> String {
-    if name.contains(std::path::is_separator) { text(&tidy(&folder.join(name))) } else { name.to_owned() }
+    if name.contains(std::path::is_separator) {
+        text(&tidy(&folder.join(name)))
+    } else {
+        name.to_owned()
+    }
 }
 
 /// The file of this name in `folder`, or the name itself if there is none.
@@ -91,30 +108,35 @@ pub(in crate::config) fn existing(name: &str, folder: &Path) -> String {
 
 /// The folder that holds `file`, as an absolute path without links.
 pub(in crate::config) fn folder_of(file: &Path) -> Result<PathBuf> {
-    let folder: &Path = file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder =
+        file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     folder.canonicalize().map_err(Error::io("open the folder", folder.display()))
 }
 
 /// The way from `folder`, which has no links, to the absolute `path`, written with `/`.
 pub fn relative(path: &Path, folder: &Path) -> String {
-    let path: PathBuf = match (folder_of(path), path.file_name()) {
+    let path = match (folder_of(path), path.file_name()) {
         (Ok(parent), Some(name)) => parent.join(name),
         _ => tidy(path),
     };
-    let shared: usize = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
     // A path that shares only the file system's root is no part of the project.
     if shared <= 1 && folder.components().count() > 1 {
         return text(&path);
     }
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let parts: Vec<String> = up.chain(path.components().skip(shared)).map(|part| text(part.as_ref())).collect();
+    let parts: Vec<String> =
+        up.chain(path.components().skip(shared)).map(|part| text(part.as_ref())).collect();
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }
 
 /// Drops each `.`, and resolves `..` as the file system does.
 fn tidy(path: &Path) -> PathBuf {
-    let climbs: bool = path.components().any(|part| part == Component::ParentDir);
-    climbs.then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.components().collect())
+    let climbs = path.components().any(|part| part == Component::ParentDir);
+    climbs
+        .then(|| path.canonicalize().ok())
+        .flatten()
+        .unwrap_or_else(|| path.components().collect())
 }
 
 fn text(path: &Path) -> String {

@@ -64,18 +64,23 @@ pub struct RuleDefinition {
 impl TargetDefinition {
     /// The target, with paths counted from `root`.
     pub fn target(&self, root: &Path) -> Result<Target> {
-        let mut target: Target = self.triple.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        let mut target: Target =
+            self.triple.as_deref().map(str::parse).transpose()?.unwrap_or_default();
         if self.compiler.is_some() && !target.compiler.is_empty() {
             return Err(Error::Input("both `triple` and `compiler` name a compiler".to_owned()));
         }
         match &self.compiler {
-            Some(CommandLine::Text(text)) if root.join(text).is_file() => target.compiler = vec![text.clone()],
+            Some(CommandLine::Text(text)) if root.join(text).is_file() => {
+                target.compiler = vec![text.clone()]
+            }
             Some(CommandLine::Text(text)) => target.compiler = Target::split_command(text)?,
             Some(CommandLine::Words(words)) => target.compiler.clone_from(words),
             None => {}
         }
         if target.triple.is_empty() && target.compiler.is_empty() {
-            return Err(Error::Input("this target needs a `triple` (`host` is one) or a `compiler`".to_owned()));
+            return Err(Error::Input(
+                "this target needs a `triple` (`host` is one) or a `compiler`".to_owned(),
+            ));
         }
         target.flags = paths::absolute_flags(&self.flags, root);
         target.sysroot = self.sysroot.as_ref().map(|sysroot| root.join(sysroot));
@@ -86,10 +91,11 @@ impl TargetDefinition {
 
 /// Makes a runner such as `tools/run {}` start the same script from any folder.
 fn anchor_runner(runner: &str, root: &Path) -> String {
-    let (program, rest): (&str, &str) = runner.split_at(runner.find(' ').unwrap_or(runner.len()));
+    let (program, rest) = runner.split_at(runner.find(' ').unwrap_or(runner.len()));
     if !root.join(program).is_file() {
         return runner.to_owned();
     }
-    let program: String = paths::program(program, root);
-    shlex::try_quote(&program).map_or_else(|_| runner.to_owned(), |quoted| format!("{quoted}{rest}"))
+    let program = paths::program(program, root);
+    shlex::try_quote(&program)
+        .map_or_else(|_| runner.to_owned(), |quoted| format!("{quoted}{rest}"))
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 use wildmatch::WildMatch;
 
-use self::document::{Document, TargetDefinition};
+use self::document::Document;
 pub use self::rule::Rule;
 pub use self::starter::starter;
 use super::compile_commands::{self, paths};
@@ -40,26 +40,30 @@ pub struct Manifest {
     lines: Vec<usize>,
 }
 
-/// Turns `--target` values into targets: a name that the manifest defines, else `TRIPLE[@COMPILER]`.
-/// With no `manifest` given, it is the nearest `layoutprobe.toml`, if there is one.
+/// Turns `--target` values into targets: a name that the manifest defines, else
+/// `TRIPLE[@COMPILER]`. With no `manifest` given, it is the nearest `layoutprobe.toml`, if there is
+/// one.
 pub fn resolve_targets(names: &[String], manifest: Option<&Path>) -> Result<Vec<Target>> {
-    let may_be_defined: bool = names.iter().any(|name| is_target_name(name));
-    let path: Option<PathBuf> = manifest.map(Path::to_owned).or_else(|| may_be_defined.then(nearest).flatten());
-    let manifest: Option<Manifest> = path.as_deref().map(Manifest::open).transpose()?;
-    let resolve =
-        |name: &String| manifest.as_ref().and_then(|found| found.defined(name)).unwrap_or_else(|| name.parse());
+    let may_be_defined = names.iter().any(|name| is_target_name(name));
+    let path = manifest.map(Path::to_owned).or_else(|| may_be_defined.then(nearest).flatten());
+    let manifest = path.as_deref().map(Manifest::open).transpose()?;
+    let resolve = |name: &String| {
+        manifest.as_ref().and_then(|found| found.defined(name)).unwrap_or_else(|| name.parse())
+    };
     names.iter().map(resolve).collect()
 }
 
 fn is_target_name(name: &str) -> bool {
-    name != "host" && !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
+    name != "host"
+        && !name.is_empty()
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
 }
 
-/// A manifest names programs to run, so the search never climbs out of a repository or into the temporary folder,
-/// where anyone may have left one.
+/// A manifest names programs to run, so the search never climbs out of a repository or into the
+/// temporary folder, where anyone may have left one.
 fn nearest() -> Option<PathBuf> {
-    let shared: Option<PathBuf> = std::env::temp_dir().canonicalize().ok();
-    let mut relative: PathBuf = PathBuf::new();
+    let shared = std::env::temp_dir().canonicalize().ok();
+    let mut relative = PathBuf::new();
     for (level, folder) in std::env::current_dir().ok()?.ancestors().enumerate() {
         if level > 0 && shared.as_deref() == Some(folder) {
             break;
@@ -78,33 +82,45 @@ fn nearest() -> Option<PathBuf> {
 impl Manifest {
     /// Opens the manifest at `path`, or the nearest one.
     pub fn find(path: Option<&Path>) -> Result<Manifest> {
-        let missing =
-            || Error::Input(format!("no {FILE_NAME} here or above: `layoutprobe table init FILE` writes one"));
+        let missing = || {
+            Error::Input(format!(
+                "no {FILE_NAME} here or above: `layoutprobe table init FILE` writes one"
+            ))
+        };
         Manifest::open(&path.map(Path::to_owned).or_else(nearest).ok_or_else(missing)?)
     }
 
     /// Opens a manifest, or the one in a folder.
     pub fn open(path: &Path) -> Result<Manifest> {
-        let path: PathBuf = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
         Manifest::parse(&read_text(&path, limits::SOURCE_BYTES)?, &path)
     }
 
     /// Reads `text` as if it lay at `path`.
     pub fn parse(text: &str, path: &Path) -> Result<Manifest> {
-        let mut manifest: Manifest = Manifest {
+        let mut manifest = Manifest {
             path: path.to_owned(),
             root: paths::folder_of(path)?,
             targets: Vec::new(),
             rules: Vec::new(),
             document: Document::default(),
-            lines: std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
+            lines: std::iter::once(0)
+                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect(),
         };
-        manifest.document = toml::from_str(text).map_err(|cause| manifest.syntax_error(text, &cause))?;
-        if let Some(name) = manifest.document.target.keys().find(|name| !is_target_name(name.get_ref())) {
-            return Err(manifest.error(name, "a target's name is made of letters, digits and -_.+ and is not `host`"));
+        manifest.document =
+            toml::from_str(text).map_err(|cause| manifest.syntax_error(text, &cause))?;
+        if let Some(name) =
+            manifest.document.target.keys().find(|name| !is_target_name(name.get_ref()))
+        {
+            return Err(manifest.error(
+                name,
+                "a target's name is made of letters, digits and -_.+ and is not `host`",
+            ));
         }
         manifest.targets = manifest.listed_targets()?;
-        manifest.rules = manifest.document.rule.iter().map(|rule| manifest.rule(rule)).collect::<Result<_>>()?;
+        manifest.rules =
+            manifest.document.rule.iter().map(|rule| manifest.rule(rule)).collect::<Result<_>>()?;
         Ok(manifest)
     }
 
@@ -126,23 +142,32 @@ impl Manifest {
             .collect())
     }
 
-    /// The measurement behind the tables of all targets. `database` stands in for the manifest's `compile_commands`.
+    /// The measurement behind the tables of all targets. `database` stands in for the manifest's
+    /// `compile_commands`.
     pub fn request(&self, database: Option<&Path>) -> Result<Request> {
-        let document: &Document = &self.document;
+        let document = &self.document;
         if document.files.is_empty() && document.types.is_empty() && !document.builtin {
             let path = self.path.display();
             return Err(Error::Input(format!(
                 "{path} names nothing to measure: give it `files`, `types` or `builtin`"
             )));
         }
-        let mut request: Request = Request {
+        let mut request = Request {
             types: document.types.clone(),
             all: document.all,
             builtin: document.builtin,
             targets: self.targets.clone(),
             flags: paths::absolute_flags(&document.flags, &self.root),
-            includes: document.includes.iter().map(|header| paths::existing(header, &self.root)).collect(),
-            language: document.language.as_ref().map(|name| self.at(name, name.get_ref().parse())).transpose()?,
+            includes: document
+                .includes
+                .iter()
+                .map(|header| paths::existing(header, &self.root))
+                .collect(),
+            language: document
+                .language
+                .as_ref()
+                .map(|name| self.at(name, name.get_ref().parse()))
+                .transpose()?,
             encoding: document.encoding.clone(),
             heap: !document.allocators.is_empty(),
             allocators: (document.allocators.iter().filter(|name| *name != SYSTEM_ALLOCATOR))
@@ -154,9 +179,11 @@ impl Manifest {
             ..Request::default()
         };
         for pattern in &document.files {
-            request.sources.extend(self.at(pattern, self.files(pattern.get_ref()))?.into_iter().map(Source::file));
+            request.sources.extend(
+                self.at(pattern, self.files(pattern.get_ref()))?.into_iter().map(Source::file),
+            );
         }
-        let own: Option<PathBuf> = document.compile_commands.as_deref().map(|path| self.beside(path));
+        let own = document.compile_commands.as_deref().map(|path| self.beside(path));
         if let Some(path) = database.or(own.as_deref()) {
             compile_commands::apply(path, &mut request)?;
         }
@@ -169,15 +196,17 @@ impl Manifest {
 
     /// The files that an entry of `files` names. The last part of it may hold `*` and `?`.
     fn files(&self, pattern: &str) -> Result<Vec<PathBuf>> {
-        let path: PathBuf = self.beside(Path::new(pattern));
-        let name: &str = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let path = self.beside(Path::new(pattern));
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         if path.exists() || !name.contains(['*', '?']) {
             path.metadata().map_err(Error::io("read", path.display()))?;
             return Ok(vec![path]);
         }
-        let glob: WildMatch = WildMatch::new(name);
-        let mut found: Vec<PathBuf> = Vec::new();
-        for entry in paths::folder_of(&path)?.read_dir().map_err(Error::io("list", path.display()))? {
+        let glob = WildMatch::new(name);
+        let mut found = Vec::new();
+        for entry in
+            paths::folder_of(&path)?.read_dir().map_err(Error::io("list", path.display()))?
+        {
             let name = entry.map_err(Error::io("list", path.display()))?.file_name();
             if name.to_str().is_some_and(|name| !name.starts_with('.') && glob.matches(name)) {
                 found.push(path.with_file_name(name));
@@ -185,17 +214,23 @@ impl Manifest {
         }
         found.retain(|path| path.is_file());
         found.sort();
-        if found.is_empty() { Err(Error::Input(format!("no file matches `{pattern}`"))) } else { Ok(found) }
+        if found.is_empty() {
+            Err(Error::Input(format!("no file matches `{pattern}`")))
+        } else {
+            Ok(found)
+        }
     }
 
     fn listed_targets(&self) -> Result<Vec<Target>> {
         let mut defined: Vec<&Spanned<String>> = self.document.target.keys().collect();
         defined.sort_by_key(|name| name.span().start);
         // Every definition must be sound, listed or not.
-        let defined: Vec<Target> =
-            defined.iter().filter_map(|name| self.defined(name.get_ref())).collect::<Result<_>>()?;
+        let defined: Vec<Target> = defined
+            .iter()
+            .filter_map(|name| self.defined(name.get_ref()))
+            .collect::<Result<_>>()?;
         let Some(names) = &self.document.targets else {
-            let host: Target = Target { name: Some("host".to_owned()), ..Target::host() };
+            let host = Target { name: Some("host".to_owned()), ..Target::host() };
             return Ok(if defined.is_empty() { vec![host] } else { defined });
         };
         if names.get_ref().is_empty() {
@@ -206,7 +241,10 @@ impl Manifest {
             if targets.iter().any(|target| target.name.as_ref() == Some(name.get_ref())) {
                 return Err(self.error(name, &format!("the target `{name}` is listed twice")));
             }
-            let plain = || self.at(name, name.get_ref().parse()).map(|target| self.adopt(name.get_ref(), target));
+            let plain = || {
+                self.at(name, name.get_ref().parse())
+                    .map(|target| self.adopt(name.get_ref(), target))
+            };
             targets.push(self.defined(name.get_ref()).unwrap_or_else(plain)?);
         }
         Ok(targets)
@@ -214,7 +252,7 @@ impl Manifest {
 
     /// The target of a `[target.NAME]` section, if there is one.
     fn defined(&self, name: &str) -> Option<Result<Target>> {
-        let (key, definition): (&Spanned<String>, &TargetDefinition) = self.document.target.get_key_value(name)?;
+        let (key, definition) = self.document.target.get_key_value(name)?;
         Some(self.at(key, definition.target(&self.root)).map(|target| self.adopt(name, target)))
     }
 
@@ -227,9 +265,11 @@ impl Manifest {
 
     /// What is wrong with `name`, if it is none of the listed targets.
     fn unlisted(&self, name: &str) -> Option<String> {
-        let listed: Vec<&str> = self.targets.iter().filter_map(|target| target.name.as_deref()).collect();
-        let close: String = did_you_mean(name, listed.iter().copied());
-        (!listed.contains(&name)).then(|| format!("`{name}` is not among its targets{close}: {}", listed.join(", ")))
+        let listed: Vec<&str> =
+            self.targets.iter().filter_map(|target| target.name.as_deref()).collect();
+        let close = did_you_mean(name, listed.iter().copied());
+        (!listed.contains(&name))
+            .then(|| format!("`{name}` is not among its targets{close}: {}", listed.join(", ")))
     }
 
     fn line(&self, offset: usize) -> usize {
@@ -237,7 +277,11 @@ impl Manifest {
     }
 
     fn error<T>(&self, place: &Spanned<T>, message: &str) -> Error {
-        Error::Input(format!("{}:{}: {message}", self.path.display(), self.line(place.span().start)))
+        Error::Input(format!(
+            "{}:{}: {message}",
+            self.path.display(),
+            self.line(place.span().start)
+        ))
     }
 
     /// Points an error at the line of `place`.
@@ -246,15 +290,16 @@ impl Manifest {
     }
 
     fn syntax_error(&self, text: &str, cause: &toml::de::Error) -> Error {
-        let line: usize = self.line(cause.span().map_or(0, |span| span.start));
-        let quoted: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(200).collect();
+        let line = self.line(cause.span().map_or(0, |span| span.start));
+        let quoted: String =
+            text.lines().nth(line - 1).unwrap_or_default().chars().take(200).collect();
         // serde writes "unknown field `a`, expected one of `b`, `c`".
         let mut keys = cause.message().split('`').skip(1).step_by(2);
-        let message: String = match cause.message().strip_prefix("unknown field").zip(keys.next()) {
+        let message = match cause.message().strip_prefix("unknown field").zip(keys.next()) {
             Some((rest, key)) => format!("unknown key{rest}{}", did_you_mean(key, keys)),
             None => cause.message().to_owned(),
         };
-        let quoted: String = quoted.replace(char::is_control, " ");
+        let quoted = quoted.replace(char::is_control, " ");
         Error::Input(format!("{}:{line}: {message}\n  line {line}: {quoted}", self.path.display()))
     }
 }

@@ -35,33 +35,58 @@ impl Rule {
         self.targets.is_empty() || self.targets.iter().any(|name| name == target)
     }
 
-    /// Which of `names` an entry of `types` picks: itself if that is a name, else all that it matches as a glob.
-    pub(crate) fn pick<'a>(pattern: &str, names: impl Iterator<Item = &'a str> + Clone) -> Vec<&'a str> {
-        let bare: &str = without_keyword(pattern);
-        if let Some(exact) = [pattern, bare].iter().find_map(|wanted| names.clone().find(|name| name == wanted)) {
+    /// Which of `names` an entry of `types` picks: itself if that is a name, else all that it
+    /// matches as a glob.
+    pub(crate) fn pick<'a>(
+        pattern: &str,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Vec<&'a str> {
+        let bare = without_keyword(pattern);
+        if let Some(exact) =
+            [pattern, bare].iter().find_map(|wanted| names.clone().find(|name| name == wanted))
+        {
             return vec![exact];
         }
-        let glob: WildMatch = WildMatch::new(pattern);
+        let glob = WildMatch::new(pattern);
         names.filter(|name| glob.matches(name)).collect()
     }
 }
 
 impl Manifest {
     pub(super) fn rule(&self, section: &Spanned<RuleDefinition>) -> Result<Rule> {
-        let RuleDefinition { ref types, ref targets, size, max_size, align, no_padding, same_layout } =
-            *section.get_ref();
+        let RuleDefinition {
+            ref types,
+            ref targets,
+            size,
+            max_size,
+            align,
+            no_padding,
+            same_layout,
+        } = *section.get_ref();
         if types.is_empty() {
             return Err(self.error(section, "this rule needs `types`, such as [\"wire_*\"]"));
         }
         if size.or(max_size).or(align).is_none() && !no_padding && !same_layout {
-            let advice: &str = "this rule states nothing: give it size, max_size, align, no_padding or same_layout";
+            let advice = "this rule states nothing: give it size, max_size, align, no_padding or \
+                same_layout";
             return Err(self.error(section, advice));
         }
-        if let Some((name, problem)) = targets.iter().find_map(|name| Some((name, self.unlisted(name.get_ref())?))) {
+        if let Some((name, problem)) =
+            targets.iter().find_map(|name| Some((name, self.unlisted(name.get_ref())?)))
+        {
             return Err(self.error(name, &problem));
         }
-        let line: u64 = self.line(section.span().start) as u64;
+        let line = self.line(section.span().start) as u64;
         let targets: Vec<String> = targets.iter().map(|name| name.get_ref().clone()).collect();
-        Ok(Rule { line, types: types.clone(), targets, size, max_size, align, no_padding, same_layout })
+        Ok(Rule {
+            line,
+            types: types.clone(),
+            targets,
+            size,
+            max_size,
+            align,
+            no_padding,
+            same_layout,
+        })
     }
 }

@@ -22,29 +22,37 @@ const EXAMPLES: &str = r#"
 # same_layout = true
 "#;
 
-/// A manifest for `request`, to be saved at `path`. Paths in the request count from the current folder.
+/// A manifest for `request`, to be saved at `path`. Paths in the request count from the current
+/// folder.
 pub fn starter(request: &Request, database: Option<&Path>, path: &Path) -> Result<String> {
     let root = paths::folder_of(path)?;
     let here = paths::folder_of(Path::new("."))?;
     let portable = |path: &Path| -> String { paths::relative(&here.join(path), &root) };
     let mut text: String =
-        "# `layoutprobe table update` writes tables of these layouts, and `layoutprobe table check` guards them.\n"
+        "# `layoutprobe table update` writes tables of these layouts, and `layoutprobe table \
+         check` guards them.\n"
             .into();
     let mut set = |key: &str, value: Option<Value>| {
-        if let Some(value) = value.filter(|value| value.as_array().is_none_or(|list| !list.is_empty())) {
+        if let Some(value) =
+            value.filter(|value| value.as_array().is_none_or(|list| !list.is_empty()))
+        {
             text.push_str(&format!("{key} = {value}\n"));
         }
     };
-    let mut files: Vec<String> = Vec::new();
+    let mut files = Vec::new();
     for source in &request.sources {
         if source.contents.is_some() {
-            return Err(Error::Input("a manifest cannot name standard input: save it as a file".to_owned()));
+            return Err(Error::Input(
+                "a manifest cannot name standard input: save it as a file".to_owned(),
+            ));
         }
         source.path.metadata().map_err(Error::io("read", source.path.display()))?;
         files.push(portable(&source.path));
     }
-    let header = |name: &String| if Path::new(name).is_file() { portable(Path::new(name)) } else { name.clone() };
-    let flags: Vec<String> = paths::map_flags(&request.flags, &here, portable);
+    let header = |name: &String| {
+        if Path::new(name).is_file() { portable(Path::new(name)) } else { name.clone() }
+    };
+    let flags = paths::map_flags(&request.flags, &here, portable);
     let targets: Vec<String> = request.targets_or_host().iter().map(spelling).collect();
     set("files", Some(files.into()));
     set("types", Some(request.types.clone().into()));

@@ -1,7 +1,8 @@
 //! Keeps results for as long as nothing that they depend on has changed.
 //!
-//! An entry's name is the hash of all that is known before compiling. The entry lists what only compiling shows: the
-//! files that were read, and the places where a new header would be found first. Any failure here costs only time.
+//! An entry's name is the hash of all that is known before compiling. The entry lists what only
+//! compiling shows: the files that were read, and the places where a new header would be found
+//! first. Any failure here costs only time.
 
 mod inputs;
 mod store;
@@ -65,25 +66,38 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// None when the job's result must not be kept: it depends on a machine that we cannot fingerprint, holds
-    /// addresses, or is wanted for its side effects.
+    /// None when the job's result must not be kept: it depends on a machine that we cannot
+    /// fingerprint, holds addresses, or is wanted for its side effects.
     pub fn of(setup: &Setup<'_>) -> Option<Entry> {
         let (job, toolchain) = (setup.job, &setup.toolchain);
-        let is_remote: bool = setup.execution.runner().is_some_and(Runner::is_custom);
-        if !job.request.cache || job.request.live.is_some() || job.request.keep.is_some() || is_remote {
+        let is_remote = setup.execution.runner().is_some_and(Runner::is_custom);
+        if !job.request.cache
+            || job.request.live.is_some()
+            || job.request.keep.is_some()
+            || is_remote
+        {
             return None;
         }
-        let started: SystemTime = SystemTime::now();
-        let mut key: Key = Key(blake3::Hasher::new());
-        let request: Request = Request { sources: Vec::new(), targets: Vec::new(), ..job.request.clone() };
-        let source =
-            job.unit.source.map(|source| (&source.path, &source.flags, &source.compiler, source.contents.is_some()));
+        let started = SystemTime::now();
+        let mut key = Key(blake3::Hasher::new());
+        let request = Request { sources: Vec::new(), targets: Vec::new(), ..job.request.clone() };
+        let source = job.unit.source.map(|source| {
+            (&source.path, &source.flags, &source.compiler, source.contents.is_some())
+        });
         key.add(
-            serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), request, job.target, source, toolchain.language)).ok()?,
+            serde_json::to_vec(&(
+                env!("CARGO_PKG_VERSION"),
+                request,
+                job.target,
+                source,
+                toolchain.language,
+            ))
+            .ok()?,
         );
         key.add(&job.unit.text);
         // The compiler has just told its version, its target's macros and its include path.
-        let reason: Option<&String> = if let Execution::Read(reason) = &setup.execution { Some(reason) } else { None };
+        let reason =
+            if let Execution::Read(reason) = &setup.execution { Some(reason) } else { None };
         let (command, flags) = toolchain.words();
         let facts = (
             command,
@@ -93,16 +107,24 @@ impl Entry {
             setup.execution.name(),
             reason,
         );
-        key.add(serde_json::to_string(&facts).ok()?.replace(setup.workspace.folder().to_str()?, ""));
+        key.add(
+            serde_json::to_string(&facts).ok()?.replace(setup.workspace.folder().to_str()?, ""),
+        );
         key.add(std::env::current_dir().ok()?.as_os_str().as_encoded_bytes());
         let mut variables: Vec<(OsString, OsString)> = std::env::vars_os().collect();
-        variables
-            .retain(|(name, _)| VARIABLES.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())));
+        variables.retain(|(name, _)| {
+            VARIABLES.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+        });
         variables.sort();
-        variables.iter().flat_map(|(name, value)| [name, value]).for_each(|text| key.add(text.as_encoded_bytes()));
+        variables
+            .iter()
+            .flat_map(|(name, value)| [name, value])
+            .for_each(|text| key.add(text.as_encoded_bytes()));
         // A flag may name a file of further flags, or of specs.
-        let named =
-            command.iter().chain(flags).map(|word| word.trim_start_matches('@').rsplit('=').next().unwrap_or(word));
+        let named = command
+            .iter()
+            .chain(flags)
+            .map(|word| word.trim_start_matches('@').rsplit('=').next().unwrap_or(word));
         let named = named
             .chain(job.request.allocators.iter().map(String::as_str))
             .map(PathBuf::from)
@@ -112,33 +134,43 @@ impl Entry {
             .library_path
             .iter()
             .flat_map(|folder| ["libc.a", "libc.so.6"].map(|name| folder.join(name)));
-        let loader = ["/etc/ld.so.cache", "/etc/ld.so.preload", "/etc/malloc.conf"].map(PathBuf::from);
-        let emulator: Option<PathBuf> = setup.execution.runner().and_then(Runner::emulator);
-        let programs = toolchain.programs().into_iter().chain(emulator).chain(std::env::current_exe().ok());
+        let loader =
+            ["/etc/ld.so.cache", "/etc/ld.so.preload", "/etc/malloc.conf"].map(PathBuf::from);
+        let emulator = setup.execution.runner().and_then(Runner::emulator);
+        let programs =
+            toolchain.programs().into_iter().chain(emulator).chain(std::env::current_exe().ok());
         programs.chain(named).chain(libraries).chain(loader).for_each(|path| key.add(stamp(&path)));
         Some(Entry { key: key.0.finalize(), started })
     }
 
     pub fn load(&self) -> Option<Measured> {
-        let text: String = store::read(&self.key)?;
+        let text = store::read(&self.key)?;
         let (inputs, measured) = text.split_once('\n')?;
         std::thread::scope(|scope| {
-            let is_current =
-                scope.spawn(|| serde_json::from_str::<Inputs>(inputs).is_ok_and(|inputs| inputs.are_unchanged()));
-            let measured: Option<Measured> = crate::model::parse_json(measured).ok();
+            let is_current = scope.spawn(|| {
+                serde_json::from_str::<Inputs>(inputs).is_ok_and(|inputs| inputs.are_unchanged())
+            });
+            let measured = crate::model::parse_json(measured).ok();
             measured.filter(|_| is_current.join().unwrap_or(false))
         })
     }
 
     /// What the discovery that has just run depended on. None if that cannot be told.
     pub fn inputs(setup: &Setup<'_>) -> Option<Inputs> {
-        let read: Vec<PathBuf> = dependencies::read(&setup.workspace.path(dependencies::FILE_NAME))?;
-        let searched: Vec<PathBuf> =
-            setup.toolchain.identity.include_path.iter().chain(&setup.supplements.borrowed).cloned().collect();
+        let read = dependencies::read(&setup.workspace.path(dependencies::FILE_NAME))?;
+        let searched: Vec<PathBuf> = setup
+            .toolchain
+            .identity
+            .include_path
+            .iter()
+            .chain(&setup.supplements.borrowed)
+            .cloned()
+            .collect();
         Inputs::gather(&read, &searched, &setup.job.unit.folder, setup.workspace.folder())
     }
 
-    /// Keeps nothing if an input has changed since the job began. `libraries` are those that the probe loaded.
+    /// Keeps nothing if an input has changed since the job began. `libraries` are those that the
+    /// probe loaded.
     pub fn store(&self, mut inputs: Inputs, libraries: &[PathBuf], measured: &Measured) {
         inputs.stamps.extend(libraries.iter().map(|path| (path.clone(), stamp(path))));
         if inputs.are_older_than(self.started) {
@@ -162,6 +194,13 @@ impl Key {
 /// Tells one state of a program or library from another, without reading it.
 fn stamp(path: &Path) -> String {
     path.metadata()
-        .map(|metadata| format!("{} {:?} {:?}", metadata.len(), metadata.modified().ok(), os::changed_at(&metadata)))
+        .map(|metadata| {
+            format!(
+                "{} {:?} {:?}",
+                metadata.len(),
+                metadata.modified().ok(),
+                os::changed_at(&metadata)
+            )
+        })
         .unwrap_or_default()
 }

@@ -16,11 +16,11 @@ fn folder() -> Option<PathBuf> {
 
 /// An entry's text, if it is ours and its checksum holds.
 pub(super) fn read(key: &blake3::Hash) -> Option<String> {
-    let file: File = File::open(folder()?.join(key.to_string())).ok()?;
-    let length: u64 = file.metadata().ok().filter(os::is_private)?.len().min(limits::CACHE_BYTES);
-    let mut text: String = String::with_capacity(length as usize);
+    let file = File::open(folder()?.join(key.to_string())).ok()?;
+    let length = file.metadata().ok().filter(os::is_private)?.len().min(limits::CACHE_BYTES);
+    let mut text = String::with_capacity(length as usize);
     (&file).take(length).read_to_string(&mut text).ok()?;
-    let checksum: String = text.split_off(text.rfind('\n')?);
+    let checksum = text.split_off(text.rfind('\n')?);
     // The time of last use decides what goes first.
     let _ = file.set_modified(SystemTime::now());
     (checksum[1..] == *blake3::keyed_hash(key.as_bytes(), text.as_bytes()).to_hex()).then_some(text)
@@ -44,12 +44,17 @@ impl Write for Summed {
 }
 
 /// Stores the text that `fill` writes. Readers see the old entry or the new one, never a part.
-pub(super) fn write(key: &blake3::Hash, fill: impl FnOnce(&mut BufWriter<Summed>) -> io::Result<()>) -> io::Result<()> {
-    let folder: PathBuf = folder().ok_or(io::ErrorKind::NotFound)?;
+pub(super) fn write(
+    key: &blake3::Hash,
+    fill: impl FnOnce(&mut BufWriter<Summed>) -> io::Result<()>,
+) -> io::Result<()> {
+    let folder = folder().ok_or(io::ErrorKind::NotFound)?;
     os::create_private_folder(&folder)?;
-    let summed: Summed =
-        Summed { file: tempfile::NamedTempFile::new_in(&folder)?, sum: blake3::Hasher::new_keyed(key.as_bytes()) };
-    let mut out: BufWriter<Summed> = BufWriter::with_capacity(256 << 10, summed);
+    let summed = Summed {
+        file: tempfile::NamedTempFile::new_in(&folder)?,
+        sum: blake3::Hasher::new_keyed(key.as_bytes()),
+    };
+    let mut out = BufWriter::with_capacity(256 << 10, summed);
     fill(&mut out)?;
     let Summed { mut file, sum } = out.into_inner()?;
     write!(file, "\n{}", sum.finalize())?;
@@ -60,9 +65,13 @@ pub(super) fn write(key: &blake3::Hash, fill: impl FnOnce(&mut BufWriter<Summed>
 /// Removes the entries that were used longest ago, and in time whatever a killed run left.
 fn trim(folder: &Path, most_bytes: u64, most_entries: usize) -> io::Result<()> {
     let describe = |entry: DirEntry| {
-        entry.metadata().ok().and_then(|metadata| Some((metadata.modified().ok()?, metadata.len(), entry.path())))
+        entry
+            .metadata()
+            .ok()
+            .and_then(|metadata| Some((metadata.modified().ok()?, metadata.len(), entry.path())))
     };
-    let mut entries: Vec<(SystemTime, u64, PathBuf)> = fs::read_dir(folder)?.flatten().filter_map(describe).collect();
+    let mut entries: Vec<(SystemTime, u64, PathBuf)> =
+        fs::read_dir(folder)?.flatten().filter_map(describe).collect();
     entries.sort();
     let mut total: u64 = 0;
     for (newer, (_, length, path)) in entries.iter().rev().enumerate() {
@@ -75,11 +84,15 @@ fn trim(folder: &Path, most_bytes: u64, most_entries: usize) -> io::Result<()> {
     Ok(())
 }
 
-/// Removes the cached results and the wine prefix, and nothing else in the cache folder. Gives that folder.
+/// Removes the cached results and the wine prefix, and nothing else in the cache folder. Gives that
+/// folder.
 pub fn clear() -> Result<PathBuf> {
-    let cache: PathBuf = os::cache_folder().ok_or_else(|| Error::Input("this user has no cache folder".to_owned()))?;
-    for ours in
-        [RESULTS, crate::toolchain::WINE_PREFIX].map(|name| cache.join(name)).iter().filter(|path| path.exists())
+    let cache = os::cache_folder()
+        .ok_or_else(|| Error::Input("this user has no cache folder".to_owned()))?;
+    for ours in [RESULTS, crate::toolchain::WINE_PREFIX]
+        .map(|name| cache.join(name))
+        .iter()
+        .filter(|path| path.exists())
     {
         fs::remove_dir_all(ours).map_err(Error::io("remove", ours.display()))?;
     }

@@ -2,9 +2,6 @@
 
 mod settings;
 
-use std::path::PathBuf;
-use std::process::Command;
-
 use askama::Template;
 use rustc_hash::FxHashMap;
 
@@ -19,10 +16,11 @@ use crate::limits;
 use crate::model::{Layout, Member, MemberKind, TypeKind};
 use crate::objfile::{self, Sealing};
 use crate::probe::{self, Printed, Program};
-use crate::process::{Output, Running};
+use crate::process::Output;
 use crate::toolchain::{Execution, Runner, System};
 
-/// What the probe prints in place of a setting's number when the helper class has a virtual base elsewhere.
+/// What the probe prints in place of a setting's number when the helper class has a virtual base
+/// elsewhere.
 const MOVED: u64 = 1 << 30;
 
 /// How an object comes to be.
@@ -53,7 +51,8 @@ struct Object<'a> {
 
 impl Object<'_> {
     fn words_before_slots(&self) -> usize {
-        self.virtual_bases.len() + self.vptrs.iter().find(|(offset, _)| *offset == 0).map_or(0, |(_, slots)| *slots)
+        self.virtual_bases.len()
+            + self.vptrs.iter().find(|(offset, _)| *offset == 0).map_or(0, |(_, slots)| *slots)
     }
 }
 
@@ -84,29 +83,41 @@ pub(super) fn capture(
     liberties: Liberties,
     layouts: &mut [Layout],
 ) -> Result<()> {
-    let (Some(live), Some(runner)) = (&setup.job.request.live, setup.execution.runner()) else { return Ok(()) };
-    let mut objects: Vec<Object<'_>> = Vec::new();
-    for (index, layout) in layouts.iter_mut().enumerate().filter(|(_, layout)| layout.kind != TypeKind::Interface) {
-        match plan(setup, live, index, layout, found.wanted(&layout.name).and_then(|root| root.spelling.as_ref()))? {
+    let (Some(live), Some(runner)) = (&setup.job.request.live, setup.execution.runner()) else {
+        return Ok(());
+    };
+    let mut objects = Vec::new();
+    for (index, layout) in
+        layouts.iter_mut().enumerate().filter(|(_, layout)| layout.kind != TypeKind::Interface)
+    {
+        match plan(
+            setup,
+            live,
+            index,
+            layout,
+            found.wanted(&layout.name).and_then(|root| root.spelling.as_ref()),
+        )? {
             Ok(object) => objects.extend(object),
             Err(reason) => layout.notes.push(format!("no live object: {reason}")),
         }
     }
-    if let Some((member, _)) =
-        live.set.iter().find(|(member, _)| !layouts.iter().any(|layout| settings::find(layout, member).is_some()))
+    if let Some((member, _)) = live
+        .set
+        .iter()
+        .find(|(member, _)| !layouts.iter().any(|layout| settings::find(layout, member).is_some()))
     {
         return Err(settings::unknown_member(member, layouts));
     }
     if objects.is_empty() {
         return Ok(());
     }
-    let mut program: Program<'_> = Program::start(&setup.toolchain, &setup.workspace, runner, "live")?;
+    let mut program = Program::start(&setup.toolchain, &setup.workspace, runner, "live")?;
     if setup.toolchain.language.is_cxx() {
         program.linking.libraries = vec!["-lstdc++".to_owned(), "-lm".to_owned()];
     }
     // Each round finishes, or gives up on at least one object.
     while !objects.is_empty() {
-        let failed: Vec<(usize, String)> = round(setup, found, liberties, runner, &mut program, &mut objects, layouts)?;
+        let failed = round(setup, found, liberties, runner, &mut program, &mut objects, layouts)?;
         for (number, reason) in failed.into_iter().rev() {
             layouts[objects.remove(number).layout].notes.push(format!("no live object: {reason}"));
         }
@@ -122,17 +133,22 @@ fn plan<'a>(
     layout: &Layout,
     spelling: Option<&'a Spelling>,
 ) -> Result<Result<Option<Object<'a>>, String>> {
-    let leaves: Vec<&Member> = layout.leaves();
+    let leaves = layout.leaves();
     let vptrs: Vec<(u64, usize)> = leaves
         .iter()
         .filter(|leaf| leaf.kind == MemberKind::Vptr)
         .map(|vptr| (vptr.offset, vptr.slots.len()))
         .collect();
-    let has_vbptr: bool = leaves.iter().any(|leaf| leaf.kind == MemberKind::Vbptr);
-    let making: Making = match () {
-        () if live.construct && setup.toolchain.language.is_cxx() && layout.kind.is_record() => Making::Constructed,
+    let has_vbptr = leaves.iter().any(|leaf| leaf.kind == MemberKind::Vbptr);
+    let making = match () {
+        () if live.construct && setup.toolchain.language.is_cxx() && layout.kind.is_record() => {
+            Making::Constructed
+        }
         () if has_vbptr => {
-            return Ok(Err("on the MSVC ABI only a constructor sets up virtual bases; use --construct".to_owned()));
+            return Ok(Err(
+                "on the MSVC ABI only a constructor sets up virtual bases; use --construct"
+                    .to_owned(),
+            ));
         }
         () if !vptrs.is_empty() => Making::Helper,
         () => Making::Zeroed,
@@ -146,9 +162,10 @@ fn plan<'a>(
     if layout.size > limits::LIVE_BYTES {
         return Ok(Err(format!("it is larger than the limit of {} MiB", limits::LIVE_BYTES >> 20)));
     }
-    let settings: Vec<Setting> = settings::for_layout(layout, &live.set, setup.toolchain.language.is_cxx())?;
-    let declaration: String = String::new();
-    let virtual_bases = layout.members.iter().filter(|member| member.kind == MemberKind::VirtualBase);
+    let settings = settings::for_layout(layout, &live.set, setup.toolchain.language.is_cxx())?;
+    let declaration = String::new();
+    let virtual_bases =
+        layout.members.iter().filter(|member| member.kind == MemberKind::VirtualBase);
     Ok(Ok(Some(Object {
         layout: index,
         number: 0,
@@ -163,7 +180,8 @@ fn plan<'a>(
     })))
 }
 
-/// Builds and runs one program, takes the objects that it showed out of `objects`, and gives those that failed.
+/// Builds and runs one program, takes the objects that it showed out of `objects`, and gives those
+/// that failed.
 fn round(
     setup: &Setup<'_>,
     found: &Discovery,
@@ -173,18 +191,23 @@ fn round(
     objects: &mut Vec<Object<'_>>,
     layouts: &mut [Layout],
 ) -> Result<Vec<(usize, String)>> {
-    let output: Output = compile(setup, found, liberties, objects)?;
+    let output = compile(setup, found, liberties, objects)?;
     if !output.succeeded() {
         let blamed = probe::blame(&output.stderr).owners.into_iter();
-        let failed: Vec<(usize, String)> =
-            blamed.filter_map(|(owner, message)| Some((owner.checked_sub(found.additions.len())?, message))).collect();
-        if let Some((number, message)) = failed.iter().find(|(number, _)| !objects[*number].settings.is_empty()) {
+        let failed: Vec<(usize, String)> = blamed
+            .filter_map(|(owner, message)| {
+                Some((owner.checked_sub(found.additions.len())?, message))
+            })
+            .collect();
+        if let Some((number, message)) =
+            failed.iter().find(|(number, _)| !objects[*number].settings.is_empty())
+        {
             return Err(Error::Input(format!(
                 "--set cannot write to {}: {message}",
                 layouts[objects[*number].layout].name
             )));
         }
-        let reason: String = format!(
+        let reason = format!(
             "its probe does not compile: {}",
             output.stderr.lines().find(|line| line.contains("error")).unwrap_or_default()
         );
@@ -194,16 +217,16 @@ fn round(
             failed
         });
     }
-    let sealing: Sealing<'_> = Sealing { keeps_undefined: true, ..Sealing::default() };
-    let path: PathBuf = program.link(&objfile::read(&setup.workspace.path("live.o"))?, sealing)?;
-    let constructs: bool = objects.iter().any(|object| object.making == Making::Constructed);
-    let running: Running = runner.start(&setup.workspace, &path, None)?;
-    let output: Output = if constructs {
+    let sealing = Sealing { keeps_undefined: true, ..Sealing::default() };
+    let path = program.link(&objfile::read(&setup.workspace.path("live.o"))?, sealing)?;
+    let constructs = objects.iter().any(|object| object.making == Making::Constructed);
+    let running = runner.start(&setup.workspace, &path, None)?;
+    let output = if constructs {
         running.finish_within(limits::CONSTRUCT_DEADLINE)?
     } else {
         running.finish_by(limits::RUN_DEADLINE)?
     };
-    let shown: usize = record(setup, &Printed::so_far(&output.stdout), objects, layouts)?;
+    let shown = record(setup, &Printed::so_far(&output.stdout), objects, layouts)?;
     objects.drain(..shown);
     match objects.first().map(|next| next.making) {
         None => Ok(Vec::new()),
@@ -211,84 +234,108 @@ fn round(
             Ok(vec![(0, "its constructor passed the deadline".to_owned())])
         }
         Some(Making::Constructed) => {
-            let ending: String = output.status.map(|status| status.to_string()).unwrap_or_default();
-            let cause: &str =
-                if program.undefined.is_empty() { "" } else { "; it may need code that this source does not define" };
+            let ending = output.status.map(|status| status.to_string()).unwrap_or_default();
+            let cause = if program.undefined.is_empty() {
+                ""
+            } else {
+                "; it may need code that this source does not define"
+            };
             Ok(vec![(0, format!("its constructor did not finish ({ending}){cause}"))])
         }
         Some(_) => Err(Error::Probe(format!("the live probe failed: {}", output.failure()))),
     }
 }
 
-fn compile(setup: &Setup<'_>, found: &Discovery, liberties: Liberties, objects: &mut [Object<'_>]) -> Result<Output> {
-    let mut names: Vec<&str> = Vec::new();
+fn compile(
+    setup: &Setup<'_>,
+    found: &Discovery,
+    liberties: Liberties,
+    objects: &mut [Object<'_>],
+) -> Result<Output> {
+    let mut names = Vec::new();
     for (number, object) in objects.iter_mut().enumerate() {
         (object.number, object.declaration) =
             (number, probe::typedef(object.spelling, &format!("layoutprobe_type_{number}")));
     }
     for object in objects.iter() {
         let paths = object.settings.iter().map(|setting| &setting.path);
-        names.extend(paths.chain([&object.spelling.text]).flat_map(|text| probe::identifiers(text)));
+        names
+            .extend(paths.chain([&object.spelling.text]).flat_map(|text| probe::identifiers(text)));
     }
-    let is_cxx: bool = setup.toolchain.language.is_cxx();
-    let constructs: bool = objects.iter().any(|object| object.making == Making::Constructed);
-    let source: String = [
+    let is_cxx = setup.toolchain.language.is_cxx();
+    let constructs = objects.iter().any(|object| object.making == Making::Constructed);
+    let source = [
         setup.probe_opening(liberties),
         probe::additions(&found.additions, is_cxx),
         probe::undefine(names, is_cxx),
         Source { objects, is_cxx, constructs, first_owner: found.additions.len() }.to_string(),
     ]
     .concat();
-    let mut command: Command = setup.probe_compiler(liberties, false);
+    let mut command = setup.probe_compiler(liberties, false);
     // With no SDK there is no `__chkstk` for large frames to call.
     command.args((setup.toolchain.system() == System::Msvc).then_some("-mno-stack-arg-probe"));
     setup.workspace.run(setup.add_files(&mut command, "live", &source)?)
 }
 
 /// Copies what was printed into the layouts, and tells how many objects were shown.
-fn record(setup: &Setup<'_>, printed: &Printed<'_>, objects: &[Object<'_>], layouts: &mut [Layout]) -> Result<usize> {
-    let mut vptrs: FxHashMap<(u64, u64), Vec<u64>> = FxHashMap::default();
+fn record(
+    setup: &Setup<'_>,
+    printed: &Printed<'_>,
+    objects: &[Object<'_>],
+    layouts: &mut [Layout],
+) -> Result<usize> {
+    let mut vptrs = FxHashMap::default();
     for mut line in printed.lines("vptr") {
         vptrs.insert((line.number()?, line.number()?), line.numbers());
     }
     let mut shown: usize = 0;
     for (mut line, object) in printed.lines("object").zip(objects) {
-        let (number, misfit, bytes): (u64, u64, Vec<u8>) = (line.number()?, line.number()?, line.bytes()?);
-        let layout: &mut Layout = &mut layouts[object.layout];
+        let (number, misfit, bytes) = (line.number()?, line.number()?, line.bytes()?);
+        let layout = &mut layouts[object.layout];
         if number != object.number as u64 || bytes.len() as u64 != layout.size {
-            return Err(Error::Probe(format!("the live probe's {} is not the type that was measured", layout.name)));
+            return Err(Error::Probe(format!(
+                "the live probe's {} is not the type that was measured",
+                layout.name
+            )));
         }
         shown += 1;
         if misfit == MOVED {
-            let reason: &str = "a derived class lays its virtual bases out differently; use --construct";
+            let reason = "a derived class lays its virtual bases out differently; use --construct";
             layout.notes.push(format!("no live object: {reason}"));
             continue;
         }
-        if let Some(setting) = misfit.checked_sub(1).and_then(|index| object.settings.get(index as usize)) {
+        if let Some(setting) =
+            misfit.checked_sub(1).and_then(|index| object.settings.get(index as usize))
+        {
             return Err(Error::Input(format!(
                 "--set {}: the value does not fit that member of {}",
                 setting.given, layout.name
             )));
         }
-        layout.bytes = setup.job.request.live.as_ref().filter(|live| live.bytes).map(|_| hex::encode(bytes));
-        let mut is_undefined: bool = false;
+        layout.bytes =
+            setup.job.request.live.as_ref().filter(|live| live.bytes).map(|_| hex::encode(bytes));
+        let mut is_undefined = false;
         for_each_vptr(&mut layout.members, &mut |vptr| {
-            let Some((table, slots)) = vptrs.get(&(number, vptr.offset)).and_then(|words| words.split_first()) else {
+            let Some((table, slots)) =
+                vptrs.get(&(number, vptr.offset)).and_then(|words| words.split_first())
+            else {
                 return;
             };
-            is_undefined |=
-                object.making == Making::Constructed && !slots.is_empty() && slots.iter().all(|slot| *slot == 0);
-            (vptr.address, vptr.helper_vtable) = (Some(format!("{table:#x}")), object.making == Making::Helper);
+            is_undefined |= object.making == Making::Constructed
+                && !slots.is_empty()
+                && slots.iter().all(|slot| *slot == 0);
+            (vptr.address, vptr.helper_vtable) =
+                (Some(format!("{table:#x}")), object.making == Making::Helper);
             vptr.slots
                 .iter_mut()
                 .zip(slots)
                 .filter(|_| !is_undefined)
                 .for_each(|(slot, address)| slot.address = Some(format!("{address:#x}")));
         });
-        layout.notes.extend(
-            is_undefined
-                .then(|| "its vtable is not defined in this source, so the vptr points at a placeholder".to_owned()),
-        );
+        layout.notes.extend(is_undefined.then(|| {
+            "its vtable is not defined in this source, so the vptr points at a placeholder"
+                .to_owned()
+        }));
     }
     Ok(shown)
 }

@@ -26,7 +26,8 @@ pub(crate) struct Wanted {
     /// How the probe names it.
     pub spelling: Option<Spelling>,
     pub expands: bool,
-    /// What to report if this name does not compile: g++ shows a use of an alias template as a plain typedef.
+    /// What to report if this name does not compile: g++ shows a use of an alias template as a
+    /// plain typedef.
     pub otherwise: Option<Box<Wanted>>,
 }
 
@@ -66,12 +67,17 @@ impl<'a> Planner<'a> {
         style: Style,
         refusals: &'a Refusals,
     ) -> (Plan, Code) {
-        let mut planner: Planner<'a> = Planner {
+        let mut planner = Planner {
             declarations,
             refusals,
             style,
             hierarchy: Hierarchy::new(declarations),
-            plan: Plan { is_msvc: style.is_msvc, is_cxx: style.is_cxx, is_bent: style.is_bent, ..Plan::default() },
+            plan: Plan {
+                is_msvc: style.is_msvc,
+                is_cxx: style.is_cxx,
+                is_bent: style.is_bent,
+                ..Plan::default()
+            },
             code: Code::default(),
             ids: Vec::new(),
             subjects: FxHashMap::default(),
@@ -80,28 +86,36 @@ impl<'a> Planner<'a> {
             is_plain: FxHashMap::default(),
             data_sizes: FxHashMap::default(),
         };
-        let mut seen: FxHashSet<&str> = FxHashSet::default();
+        let mut seen = FxHashSet::default();
         for root in wanted {
-            let is_refused: bool = planner.refusal(root.id).is_some();
-            let root: &Wanted = root.otherwise.as_deref().filter(|_| is_refused).unwrap_or(root);
+            let is_refused = planner.refusal(root.id).is_some();
+            let root = root.otherwise.as_deref().filter(|_| is_refused).unwrap_or(root);
             if seen.insert(&root.heading.name) {
                 planner.add_subject(root.id, root.spelling.clone());
-                let refusal: Option<String> =
-                    planner.refusal(root.id).map(|reason| format!("the probe cannot ask about it: {reason}"));
-                planner.plan.roots.push(Root { heading: root.heading.clone(), expands: root.expands, refusal });
+                let refusal = planner
+                    .refusal(root.id)
+                    .map(|reason| format!("the probe cannot ask about it: {reason}"));
+                planner.plan.roots.push(Root {
+                    heading: root.heading.clone(),
+                    expands: root.expands,
+                    refusal,
+                });
             }
         }
-        let expands: bool = wanted.iter().any(|root| root.expands);
+        let expands = wanted.iter().any(|root| root.expands);
         // Planning a subject adds those that it needs to the end of the list.
         let mut index: usize = 0;
         while let Some(&id) = planner.ids.get(index) {
-            let current: Current = Current { index, id, code_name: planner.code_name(index), depth: 0, expands };
+            let current =
+                Current { index, id, code_name: planner.code_name(index), depth: 0, expands };
             if let Err(problem) = planner.plan_subject(&current) {
                 planner.plan.subjects[index].problem = Some(problem.to_string());
             }
             index += 1;
         }
-        planner.plan.id = FxBuildHasher.hash_one((&planner.code.declarations.lines, &planner.code.values.lines)) >> 8;
+        planner.plan.id = FxBuildHasher
+            .hash_one((&planner.code.declarations.lines, &planner.code.values.lines))
+            >> 8;
         planner.plan.values = planner.code.values.lines.len();
         (planner.plan, planner.code)
     }
@@ -118,23 +132,28 @@ impl<'a> Planner<'a> {
 
     /// The subject for a record that another needs. `spelling` is only used if it is new.
     fn subject(&mut self, id: TypeId, spelling: impl FnOnce() -> Option<Spelling>) -> usize {
-        let id: TypeId = self.declarations.resolve(id);
+        let id = self.declarations.resolve(id);
         self.subjects.get(&id).copied().unwrap_or_else(|| self.add_subject(id, spelling()))
     }
 
-    /// Why the probe must not name a type. A name whose members do not compile may lead to another type, unless
-    /// access control explains it.
+    /// Why the probe must not name a type. A name whose members do not compile may lead to another
+    /// type, unless access control explains it.
     fn refusal(&self, id: TypeId) -> Option<&'a String> {
-        let sees_all: bool = self.style.is_bent || !self.style.is_cxx;
-        self.refusals.get(&(id, Topic::Name)).or_else(|| self.refusals.get(&(id, Topic::Members)).filter(|_| sees_all))
+        let sees_all = self.style.is_bent || !self.style.is_cxx;
+        self.refusals
+            .get(&(id, Topic::Name))
+            .or_else(|| self.refusals.get(&(id, Topic::Members)).filter(|_| sees_all))
     }
 
     fn add_subject(&mut self, id: TypeId, spelling: Option<Spelling>) -> usize {
-        let index: usize = self.ids.len();
-        let resolved: TypeId = self.declarations.resolve(id);
-        let refusal: Option<&String> = self.refusal(id);
+        let index = self.ids.len();
+        let resolved = self.declarations.resolve(id);
+        let refusal = self.refusal(id);
         self.plan.subjects.push(Subject {
-            name: self.declarations.name(resolved).unwrap_or_else(|| self.declarations.describe(id)),
+            name: self
+                .declarations
+                .name(resolved)
+                .unwrap_or_else(|| self.declarations.describe(id)),
             kind: self.declarations.kind(id),
             debug_size: self.declarations.size(id, self.style.pointer_size),
             is_named: spelling.is_some() && refusal.is_none(),
@@ -153,16 +172,18 @@ impl<'a> Planner<'a> {
     }
 
     fn name_subject(&mut self, index: usize, id: TypeId, spelling: &Spelling) {
-        let owner: Owner = self.owner(id, Topic::Name);
-        let name: String = format!("layoutprobe_type_{index}");
+        let owner = self.owner(id, Topic::Name);
+        let name = format!("layoutprobe_type_{index}");
         self.protect(&spelling.text);
         self.code.declarations.push(owner, typedef(spelling, &name));
-        self.code.sizes.push(owner, format!("sizeof({name}) + 1, layoutprobe_alignof({name}) + 1,"));
+        self.code
+            .sizes
+            .push(owner, format!("sizeof({name}) + 1, layoutprobe_alignof({name}) + 1,"));
     }
 
     fn owner(&mut self, id: TypeId, topic: Topic) -> Owner {
-        let recent: usize = self.code.owners.len().saturating_sub(4);
-        let known: Option<usize> = self.code.owners[recent..].iter().position(|owner| *owner == (id, topic));
+        let recent = self.code.owners.len().saturating_sub(4);
+        let known = self.code.owners[recent..].iter().position(|owner| *owner == (id, topic));
         known.map_or_else(
             || {
                 self.code.owners.push((id, topic));
@@ -174,7 +195,10 @@ impl<'a> Planner<'a> {
 
     /// The owner and the type's name in code, if questions on this topic can be asked.
     fn may_ask(&mut self, current: &Current, topic: Topic) -> Option<(Owner, Rc<str>)> {
-        let name: Rc<str> = current.code_name.clone().filter(|_| !self.refusals.contains_key(&(current.id, topic)))?;
+        let name = current
+            .code_name
+            .clone()
+            .filter(|_| !self.refusals.contains_key(&(current.id, topic)))?;
         Some((self.owner(current.id, topic), name))
     }
 

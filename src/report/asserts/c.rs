@@ -13,7 +13,8 @@ use crate::toolchain::platforms::Platform;
 const HEADING: &str = "\
 // Layout assertions, written by layoutprobe. Compile this file with the flags of your build.
 // To use it after includes of your own, define LAYOUTPROBE_NO_INCLUDES.
-// On a target that was not measured it asserts nothing, or fails if LAYOUTPROBE_REQUIRE_TARGET is defined.
+// On a target that was not measured it asserts nothing, or fails if LAYOUTPROBE_REQUIRE_TARGET is
+// defined.
 ";
 
 const C_MACROS: &str = r#"
@@ -65,12 +66,14 @@ const FOOTER: &str = "
 /// Static assertions for C and C++, guarded per target.
 pub fn c(report: &Report) -> Result<String> {
     let layouts = || report.targets.iter().flat_map(|target| &target.types);
-    let has_cxx: bool = layouts().any(|layout| layout.language.is_cxx());
-    let blocks: Vec<Block<'_>> = blocks(report.targets.iter().map(candidate).collect::<Result<_>>()?);
-    let needs_libc: bool = blocks.iter().flat_map(|block| block.guards.concat()).any(|test| test.contains("GLIBC"));
+    let has_cxx = layouts().any(|layout| layout.language.is_cxx());
+    let blocks = blocks(report.targets.iter().map(candidate).collect::<Result<_>>()?);
+    let needs_libc =
+        blocks.iter().flat_map(|block| block.guards.concat()).any(|test| test.contains("GLIBC"));
     let body: String = blocks.iter().map(block).collect();
-    let mut out: String = format!("{HEADING}\n#ifndef LAYOUTPROBE_NO_INCLUDES\n{}", includes(report)?);
-    let names: BTreeSet<&str> = layouts().flat_map(identifiers).filter(|name| *name != "defined").collect();
+    let mut out = format!("{HEADING}\n#ifndef LAYOUTPROBE_NO_INCLUDES\n{}", includes(report)?);
+    let names: BTreeSet<&str> =
+        layouts().flat_map(identifiers).filter(|name| *name != "defined").collect();
     if !names.is_empty() {
         out.push_str("// A header may define a macro with the name of a type or member.\n");
         out.extend(names.iter().map(|name| format!("#undef {name}\n")));
@@ -78,7 +81,12 @@ pub fn c(report: &Report) -> Result<String> {
     out.push_str("#endif\n");
     out.push_str(if layouts().any(|layout| !layout.language.is_cxx()) { C_MACROS } else { "" });
     if has_cxx {
-        out.push_str(&CXX_MACROS.replace("SCOPE", &format!("layout_{}", &blake3::hash(body.as_bytes()).to_hex()[..8])));
+        out.push_str(
+            &CXX_MACROS.replace(
+                "SCOPE",
+                &format!("layout_{}", &blake3::hash(body.as_bytes()).to_hex()[..8]),
+            ),
+        );
     }
     Ok(out + if needs_libc { GLIBC_TEST } else { "" } + &body + FOOTER)
 }
@@ -89,8 +97,12 @@ fn includes(report: &Report) -> Result<String> {
         if path.contains(char::is_control) || (path.contains('"') && path.contains('>')) {
             return Err(Error::Input(format!("no #include can name the file {path:?}")));
         }
-        let path: &str = path.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(path);
-        Ok(if path.contains('"') { format!("#include <{path}>\n") } else { format!("#include \"{path}\"\n") })
+        let path = path.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(path);
+        Ok(if path.contains('"') {
+            format!("#include <{path}>\n")
+        } else {
+            format!("#include \"{path}\"\n")
+        })
     };
     target.includes.iter().chain(&target.sources).map(line).collect()
 }
@@ -103,21 +115,21 @@ fn identifiers(layout: &Layout) -> Vec<&str> {
         }
     }
     let Some(spelling) = &layout.spelling else { return Vec::new() };
-    let tag: Option<&str> = Some(without_keyword(spelling)).filter(|tag| tag != spelling && is_identifier(tag));
-    let mut names: Vec<&str> = Vec::from_iter(tag);
+    let tag = Some(without_keyword(spelling)).filter(|tag| tag != spelling && is_identifier(tag));
+    let mut names = Vec::from_iter(tag);
     collect(&layout.members, !layout.language.is_cxx(), &mut names);
     names
 }
 
 fn candidate(target: &TargetReport) -> Result<Candidate<'_>> {
-    let mut seen: FxHashMap<&str, Vec<String>> = FxHashMap::default();
-    let mut lines: Vec<String> = Vec::new();
+    let mut seen = FxHashMap::default();
+    let mut lines = Vec::new();
     for layout in &target.types {
-        let own: Vec<String> = assertions(layout);
+        let own = assertions(layout);
         match layout.spelling.as_deref().and_then(|spelling| seen.insert(spelling, own.clone())) {
             Some(earlier) if earlier == own => {}
             Some(_) => {
-                let advice: &str = "one file cannot assert both: measure the sources one at a time";
+                let advice = "one file cannot assert both: measure the sources one at a time";
                 return Err(Error::Input(format!(
                     "two sources give `{}` different layouts, and {advice}",
                     layout.name
@@ -126,9 +138,9 @@ fn candidate(target: &TargetReport) -> Result<Candidate<'_>> {
             None => lines.extend([String::new()].into_iter().chain(own)),
         }
     }
-    let platform: Option<&Platform> = Platform::named(&target.triple);
+    let platform = Platform::named(&target.triple);
     let test = |name: &str, holds: bool| format!("{}defined({name})", if holds { "" } else { "!" });
-    let name: String = target.target.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let name = target.target.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     Ok(Candidate {
         target,
         platform: platform.map(|platform| platform.condition.to_owned()),
@@ -145,19 +157,24 @@ fn assertions(layout: &Layout) -> Vec<String> {
     if layout.kind == TypeKind::Interface {
         return vec![left_out(layout, "whose size only the Objective-C runtime knows")];
     }
-    let Some(name) = layout.spelling.as_deref().filter(|name| !name.contains(char::is_control)) else {
+    let Some(name) = layout.spelling.as_deref().filter(|name| !name.contains(char::is_control))
+    else {
         return vec![left_out(layout, "which no code can name")];
     };
-    let is_cxx: bool = layout.language.is_cxx();
-    let (alignof, offsetof) =
-        if is_cxx { ("alignof", "__builtin_offsetof") } else { ("LAYOUTPROBE_ALIGNOF", "LAYOUTPROBE_OFFSETOF") };
-    let mut facts: Vec<(String, u64)> = vec![(format!("sizeof({name})"), layout.size)];
+    let is_cxx = layout.language.is_cxx();
+    let (alignof, offsetof) = if is_cxx {
+        ("alignof", "__builtin_offsetof")
+    } else {
+        ("LAYOUTPROBE_ALIGNOF", "LAYOUTPROBE_OFFSETOF")
+    };
+    let mut facts = vec![(format!("sizeof({name})"), layout.size)];
     facts.extend(layout.align.map(|align| (format!("{alignof}({name})"), align)));
-    let mut pending: Vec<(String, &Member)> = fields("", &layout.members);
+    let mut pending = fields("", &layout.members);
     while let Some((path, member)) = pending.pop() {
         facts.push((format!("{offsetof}({name}, {path})"), member.offset));
         // `sizeof` gives no size for a flexible array, and that of the referent for a reference.
-        if !member.flexible && member.count != Some(0) && member.class != Some(TypeClass::Reference) {
+        if !member.flexible && member.count != Some(0) && member.class != Some(TypeClass::Reference)
+        {
             facts.push((format!("sizeof((({name} *)0)->{path})"), member.size));
         }
         if !is_cxx && member.count.is_none() {
@@ -173,20 +190,35 @@ fn assertions(layout: &Layout) -> Vec<String> {
 
 /// Last first, for a stack.
 fn fields<'a>(prefix: &str, members: &'a [Member]) -> Vec<(String, &'a Member)> {
-    own_fields(members, true).into_iter().rev().map(|(name, member)| (format!("{prefix}{name}"), member)).collect()
+    own_fields(members, true)
+        .into_iter()
+        .rev()
+        .map(|(name, member)| (format!("{prefix}{name}"), member))
+        .collect()
 }
 
 fn block(block: &Block<'_>) -> String {
-    let mut out: String = "\n".to_owned();
+    let mut out = "\n".to_owned();
     out.extend(block.targets.iter().map(|target| provenance(target) + "\n"));
     if block.is_opt_in {
         out.push_str(&comment(
-            "No predefined macro tells this target from the others: define its macro to check these.\n",
+            "No predefined macro tells this target from the others: define its macro to check \
+             these.\n",
         ));
         out.push('\n');
     }
-    let guards: Vec<String> =
-        block.guards.iter().map(|all| if all.is_empty() { "1".into() } else { all.join(" && ") }).collect();
-    let guard: String = if guards.len() == 1 { guards.concat() } else { format!("({})", guards.join(") \\\n || (")) };
-    format!("{out}#if {guard}\n#define LAYOUTPROBE_TARGET_MATCHED\n{}\n#endif\n", block.lines.join("\n").trim_end())
+    let guards: Vec<String> = block
+        .guards
+        .iter()
+        .map(|all| if all.is_empty() { "1".into() } else { all.join(" && ") })
+        .collect();
+    let guard = if guards.len() == 1 {
+        guards.concat()
+    } else {
+        format!("({})", guards.join(") \\\n || ("))
+    };
+    format!(
+        "{out}#if {guard}\n#define LAYOUTPROBE_TARGET_MATCHED\n{}\n#endif\n",
+        block.lines.join("\n").trim_end()
+    )
 }

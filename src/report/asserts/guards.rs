@@ -1,4 +1,5 @@
-//! Decides under which conditions each target's assertions stand, so that none fails on another target.
+//! Decides under which conditions each target's assertions stand, so that none fails on another
+//! target.
 
 use rustc_hash::FxHashSet;
 
@@ -27,29 +28,35 @@ pub struct Block<'a> {
     pub lines: Vec<String>,
 }
 
-/// A target, and the conditions under which it needs some lines.
-type User<'a> = (&'a TargetReport, Vec<String>);
-
-/// The blocks for these targets. Where no condition parts two targets, what they agree on is asserted for both, and
-/// the rest only in a build that names its target.
+/// The blocks for these targets. Where no condition parts two targets, what they agree on is
+/// asserted for both, and the rest only in a build that names its target.
 pub fn blocks(candidates: Vec<Candidate<'_>>) -> Vec<Block<'_>> {
-    let guards: Vec<Option<Vec<String>>> = candidates.iter().map(|candidate| guard(candidate, &candidates)).collect();
-    let mut parts: Vec<(User<'_>, (bool, Vec<String>))> = Vec::new();
+    let guards: Vec<Option<Vec<String>>> =
+        candidates.iter().map(|candidate| guard(candidate, &candidates)).collect();
+    let mut parts = Vec::new();
     for (candidate, guard) in candidates.iter().zip(&guards) {
-        let twins =
-            candidates.iter().zip(&guards).filter(|(twin, other)| *other == guard && twin.lines != candidate.lines);
-        let others: Vec<FxHashSet<&String>> = twins.map(|(twin, _)| twin.lines.iter().collect()).collect();
+        let twins = candidates
+            .iter()
+            .zip(&guards)
+            .filter(|(twin, other)| *other == guard && twin.lines != candidate.lines);
+        let others: Vec<FxHashSet<&String>> =
+            twins.map(|(twin, _)| twin.lines.iter().collect()).collect();
         let (shared, own): (Vec<String>, Vec<String>) = (candidate.lines.iter().cloned())
             .partition(|line| guard.is_some() && others.iter().all(|lines| lines.contains(line)));
-        let guard: Vec<String> = guard.clone().unwrap_or_default();
+        let guard = guard.clone().unwrap_or_default();
         let asked: Vec<String> = guard.iter().chain([&candidate.opt_in]).cloned().collect();
-        parts.extend([((candidate.target, guard), (false, shared)), ((candidate.target, asked), (true, own))]);
+        parts.extend([
+            ((candidate.target, guard), (false, shared)),
+            ((candidate.target, asked), (true, own)),
+        ]);
     }
     parts.retain(|(_, (_, lines))| lines.iter().any(|line| !line.is_empty()));
     let block = |(users, (is_opt_in, mut lines)): (Vec<_>, (bool, Vec<String>))| -> Block<'_> {
         let (targets, guards): (Vec<&TargetReport>, Vec<Vec<String>>) = users.into_iter().unzip();
-        let guards: Vec<Vec<String>> =
-            fold(guards.into_iter().map(|guard| ((), guard))).into_iter().map(|(_, guard)| guard).collect();
+        let guards: Vec<Vec<String>> = fold(guards.into_iter().map(|guard| ((), guard)))
+            .into_iter()
+            .map(|(_, guard)| guard)
+            .collect();
         lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
         Block { targets, guards, is_opt_in, lines }
     };
@@ -61,11 +68,13 @@ fn guard(candidate: &Candidate<'_>, all: &[Candidate<'_>]) -> Option<Vec<String>
         // Alone, a target that nothing identifies is better asserted everywhere than nowhere.
         return (all.len() == 1).then(Vec::new);
     };
-    let mut rivals: Vec<&Candidate<'_>> = all.iter().filter(|other| other.platform == candidate.platform).collect();
-    let mut conditions: Vec<String> = vec![platform.clone()];
+    let mut rivals: Vec<&Candidate<'_>> =
+        all.iter().filter(|other| other.platform == candidate.platform).collect();
+    let mut conditions = vec![platform.clone()];
     for (at, refinement) in candidate.refinements.iter().enumerate() {
         let is_alike = |other: &&Candidate<'_>| other.refinements.get(at) == Some(refinement);
-        if rivals.iter().any(|other| other.lines != candidate.lines) && !rivals.iter().all(is_alike) {
+        if rivals.iter().any(|other| other.lines != candidate.lines) && !rivals.iter().all(is_alike)
+        {
             conditions.push(refinement.clone());
             rivals.retain(is_alike);
         }

@@ -10,12 +10,13 @@ pub use rust::rust;
 use crate::model::{Evidence, Layout, Member, MemberKind, TargetReport};
 
 /// The named fields that a type declares itself, whose offsets a probe confirmed.
-fn own_fields(members: &[Member], through_anonymous: bool) -> Vec<(&str, &Member)> {
+fn own_fields<'a>(members: &'a [Member], through_anonymous: bool) -> Vec<(&'a str, &'a Member)> {
     let fields = members.iter().filter(|member| member.kind == MemberKind::Field);
-    let named = |member| -> Vec<(&str, &Member)> {
-        let member: &Member = member;
+    let named = |member: &'a Member| -> Vec<(&str, &Member)> {
         match member.name.as_deref() {
-            Some(name) if is_identifier(name) && member.evidence != Some(Evidence::DebugInfo) => vec![(name, member)],
+            Some(name) if is_identifier(name) && member.evidence != Some(Evidence::DebugInfo) => {
+                vec![(name, member)]
+            }
             None if through_anonymous => own_fields(&member.members, true),
             _ => Vec::new(),
         }
@@ -24,12 +25,17 @@ fn own_fields(members: &[Member], through_anonymous: bool) -> Vec<(&str, &Member
 }
 
 fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
 }
 
-/// Text for a `//` comment. A backslash, or its trigraph, would carry the comment into the next line.
+/// Text for a `//` comment. A backslash, or its trigraph, would carry the comment into the next
+/// line.
 fn comment(text: &str) -> String {
-    format!("// {}", text.replace(char::is_control, " ").replace("??/", "?? /").trim_end_matches(['\\', ' ']))
+    format!(
+        "// {}",
+        text.replace(char::is_control, " ").replace("??/", "?? /").trim_end_matches(['\\', ' '])
+    )
 }
 
 fn left_out(layout: &Layout, reason: &str) -> String {
@@ -39,5 +45,11 @@ fn left_out(layout: &Layout, reason: &str) -> String {
 /// A comment that says how a target was measured.
 fn provenance(target: &TargetReport) -> String {
     let compiler = &target.compiler;
-    comment(&format!("{}: {} {} {}", target.target, compiler.family, compiler.version, compiler.flags.join(" ")))
+    comment(&format!(
+        "{}: {} {} {}",
+        target.target,
+        compiler.family,
+        compiler.version,
+        compiler.flags.join(" ")
+    ))
 }

@@ -8,8 +8,8 @@ use crate::model::{Layout, Report, TargetReport, TypeKind};
 use crate::toolchain::platforms::Platform;
 
 const HEADING: &str = "\
-// Layout assertions, written by layoutprobe. Put them beside your bindings, or `include!` them there.
-// On a target that was not measured they assert nothing.
+// Layout assertions, written by layoutprobe. Put them beside your bindings, or `include!` them
+// there. On a target that was not measured they assert nothing.
 ";
 
 /// The C types that Rust has without any bindings.
@@ -37,7 +37,10 @@ const FUNDAMENTAL: &[(&str, &str)] = &[
 /// Constant assertions for Rust, guarded per target.
 pub fn rust(report: &Report) -> Result<String> {
     Ok(HEADING.to_owned()
-        + &blocks(report.targets.iter().map(candidate).collect()).iter().map(block).collect::<String>())
+        + &blocks(report.targets.iter().map(candidate).collect())
+            .iter()
+            .map(block)
+            .collect::<String>())
 }
 
 fn candidate(target: &TargetReport) -> Candidate<'_> {
@@ -46,25 +49,31 @@ fn candidate(target: &TargetReport) -> Candidate<'_> {
         platform: Platform::named(&target.triple).map(|platform| condition(platform.rust, target)),
         refinements: Vec::new(),
         opt_in: format!("layoutprobe_target = {:?}", target.target),
-        lines: target.types.iter().flat_map(|layout| [String::new()].into_iter().chain(assertions(layout))).collect(),
+        lines: target
+            .types
+            .iter()
+            .flat_map(|layout| [String::new()].into_iter().chain(assertions(layout)))
+            .collect(),
     }
 }
 
 /// The `cfg` predicates that hold for a Rust triple.
 fn condition(triple: &str, target: &TargetReport) -> String {
     let parts: Vec<&str> = triple.split('-').collect();
-    let architecture: &str = match parts[0] {
+    let architecture = match parts[0] {
         "i686" => "x86",
         "armv7" | "thumbv7em" => "arm",
         "riscv64gc" => "riscv64",
         "powerpc64le" => "powerpc64",
         other => other,
     };
-    let system: &str = ["linux", "windows", "ios", "darwin", "none"]
+    let system = ["linux", "windows", "ios", "darwin", "none"]
         .into_iter()
         .find(|name| parts.contains(name))
         .unwrap_or("unknown");
-    let environment = ["gnu", "musl", "msvc"].into_iter().find(|name| parts.iter().any(|part| part.starts_with(name)));
+    let environment = ["gnu", "musl", "msvc"]
+        .into_iter()
+        .find(|name| parts.iter().any(|part| part.starts_with(name)));
     let predicates = [
         ("arch", Some(architecture.to_owned())),
         ("os", Some(system.replace("darwin", "macos"))),
@@ -72,40 +81,58 @@ fn condition(triple: &str, target: &TargetReport) -> String {
         ("pointer_width", Some(target.pointer_size.saturating_mul(8).to_string())),
         ("endian", Some(target.byte_order.name().replace("-endian", ""))),
     ];
-    let written = predicates.into_iter().filter_map(|(key, value)| Some(format!("target_{key} = \"{}\"", value?)));
+    let written = predicates
+        .into_iter()
+        .filter_map(|(key, value)| Some(format!("target_{key} = \"{}\"", value?)));
     written.collect::<Vec<String>>().join(", ")
 }
 
 fn assertions(layout: &Layout) -> Vec<String> {
-    let is_declared: bool =
-        matches!(layout.kind, TypeKind::Struct | TypeKind::Class | TypeKind::Union | TypeKind::Enum);
-    let fundamental = FUNDAMENTAL.iter().find(|(c, _)| *c == layout.name).map(|(_, rust)| (*rust).to_owned());
-    let declared =
-        Some(bindgen_name(&layout.name)).filter(|name| is_declared && layout.spelling.is_some() && is_identifier(name));
+    let is_declared = matches!(
+        layout.kind,
+        TypeKind::Struct | TypeKind::Class | TypeKind::Union | TypeKind::Enum
+    );
+    let fundamental =
+        FUNDAMENTAL.iter().find(|(c, _)| *c == layout.name).map(|(_, rust)| (*rust).to_owned());
+    let declared = Some(bindgen_name(&layout.name))
+        .filter(|name| is_declared && layout.spelling.is_some() && is_identifier(name));
     let Some(name) = fundamental.or(declared) else {
         return vec![left_out(layout, "which has no name in Rust")];
     };
-    let mut facts: Vec<(String, u64)> = vec![(format!("size_of::<{name}>()"), layout.size)];
+    let mut facts = vec![(format!("size_of::<{name}>()"), layout.size)];
     facts.extend(layout.align.map(|align| (format!("align_of::<{name}>()"), align)));
     for (field, member) in own_fields(&layout.members, false) {
         facts.push((format!("offset_of!({name}, {})", bindgen_name(field)), member.offset));
     }
     // Each in a constant of its own, so that one failure does not hide the next.
-    facts.into_iter().map(|(fact, value)| format!("const _: () = assert!(::core::mem::{fact} == {value});")).collect()
+    facts
+        .into_iter()
+        .map(|(fact, value)| format!("const _: () = assert!(::core::mem::{fact} == {value});"))
+        .collect()
 }
 
 fn block(block: &Block<'_>) -> String {
-    let mut out: String = "\n".to_owned();
+    let mut out = "\n".to_owned();
     out.extend(block.targets.iter().map(|target| provenance(target) + "\n"));
-    let guards: Vec<String> = block.guards.iter().map(|all| format!("all({})", all.join(", "))).collect();
-    let guard: String =
-        if guards.len() == 1 { guards.concat() } else { format!("any(\n    {},\n)", guards.join(",\n    ")) };
-    let lines = block.lines.iter().map(|line| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") });
-    let guarded: String =
-        format!("#[cfg({guard})]\nconst _: () = {{\n{}\n}};\n", lines.collect::<String>().trim_matches('\n'));
+    let guards: Vec<String> =
+        block.guards.iter().map(|all| format!("all({})", all.join(", "))).collect();
+    let guard = if guards.len() == 1 {
+        guards.concat()
+    } else {
+        format!("any(\n    {},\n)", guards.join(",\n    "))
+    };
+    let lines = block
+        .lines
+        .iter()
+        .map(|line| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") });
+    let guarded = format!(
+        "#[cfg({guard})]\nconst _: () = {{\n{}\n}};\n",
+        lines.collect::<String>().trim_matches('\n')
+    );
     if !block.is_opt_in {
         return out + &guarded;
     }
-    let advice: &str = "// No predefined cfg tells this target from the others: pass its `--cfg` to check these.";
+    let advice =
+        "// No predefined cfg tells this target from the others: pass its `--cfg` to check these.";
     format!("{out}{advice}\n#[allow(unexpected_cfgs)]\nconst _: () = {{\n{guarded}}};\n")
 }

@@ -12,13 +12,21 @@ macro_rules! row {
 
 /// One row for each figure. Every timed row names the CPU.
 pub fn csv(benchmark: &Benchmark) -> String {
-    let cpu: &str = benchmark.conditions().map_or("", |conditions| &conditions.cpu);
+    let cpu = benchmark.conditions().map_or("", |conditions| &conditions.cpu);
     let (headings, rows): (String, Vec<Vec<String>>) = match benchmark {
         Benchmark::Map(map) => (
             "cpu,test,width,offset,cycles,ratio,quality".to_owned(),
             (map.cells.iter())
                 .map(|cell| {
-                    row![cpu, cell.test.name(), cell.width, cell.offset, cell.cycles, cell.ratio, cell.quality.name()]
+                    row![
+                        cpu,
+                        cell.test.name(),
+                        cell.width,
+                        cell.offset,
+                        cell.cycles,
+                        cell.ratio,
+                        cell.quality.name()
+                    ]
                 })
                 .collect(),
         ),
@@ -27,7 +35,17 @@ pub fn csv(benchmark: &Benchmark) -> String {
             (report.rows.iter())
                 .flat_map(|row| [(row, "packed", &row.packed), (row, "shifted", &row.shifted)])
                 .map(|(row, layout, cost)| {
-                    with(row![cpu, row.level, row.bytes, row.operation.name(), row.natural_cycles, layout], cost)
+                    with(
+                        row![
+                            cpu,
+                            row.level,
+                            row.bytes,
+                            row.operation.name(),
+                            row.natural_cycles,
+                            layout
+                        ],
+                        cost,
+                    )
                 })
                 .collect(),
         ),
@@ -40,7 +58,11 @@ pub fn csv(benchmark: &Benchmark) -> String {
         ),
         Benchmark::Sharing(report) => (
             format!("cpu,atomic,distance,samples,{COMPARISON}"),
-            report.rows.iter().map(|row| with(row![cpu, row.atomic, row.distance, row.samples], &row.cost)).collect(),
+            report
+                .rows
+                .iter()
+                .map(|row| with(row![cpu, row.atomic, row.distance, row.samples], &row.cost))
+                .collect(),
         ),
         Benchmark::Traps(report) => (
             "target,runner,emulated,access,width,offset,outcome".to_owned(),
@@ -62,27 +84,30 @@ pub fn csv(benchmark: &Benchmark) -> String {
                 .collect(),
         ),
     };
-    let mut grid: Grid = Grid::new(headings.split(','));
+    let mut grid = Grid::new(headings.split(','));
     rows.into_iter().for_each(|row| grid.push(row));
     grid.csv()
 }
 
 fn with(first: Vec<String>, cost: &Comparison) -> Vec<String> {
-    [first, row![cost.cycles, cost.ratio, cost.ratio_low, cost.ratio_high, cost.quality.name()]].concat()
+    [first, row![cost.cycles, cost.ratio, cost.ratio_low, cost.ratio_high, cost.quality.name()]]
+        .concat()
 }
 
 /// A row for each timing. A member with none, and a type with no misaligned member, still have one.
 fn of_type(cpu: &str, cost: &TypeCost) -> Vec<Vec<String>> {
-    let of_type: Vec<String> = row![cpu, cost.name, cost.size, cost.aligned_size];
+    let of_type = row![cpu, cost.name, cost.size, cost.aligned_size];
     let rows = |member: &MemberCost| -> Vec<Vec<String>> {
-        let crossings: Vec<String> =
-            member.crossings.iter().map(|each| format!("{}={}", each.boundary, each.share)).collect();
-        let of_member: Vec<String> =
-            row![member.name, member.offset, member.width, member.misaligned, crossings.join(" ")];
-        let timings = member
-            .timings
+        let crossings: Vec<String> = member
+            .crossings
             .iter()
-            .map(|each| with(row![each.array, each.operation.name(), each.aligned_cycles], &each.actual));
+            .map(|each| format!("{}={}", each.boundary, each.share))
+            .collect();
+        let of_member =
+            row![member.name, member.offset, member.width, member.misaligned, crossings.join(" ")];
+        let timings = member.timings.iter().map(|each| {
+            with(row![each.array, each.operation.name(), each.aligned_cycles], &each.actual)
+        });
         after(&of_member, timings.collect())
     };
     after(&of_type, cost.members.iter().flat_map(rows).collect())
@@ -90,7 +115,11 @@ fn of_type(cpu: &str, cost: &TypeCost) -> Vec<Vec<String>> {
 
 /// Each row after `first`, or `first` alone if there are none.
 fn after(first: &[String], rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
-    if rows.is_empty() { vec![first.to_vec()] } else { rows.iter().map(|row| [first, row].concat()).collect() }
+    if rows.is_empty() {
+        vec![first.to_vec()]
+    } else {
+        rows.iter().map(|row| [first, row].concat()).collect()
+    }
 }
 
 fn outcome(access: &TrapAccess, offset: u64) -> &str {

@@ -23,7 +23,8 @@ pub fn text(benchmark: &Benchmark) -> String {
     let lines = |lines: Vec<String>, style: Style| -> String {
         lines.iter().map(|line| format!("{style}{}{style:#}\n", terminal(line))).collect()
     };
-    let mut parts: Vec<String> = vec![lines(vec![title(benchmark)], BOLD), lines(verdict(benchmark), Style::new())];
+    let mut parts =
+        vec![lines(vec![title(benchmark)], BOLD), lines(verdict(benchmark), Style::new())];
     if let Benchmark::Map(map) = benchmark {
         parts.extend(Test::ALL.map(|test| heat_map(map, test)));
         parts.push(legend());
@@ -38,15 +39,17 @@ pub fn text(benchmark: &Benchmark) -> String {
 
 fn shade(cell: &Cell) -> usize {
     // An approximate cell can be a few percent out.
-    let is_noise: bool = cell.quality == Quality::Approximate && cell.ratio < 1.08;
+    let is_noise = cell.quality == Quality::Approximate && cell.ratio < 1.08;
     if is_noise { 0 } else { SHADES.iter().rposition(|shade| cell.ratio >= shade.0).unwrap_or(0) }
 }
 
 fn heat_map(map: &AccessMap, test: Test) -> String {
-    let line: u64 = map.conditions.line_size.max(64);
+    let line = map.conditions.line_size.max(64);
     let ruler: String = (0..line).step_by(8).map(|offset| format!("{offset:<8}")).collect();
-    let mut out: String =
-        format!("{BOLD}{}{BOLD:#}\n{DIM}bytes cycles  {ruler}  worst     page{DIM:#}\n", test.title());
+    let mut out = format!(
+        "{BOLD}{}{BOLD:#}\n{DIM}bytes cycles  {ruler}  worst     page{DIM:#}\n",
+        test.title()
+    );
     for width in map.widths() {
         let in_line: Vec<&Cell> = map.row(test, width).filter(|cell| cell.offset < line).collect();
         let Some(aligned) = in_line.first() else { continue };
@@ -55,9 +58,11 @@ fn heat_map(map: &AccessMap, test: Test) -> String {
             let (_, glyph, style) = SHADES[shade(run[0])];
             out.push_str(&format!("{style}{}{style:#}", glyph.to_string().repeat(run.len())));
         }
-        let across_page = map.row(test, width).filter(|cell| cell.boundary() == Some(map.conditions.page_size));
-        let worst: String = costliest(in_line.into_iter()).map(|cell| times(cell.ratio)).unwrap_or_default();
-        let page: String = costliest(across_page).map_or_else(String::new, |cell| {
+        let across_page =
+            map.row(test, width).filter(|cell| cell.boundary() == Some(map.conditions.page_size));
+        let worst =
+            costliest(in_line.into_iter()).map(|cell| times(cell.ratio)).unwrap_or_default();
+        let page = costliest(across_page).map_or_else(String::new, |cell| {
             let (_, glyph, style) = SHADES[shade(cell)];
             format!("{style}{glyph}{style:#} {:>5}", times(cell.ratio))
         });

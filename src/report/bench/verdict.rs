@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::words::{self, list, number, outcome, times};
 use crate::access::{
-    AccessMap, ArrayReport, ArrayRow, Benchmark, Comparison, Conditions, MemberCost, Operation, Penalty, SharingReport,
-    SharingRow, TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
+    AccessMap, ArrayReport, ArrayRow, Benchmark, Comparison, Conditions, MemberCost, Operation,
+    Penalty, SharingReport, SharingRow, TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
 };
 
 pub(super) fn title(benchmark: &Benchmark) -> String {
-    let subject: &str = match benchmark {
+    let subject = match benchmark {
         Benchmark::Map(_) => "Misaligned access",
         Benchmark::Arrays(_) => "Packed against natural arrays",
         Benchmark::Types(_) => "Misaligned members",
@@ -36,23 +36,32 @@ pub(super) fn verdict(benchmark: &Benchmark) -> Vec<String> {
 
 /// How to read the figures, how they were had, and what was left out.
 pub(super) fn provenance(benchmark: &Benchmark) -> Vec<String> {
-    const MARKS: &str =
-        "\"same\" means that the samples show no difference over 3%, and ~ marks an approximate figure.";
-    let mut lines: Vec<String> = Vec::new();
+    const MARKS: &str = "\"same\" means that the samples show no difference over 3%, and ~ marks \
+        an approximate figure.";
+    let mut lines = Vec::new();
     match benchmark {
         Benchmark::Map(map) => lines.push(format!(
-            "{} cells, with the data in L1. A vector's latency includes its move to an integer register.",
+            "{} cells, with the data in L1. A vector's latency includes its move to an integer \
+             register.",
             map.cells.len()
         )),
         Benchmark::Arrays(report) if !report.rows.is_empty() => lines.extend([
-            "Each element is struct { uint8_t tag; uint64_t value; }: 16 bytes natural, 9 packed.".to_owned(),
-            "Shifted is the natural array moved by one byte, so it differs in alignment alone.".to_owned(),
+            "Each element is struct { uint8_t tag; uint64_t value; }: 16 bytes natural, 9 \
+             packed."
+                .to_owned(),
+            "Shifted is the natural array moved by one byte, so it differs in alignment \
+             alone."
+                .to_owned(),
             MARKS.to_owned(),
         ]),
         Benchmark::Types(report) => {
             if report.types.iter().any(|cost| !cost.members.is_empty()) {
                 lines.extend([
-                    format!("Layouts are those of {}, in arrays that start on a page.", report.target),
+                    format!(
+                        "Layouts are those of {}, in arrays that start on a \
+                        page.",
+                        report.target
+                    ),
                     "Ratios are against the same members padded into alignment.".to_owned(),
                     "A small array stays in cache; a large one does not.".to_owned(),
                     MARKS.to_owned(),
@@ -68,10 +77,15 @@ pub(super) fn provenance(benchmark: &Benchmark) -> Vec<String> {
             MARKS.to_owned(),
         ]),
         Benchmark::Traps(report) => {
-            lines.push("Each access was tried at every offset below its width. Nothing was timed.".to_owned());
+            lines.push(
+                "Each access was tried at every offset below its width. Nothing was \
+                timed."
+                    .to_owned(),
+            );
             if report.targets.iter().any(|target| target.emulated) {
                 lines.push(
-                    "An emulator can forgive what hardware does not, and a real kernel may mend a fault, slowly."
+                    "An emulator can forgive what hardware does not, and a real kernel may mend a \
+                     fault, slowly."
                         .to_owned(),
                 );
             }
@@ -79,22 +93,24 @@ pub(super) fn provenance(benchmark: &Benchmark) -> Vec<String> {
         Benchmark::Arrays(_) | Benchmark::Sharing(_) => {}
     }
     if let Some(Conditions { ghz, kernels, seconds, notes, .. }) = benchmark.conditions() {
-        lines.push(format!("Cycles are the core's, at a measured {ghz:.2} GHz; {kernels} kernels; {seconds:.1} s."));
+        lines.push(format!(
+            "Cycles are the core's, at a measured {ghz:.2} GHz; {kernels} kernels; {seconds:.1} s."
+        ));
         lines.extend(notes.iter().cloned());
     }
     lines
 }
 
 fn of_map(map: &AccessMap) -> Vec<String> {
-    let widths: Vec<u64> = map.widths();
+    let widths = map.widths();
     let Some(word) = widths.iter().copied().rfind(|width| *width <= 8) else { return Vec::new() };
-    let mut lines: Vec<String> = vec![two_fetches(map)];
+    let mut lines = vec![two_fetches(map)];
     for test in Test::ALL {
         let Some(aligned) = map.row(test, word).next() else { continue };
         let costs: Vec<String> = (map.penalties.iter())
             .filter(|penalty| (penalty.test, penalty.width) == (test, word))
             .map(|penalty| {
-                let place: String = if penalty.boundary == word {
+                let place = if penalty.boundary == word {
                     "misaligned".to_owned()
                 } else {
                     format!("across {}", words::boundary(penalty.boundary, &map.conditions))
@@ -102,22 +118,36 @@ fn of_map(map: &AccessMap) -> Vec<String> {
                 format!("{} {place} ({})", number(penalty.cycles), times(penalty.ratio))
             })
             .collect();
-        let costs: String = if costs.is_empty() { "and the same anywhere else".to_owned() } else { costs.join(", ") };
-        lines.push(format!("{word}-byte {}: {} cycles aligned, {costs}.", test.title(), number(aligned.cycles)));
+        let costs = if costs.is_empty() {
+            "and the same anywhere else".to_owned()
+        } else {
+            costs.join(", ")
+        };
+        lines.push(format!(
+            "{word}-byte {}: {} cycles aligned, {costs}.",
+            test.title(),
+            number(aligned.cycles)
+        ));
     }
     let vectors = || map.penalties.iter().filter(|penalty| penalty.width > 8);
     if let Some(worst) = vectors().max_by(|a, b| a.ratio.total_cmp(&b.ratio)) {
         let boundaries: BTreeSet<u64> = vectors().map(|penalty| penalty.boundary).collect();
-        let places: String = list(boundaries.into_iter().map(|bytes| words::boundary(bytes, &map.conditions)));
+        let places =
+            list(boundaries.into_iter().map(|bytes| words::boundary(bytes, &map.conditions)));
         lines.push(format!("Vectors pay across {places}, up to {}.", times(worst.ratio)));
     }
     lines
 }
 
 fn two_fetches(map: &AccessMap) -> String {
-    let worst = map.penalties.iter().filter(|penalty| penalty.is_for_a_word()).map(|penalty: &Penalty| penalty.ratio);
-    let finding: String = match worst.max_by(f64::total_cmp) {
-        None => "does not hold here: crossing an 8-byte word, by itself, costs a load nothing".to_owned(),
+    let worst = map
+        .penalties
+        .iter()
+        .filter(|penalty| penalty.is_for_a_word())
+        .map(|penalty: &Penalty| penalty.ratio);
+    let finding = match worst.max_by(f64::total_cmp) {
+        None => "does not hold here: crossing an 8-byte word, by itself, costs a load nothing"
+            .to_owned(),
         Some(ratio) if ratio < 1.8 => {
             format!("holds only in part here: such a load costs {}, not double", times(ratio))
         }
@@ -132,7 +162,7 @@ fn of_arrays(report: &ArrayReport) -> Vec<String> {
         levels.drain(1..levels.len() - 1);
     }
     let sentence = |row: &ArrayRow| -> String {
-        let verb: &str = if row.operation == Operation::Read { "reading" } else { "updating" };
+        let verb = if row.operation == Operation::Read { "reading" } else { "updating" };
         let (packed, shifted) = (outcome(&row.packed), outcome(&row.shifted));
         format!("In {}, {verb} the packed array {packed}; misalignment alone {shifted}.", row.level)
     };
@@ -145,12 +175,15 @@ const FEW: usize = 5;
 fn of_types(report: &TypeReport) -> Vec<String> {
     let (clean, costly): (Vec<&TypeCost>, Vec<&TypeCost>) =
         report.types.iter().partition(|cost| cost.members.is_empty());
-    let is_told = |cost: &&&TypeCost| costly.len() <= FEW || cost.members.iter().any(|each| !each.timings.is_empty());
-    let mut lines: Vec<String> = costly.iter().filter(is_told).map(|cost| of_type(cost, &report.conditions)).collect();
+    let is_told = |cost: &&&TypeCost| {
+        costly.len() <= FEW || cost.members.iter().any(|each| !each.timings.is_empty())
+    };
+    let mut lines: Vec<String> =
+        costly.iter().filter(is_told).map(|cost| of_type(cost, &report.conditions)).collect();
     if lines.len() < costly.len() {
         lines.push(format!("In all, {} types have misaligned members.", costly.len()));
     }
-    let clean: String = match clean.len() {
+    let clean = match clean.len() {
         0 if costly.is_empty() => return vec!["There is no type to time.".to_owned()],
         0 => return lines,
         1..=FEW => list(clean.iter().map(|cost| &cost.name)),
@@ -162,46 +195,67 @@ fn of_types(report: &TypeReport) -> Vec<String> {
 
 /// The notes of every type that the verdict or the tables name, and the types that were skipped.
 fn type_notes(report: &TypeReport) -> Vec<String> {
-    let clean: usize = report.types.iter().filter(|cost| cost.members.is_empty()).count();
+    let clean = report.types.iter().filter(|cost| cost.members.is_empty()).count();
     let named = report.types.iter().filter(|cost| clean <= FEW || !cost.members.is_empty());
-    let notes = named.flat_map(|cost| cost.notes.iter().map(|note| format!("{}: {note}", cost.name)));
+    let notes =
+        named.flat_map(|cost| cost.notes.iter().map(|note| format!("{}: {note}", cost.name)));
     let unnamed = (clean > FEW).then(|| "Bit-fields and flexible arrays are left out.".to_owned());
-    let skipped = report.skipped.iter().map(|skipped| format!("{} was skipped: {}", skipped.name, skipped.reason));
+    let skipped = report
+        .skipped
+        .iter()
+        .map(|skipped| format!("{} was skipped: {}", skipped.name, skipped.reason));
     notes.chain(unnamed).chain(skipped).collect()
 }
 
 fn of_type(cost: &TypeCost, conditions: &Conditions) -> String {
-    let crossings =
-        cost.members.iter().rev().flat_map(|member| member.crossings.iter().rev().map(move |each| (member, each)));
-    let often: String =
-        match crossings.max_by(|a, b| a.1.share.total_cmp(&b.1.share)).filter(|(_, each)| each.share > 0.0) {
-            Some((member, crossing)) => {
-                let place: String = words::boundary(crossing.boundary, conditions);
-                format!("{} of accesses to {} lie across {place}", words::percent(crossing.share), member.name)
-            }
-            None => "no misaligned member ever crosses a boundary that costs here".to_owned(),
-        };
+    let crossings = cost
+        .members
+        .iter()
+        .rev()
+        .flat_map(|member| member.crossings.iter().rev().map(move |each| (member, each)));
+    let often = match crossings
+        .max_by(|a, b| a.1.share.total_cmp(&b.1.share))
+        .filter(|(_, each)| each.share > 0.0)
+    {
+        Some((member, crossing)) => {
+            let place = words::boundary(crossing.boundary, conditions);
+            format!(
+                "{} of accesses to {} lie across {place}",
+                words::percent(crossing.share),
+                member.name
+            )
+        }
+        None => "no misaligned member ever crosses a boundary that costs here".to_owned(),
+    };
     let worst = |array: &str| -> Option<String> {
         let timings = cost.members.iter().flat_map(|member: &MemberCost| &member.timings);
         let worst = timings.filter(|timing| timing.array == array).max_by(|a, b| {
-            let shown = |comparison: &Comparison| if comparison.differs() { comparison.ratio } else { 1.0 };
+            let shown =
+                |comparison: &Comparison| if comparison.differs() { comparison.ratio } else { 1.0 };
             shown(&a.actual).total_cmp(&shown(&b.actual))
         })?;
         Some(format!("a {array} array {}", outcome(&worst.actual)))
     };
     let times: Vec<String> = ["small", "large"].into_iter().filter_map(worst).collect();
-    let times: String =
-        if times.is_empty() { String::new() } else { format!(" Against an aligned layout, at worst {}.", list(times)) };
+    let times = if times.is_empty() {
+        String::new()
+    } else {
+        format!(" Against an aligned layout, at worst {}.", list(times))
+    };
     format!("{}: {often}.{times}", cost.name)
 }
 
 fn of_sharing(report: &SharingReport, atomic: bool) -> Option<String> {
     let rows: Vec<&SharingRow> = report.rows.iter().filter(|row| row.atomic == atomic).collect();
     let (nearest, kind) = (rows.first().filter(|_| rows.len() > 1)?, words::increments(atomic));
-    let Some(last_slow) = rows.iter().rposition(|row| row.cost.differs() && row.cost.ratio > 1.0) else {
-        return Some(format!("With {kind} increments, no distance from {} bytes up shows a cost.", nearest.distance));
+    let Some(last_slow) = rows.iter().rposition(|row| row.cost.differs() && row.cost.ratio > 1.0)
+    else {
+        return Some(format!(
+            "With {kind} increments, no distance from {} bytes up shows a cost.",
+            nearest.distance
+        ));
     };
-    let safe: String = rows
+    let safe = rows
         .get(last_slow + 1)
         .map(|row| format!("; from {} bytes apart the cost is gone", row.distance))
         .unwrap_or_default();
@@ -214,12 +268,15 @@ fn of_sharing(report: &SharingReport, atomic: bool) -> Option<String> {
 
 fn of_traps(target: &TargetTraps) -> String {
     let names = |offsets: fn(&TrapAccess) -> &[u64]| -> Vec<String> {
-        let mut names: Vec<String> = Vec::new();
+        let mut names = Vec::new();
         for access in target.accesses.iter().filter(|access| !offsets(access).is_empty()) {
             let mut alike = target.accesses.iter().filter(|other| other.access == access.access);
-            let whole: bool = alike.all(|other| !offsets(other).is_empty());
-            let name: String =
-                if whole { access.access.clone() } else { format!("{}-byte {}", access.width, access.access) };
+            let whole = alike.all(|other| !offsets(other).is_empty());
+            let name = if whole {
+                access.access.clone()
+            } else {
+                format!("{}-byte {}", access.width, access.access)
+            };
             if !names.contains(&name) {
                 names.push(name);
             }
@@ -227,7 +284,7 @@ fn of_traps(target: &TargetTraps) -> String {
         names
     };
     let (faults, wrong) = (names(|access| &access.faults), names(|access| &access.wrong));
-    let mut found: String = if faults.is_empty() {
+    let mut found = if faults.is_empty() {
         "no misaligned access faults".to_owned()
     } else {
         format!("misalignment can fault in {}", list(faults))

@@ -19,14 +19,16 @@ pub fn mark(quality: Quality) -> &'static str {
 
 /// A ratio, or `same` where the samples do not show a difference.
 pub fn ratio(comparison: &Comparison) -> String {
-    let figure: String = if comparison.differs() { times(comparison.ratio) } else { "same".to_owned() };
+    let figure = if comparison.differs() { times(comparison.ratio) } else { "same".to_owned() };
     format!("{}{figure}", mark(comparison.quality))
 }
 
 /// How a comparison turned out, as the end of a sentence.
 pub fn outcome(comparison: &Comparison) -> String {
     match comparison.ratio {
-        _ if !comparison.differs() && comparison.quality == Quality::Precise => "shows no difference".to_owned(),
+        _ if !comparison.differs() && comparison.quality == Quality::Precise => {
+            "shows no difference".to_owned()
+        }
         _ if !comparison.differs() => "shows no difference through the noise".to_owned(),
         ratio if ratio < 1.0 => format!("takes {:.0}% less time", 100.0 * (1.0 - ratio)),
         ratio if ratio < 2.0 => format!("takes {:.0}% more time", 100.0 * (ratio - 1.0)),
@@ -35,13 +37,18 @@ pub fn outcome(comparison: &Comparison) -> String {
 }
 
 pub fn percent(share: f64) -> String {
-    let decimals: usize = if share > 0.0 && share < 0.01 { 2 } else { usize::from(share > 0.0 && share < 1.0) };
-    let figure: String = format!("{:.decimals$}%", 100.0 * share);
+    let decimals: usize =
+        if share > 0.0 && share < 0.01 { 2 } else { usize::from(share > 0.0 && share < 1.0) };
+    let figure = format!("{:.decimals$}%", 100.0 * share);
     if figure == "0.00%" { "<0.01%".to_owned() } else { figure }
 }
 
 pub fn size(bytes: u64) -> String {
-    if bytes.is_multiple_of(1 << 20) { format!("{} MiB", bytes >> 20) } else { format!("{} KiB", bytes >> 10) }
+    if bytes.is_multiple_of(1 << 20) {
+        format!("{} MiB", bytes >> 20)
+    } else {
+        format!("{} KiB", bytes >> 10)
+    }
 }
 
 /// What follows "across".

@@ -4,28 +4,38 @@ use super::Detail;
 use crate::analysis::compare::Comparison;
 use crate::report::grid::Grid;
 
-/// A row for each fact that differs, with a column for each target; or a row for each cause and type.
+/// A row for each fact that differs, with a column for each target; or a row for each cause and
+/// type.
 pub fn csv(comparison: &Comparison, detail: Detail) -> String {
     if detail == Detail::Causes {
-        let mut grid: Grid = Grid::new(["cause", "type"]);
+        let mut grid = Grid::new(["cause", "type"]);
         for cause in &comparison.causes {
             cause.types.iter().for_each(|name| grid.push(vec![cause.cause.clone(), name.clone()]));
         }
         return grid.csv();
     }
     let targets = || comparison.targets.iter().map(|side| &side.target);
-    let mut grid: Grid =
-        Grid::new(["type", "member", "fact"].into_iter().chain(targets().map(String::as_str)).chain(["cause"]));
+    let mut grid = Grid::new(
+        ["type", "member", "fact"]
+            .into_iter()
+            .chain(targets().map(String::as_str))
+            .chain(["cause"]),
+    );
     for difference in &comparison.differences {
         let columns: Vec<Option<usize>> = targets()
-            .map(|target| difference.columns.iter().position(|column| column.targets.contains(target)))
+            .map(|target| {
+                difference.columns.iter().position(|column| column.targets.contains(target))
+            })
             .collect();
         for row in &difference.rows {
-            let mut cells: Vec<String> =
-                vec![difference.name.clone(), row.member.clone().unwrap_or_default(), row.fact_name().to_owned()];
-            cells.extend(
-                columns.iter().map(|column| column.and_then(|index| row.values[index].clone()).unwrap_or_default()),
-            );
+            let mut cells = vec![
+                difference.name.clone(),
+                row.member.clone().unwrap_or_default(),
+                row.fact_name().to_owned(),
+            ];
+            cells.extend(columns.iter().map(|column| {
+                column.and_then(|index| row.values[index].clone()).unwrap_or_default()
+            }));
             cells.push(difference.cause.clone());
             grid.push(cells);
         }

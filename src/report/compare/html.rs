@@ -28,13 +28,18 @@ struct Card<'a> {
 
 /// The comparison as one HTML page that needs no network.
 pub fn html(comparison: &Comparison) -> String {
-    let body: Body = Body {
+    let body = Body {
         comparison,
         targets: wording::targets(comparison).html(),
         remarks: wording::remarks(comparison),
         cards: comparison.differences.par_iter().map(card).collect(),
     };
-    page::page("compare", wording::verdict(comparison).trim_end_matches('.'), &comparison.errors, &body)
+    page::page(
+        "compare",
+        wording::verdict(comparison).trim_end_matches('.'),
+        &comparison.errors,
+        &body,
+    )
 }
 
 fn types(cause: &Cause) -> String {
@@ -44,6 +49,7 @@ fn types(cause: &Cause) -> String {
 fn card(difference: &Difference) -> Card<'_> {
     let (title, place) = wording::title(difference);
     let distinct: Vec<&Layout> = difference.columns.iter().map(|column| &column.layout).collect();
-    let pictures: Vec<(&Column, String)> = difference.columns.iter().zip(layouts::pictures(&distinct)).collect();
+    let pictures: Vec<(&Column, String)> =
+        difference.columns.iter().zip(layouts::pictures(&distinct)).collect();
     Card { difference, title, place, facts: wording::facts(difference, false).html(), pictures }
 }

@@ -12,13 +12,17 @@ fn prose(sentence: &str) -> String {
 
 /// The comparison as a Markdown document, with the causes first.
 pub fn markdown(comparison: &Comparison, detail: Detail) -> String {
-    let mut out: String = format!("# Layout comparison\n\n{}\n\n", wording::verdict(comparison));
+    let mut out = format!("# Layout comparison\n\n{}\n\n", wording::verdict(comparison));
     out += &wording::targets(comparison).markdown();
     out.extend(wording::remarks(comparison).iter().map(|line| format!("\n{}\n", prose(line))));
     if !comparison.causes.is_empty() {
-        let mut grid: Grid = Grid::new(["types", "cause", "such as"]).numeric([0]);
+        let mut grid = Grid::new(["types", "cause", "such as"]).numeric([0]);
         for cause in &comparison.causes {
-            grid.push(vec![cause.types.len().to_string(), cause.cause.replace('`', ""), wording::examples(cause)]);
+            grid.push(vec![
+                cause.types.len().to_string(),
+                cause.cause.replace('`', ""),
+                wording::examples(cause),
+            ]);
         }
         out += &format!("\n## Causes\n\n{}", grid.markdown());
     }
@@ -29,7 +33,12 @@ pub fn markdown(comparison: &Comparison, detail: Detail) -> String {
             out += &format!("({})\n\n", markup::markdown(&place));
         }
         out += &format!("{}\n", wording::facts(difference, false).markdown());
-        out.extend(difference.reasons.iter().map(|reason| format!("- Why: {}\n", prose(&reason.sentence()))));
+        out.extend(
+            difference
+                .reasons
+                .iter()
+                .map(|reason| format!("- Why: {}\n", prose(&reason.sentence()))),
+        );
     }
     out
 }

@@ -11,27 +11,34 @@ const NAMES_SHOWN: usize = 5;
 
 /// The compiler, flags and runner of each target.
 pub(super) fn targets(comparison: &Comparison) -> Grid {
-    let mut grid: Grid = Grid::new(["target", "compiler", "probe"]);
+    let mut grid = Grid::new(["target", "compiler", "probe"]);
     for ComparedTarget { target, compiler, runner, report, .. } in &comparison.targets {
         let flags: String = compiler.flags.iter().map(|flag| format!(" {flag}")).collect();
-        let how: String = match runner.as_str() {
+        let how = match runner.as_str() {
             "none" => "read from the object file".to_owned(),
             "native" => "run natively".to_owned(),
             runner => format!("run by {runner}"),
         };
-        let saved: String = report.as_ref().map(|file| format!(", saved in {file}")).unwrap_or_default();
-        grid.push(vec![target.clone(), format!("{} {}{flags}", compiler.family, compiler.version), how + &saved]);
+        let saved = report.as_ref().map(|file| format!(", saved in {file}")).unwrap_or_default();
+        grid.push(vec![
+            target.clone(),
+            format!("{} {}{flags}", compiler.family, compiler.version),
+            how + &saved,
+        ]);
     }
     grid
 }
 
 /// `struct packet`, and its place in the source if known.
 pub(super) fn title(difference: &Difference) -> (String, String) {
-    let has_keyword: bool = difference.kind.is_record() || difference.kind.name() == "enum";
-    let keyword: String = format!("{} ", difference.kind.name());
-    let keyword: &str = if has_keyword && !difference.name.starts_with(&keyword) { &keyword } else { "" };
-    let place = difference.columns.first().and_then(|first| first.layout.file.as_ref().zip(first.layout.line));
-    let mut remarks: Vec<String> = Vec::from_iter(place.map(|(file, line)| format!("{file}:{line}")));
+    let has_keyword = difference.kind.is_record() || difference.kind.name() == "enum";
+    let keyword = format!("{} ", difference.kind.name());
+    let keyword = if has_keyword && !difference.name.starts_with(&keyword) { &keyword } else { "" };
+    let place = difference
+        .columns
+        .first()
+        .and_then(|first| first.layout.file.as_ref().zip(first.layout.line));
+    let mut remarks = Vec::from_iter(place.map(|(file, line)| format!("{file}:{line}")));
     for weak in ["debug-info", "model"] {
         if difference.columns.iter().any(|column| column.evidence.contains(&weak)) {
             remarks.push(format!("evidence: {weak}"));
@@ -42,21 +49,29 @@ pub(super) fn title(difference: &Difference) -> (String, String) {
 
 /// The facts that differ. With `stacked`, the targets of one column stand under one another.
 pub(super) fn facts(difference: &Difference, stacked: bool) -> Grid {
-    let line = |left: [&str; 2], cells: Vec<String>| left.into_iter().map(str::to_owned).chain(cells).collect();
+    let line = |left: [&str; 2], cells: Vec<String>| {
+        left.into_iter().map(str::to_owned).chain(cells).collect()
+    };
     let targets = || difference.columns.iter().map(|column| &column.targets);
-    let nth_targets = |index: usize| targets().map(|names| names.get(index).cloned().unwrap_or_default()).collect();
-    let headings: Vec<String> = if stacked {
+    let nth_targets = |index: usize| {
+        targets().map(|names| names.get(index).cloned().unwrap_or_default()).collect()
+    };
+    let headings = if stacked {
         line(["", ""], nth_targets(0))
     } else {
         line(["member", "fact"], targets().map(|names| names.join(", ")).collect())
     };
-    let mut grid: Grid = Grid::new(headings).numeric(2..2 + difference.columns.len());
+    let mut grid = Grid::new(headings).numeric(2..2 + difference.columns.len());
     for index in 1..targets().map(Vec::len).max().filter(|_| stacked).unwrap_or(0) {
         grid.push_styled(Style::new().dimmed(), line(["", ""], nth_targets(index)));
     }
-    let mut last: Option<&str> = None;
+    let mut last = None;
     for row in &difference.rows {
-        let member: &str = row.member.as_deref().filter(|_| !stacked || last != row.member.as_deref()).unwrap_or("");
+        let member = row
+            .member
+            .as_deref()
+            .filter(|_| !stacked || last != row.member.as_deref())
+            .unwrap_or("");
         let values = row.values.iter().map(|value| value.as_deref().unwrap_or("-").to_owned());
         grid.push(line([member, row.fact_name()], values.collect()));
         last = row.member.as_deref();
@@ -71,17 +86,22 @@ pub(super) fn examples(cause: &Cause) -> String {
 
 /// What to know besides the differences, a sentence each.
 pub(super) fn remarks(comparison: &Comparison) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    let absences = comparison.missing.iter().map(|missing| ((&missing.targets, &missing.reason), missing.name.clone()));
+    let mut lines = Vec::new();
+    let absences = comparison
+        .missing
+        .iter()
+        .map(|missing| ((&missing.targets, &missing.reason), missing.name.clone()));
     for ((targets, reason), types) in grouped(absences) {
-        let (targets, types): (String, String) = (targets.join(", "), some_of(&types, NAMES_SHOWN));
+        let (targets, types) = (targets.join(", "), some_of(&types, NAMES_SHOWN));
         lines.push(match reason {
             Some(reason) => format!("Skipped on {targets} ({reason}): {types}"),
             None => format!("Absent from {targets}: {types}"),
         });
     }
     if !comparison.differences.is_empty() {
-        lines.extend(comparison.identical_targets.iter().map(|set| format!("Identical: {}", set.join(", "))));
+        lines.extend(
+            comparison.identical_targets.iter().map(|set| format!("Identical: {}", set.join(", "))),
+        );
     }
     lines.extend(comparison.notes.iter().map(|note| format!("Note: {note}")));
     for target in &comparison.targets {
@@ -92,14 +112,23 @@ pub(super) fn remarks(comparison: &Comparison) -> Vec<String> {
 
 /// The outcome in one sentence.
 pub(super) fn verdict(comparison: &Comparison) -> String {
-    let (types, targets) =
-        (counted(comparison.compared as u64, "type"), counted(comparison.targets.len() as u64, "target"));
-    let unsettled: usize = comparison.differences.iter().filter(|difference| !difference.settled).count();
-    let rest: String =
-        if unsettled > 0 { format!("; for {unsettled} the cause is not wholly settled") } else { String::new() };
+    let (types, targets) = (
+        counted(comparison.compared as u64, "type"),
+        counted(comparison.targets.len() as u64, "target"),
+    );
+    let unsettled = comparison.differences.iter().filter(|difference| !difference.settled).count();
+    let rest = if unsettled > 0 {
+        format!("; for {unsettled} the cause is not wholly settled")
+    } else {
+        String::new()
+    };
     match comparison.differences.len() {
-        _ if comparison.targets.len() < 2 => "Nothing was compared: that takes two targets.".to_owned(),
-        _ if comparison.compared == 0 => "Nothing was compared: the targets have no type in common.".to_owned(),
+        _ if comparison.targets.len() < 2 => {
+            "Nothing was compared: that takes two targets.".to_owned()
+        }
+        _ if comparison.compared == 0 => {
+            "Nothing was compared: the targets have no type in common.".to_owned()
+        }
         0 => format!("No differences in {types} on {targets}."),
         1 => format!("1 of {types} differs on {targets}{rest}."),
         differing => format!("{differing} of {types} differ on {targets}{rest}."),

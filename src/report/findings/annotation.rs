@@ -41,7 +41,11 @@ pub(super) struct Category {
 
 /// `on all 3 targets`, `on avr, host`.
 pub(super) fn on_targets(some: &[&str], all: usize) -> String {
-    if some.len() == all && all > 1 { format!("on all {all} targets") } else { format!("on {}", some.join(", ")) }
+    if some.len() == all && all > 1 {
+        format!("on all {all} targets")
+    } else {
+        format!("on {}", some.join(", "))
+    }
 }
 
 impl Annotation {
@@ -54,18 +58,21 @@ impl Annotation {
 impl Annotations<'_> {
     pub(super) fn text(&self) -> String {
         let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
-        let mut out: String = String::new();
+        let mut out = String::new();
         for Annotation { place, title, lines, .. } in &self.list {
             let file = place.file.to_string_lossy();
-            let place: String =
-                if file.is_empty() { String::new() } else { format!("{}:{}: ", terminal(&file), place.line) };
+            let place = if file.is_empty() {
+                String::new()
+            } else {
+                format!("{}:{}: ", terminal(&file), place.line)
+            };
             out.push_str(&format!("{place}{bold}{}{bold:#}\n", terminal(title)));
             out.extend(lines.iter().map(|line| format!("  {}\n", terminal(line))));
             out.push('\n');
         }
         out.extend(self.notes.iter().map(|note| format!("{dim}note: {}{dim:#}\n", terminal(note))));
-        let passed: bool = self.list.is_empty() && self.errors.is_empty();
-        let verdict: Style = if passed { AnsiColor::Green } else { AnsiColor::Red }.on_default();
+        let passed = self.list.is_empty() && self.errors.is_empty();
+        let verdict = if passed { AnsiColor::Green } else { AnsiColor::Red }.on_default();
         format!("{out}{verdict}{}{verdict:#}\n", terminal(&self.summary))
     }
 }

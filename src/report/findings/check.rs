@@ -8,9 +8,12 @@ use crate::model::ChangeKind;
 use crate::report::words::count;
 use crate::tables::{Check, Finding, FindingKind};
 
-const CHANGED: Category =
-    Category { id: "layout-changed", description: "The layout of a type differs from its ground-truth table" };
-const BROKEN: Category = Category { id: "rule-broken", description: "A type breaks a rule of layoutprobe.toml" };
+const CHANGED: Category = Category {
+    id: "layout-changed",
+    description: "The layout of a type differs from its ground-truth table",
+};
+const BROKEN: Category =
+    Category { id: "rule-broken", description: "A type breaks a rule of layoutprobe.toml" };
 
 /// Each change under its type, with targets that changed alike taken together.
 pub fn check_text(check: &Check) -> String {
@@ -21,28 +24,38 @@ impl Annotated for Check {
     fn annotations(&self) -> Annotations<'_> {
         let mut by_type: BTreeMap<(bool, &str), Vec<&Finding>> = BTreeMap::new();
         for finding in &self.findings {
-            by_type.entry((finding.kind == FindingKind::Rule, &finding.type_name)).or_default().push(finding);
+            by_type
+                .entry((finding.kind == FindingKind::Rule, &finding.type_name))
+                .or_default()
+                .push(finding);
         }
-        let mut list: Vec<Annotation> = Vec::new();
+        let mut list = Vec::new();
         for (&(is_rule, name), findings) in &by_type {
-            let on =
-                |target: &str| -> Vec<&Finding> { findings.iter().copied().filter(|f| f.target == target).collect() };
-            let accounts = self.targets.iter().map(|target| (target.as_str(), account(&on(target))));
+            let on = |target: &str| -> Vec<&Finding> {
+                findings.iter().copied().filter(|f| f.target == target).collect()
+            };
+            let accounts =
+                self.targets.iter().map(|target| (target.as_str(), account(&on(target))));
             for (targets, lines) in fold(accounts.filter(|(_, lines)| !lines.is_empty())) {
-                let verb: &str = if is_rule { "breaks a rule" } else { "changed" };
-                let title: String = format!("{name} {verb} {}", on_targets(&targets, self.targets.len()));
-                let rule: &Category = if is_rule { &BROKEN } else { &CHANGED };
-                list.push(Annotation { rule, place: on(targets[0])[0].place.clone(), title, lines });
+                let verb = if is_rule { "breaks a rule" } else { "changed" };
+                let title = format!("{name} {verb} {}", on_targets(&targets, self.targets.len()));
+                let rule = if is_rule { &BROKEN } else { &CHANGED };
+                list.push(Annotation {
+                    rule,
+                    place: on(targets[0])[0].place.clone(),
+                    title,
+                    lines,
+                });
             }
         }
-        let broken: usize = by_type.keys().filter(|(is_rule, _)| *is_rule).count();
-        let summary: String = summary(self, by_type.len() - broken, broken);
+        let broken = by_type.keys().filter(|(is_rule, _)| *is_rule).count();
+        let summary = summary(self, by_type.len() - broken, broken);
         Annotations { list, notes: self.notes.clone(), errors: &self.errors, summary }
     }
 }
 
 fn summary(check: &Check, changed: usize, broken: usize) -> String {
-    let mut sentences: Vec<String> = Vec::new();
+    let mut sentences = Vec::new();
     if changed > 0 {
         sentences.push(format!(
             "{} changed. If that is meant, run `layoutprobe table update`.",
@@ -60,12 +73,14 @@ fn summary(check: &Check, changed: usize, broken: usize) -> String {
         ));
     }
     if !check.errors.is_empty() {
-        sentences.push(format!("{} could not be checked.", count(check.errors.len() as u64, "target")));
+        sentences
+            .push(format!("{} could not be checked.", count(check.errors.len() as u64, "target")));
     }
     sentences.join(" ")
 }
 
-/// One line for each finding, except that members which moved together share one. Those come last, after their cause.
+/// One line for each finding, except that members which moved together share one. Those come last,
+/// after their cause.
 fn account(findings: &[&Finding]) -> Vec<String> {
     let (moves, others): (Vec<&Finding>, Vec<&Finding>) =
         findings.iter().partition(|finding| distance(finding).is_some());
@@ -75,9 +90,10 @@ fn account(findings: &[&Finding]) -> Vec<String> {
             lines.extend(run.iter().map(|finding| finding.message.clone()));
             continue;
         };
-        let (amount, unit): (i128, &str) = if bits % 8 == 0 { (bits / 8, "byte") } else { (bits, "bit") };
-        let plural: &str = if amount.abs() == 1 { "" } else { "s" };
-        let [first, last] = [first, last].map(|finding| finding.member.as_deref().unwrap_or_default());
+        let (amount, unit) = if bits % 8 == 0 { (bits / 8, "byte") } else { (bits, "bit") };
+        let plural = if amount.abs() == 1 { "" } else { "s" };
+        let [first, last] =
+            [first, last].map(|finding| finding.member.as_deref().unwrap_or_default());
         lines.push(format!(
             "{first} to {last}: the offsets of {} members moved by {amount:+} {unit}{plural}",
             run.len()

@@ -7,8 +7,10 @@ use super::fold;
 use crate::mirror::{Mirror, Mismatch, MismatchKind, Pair, TargetMirror};
 use crate::report::words::count;
 
-const DIFFERS: Category =
-    Category { id: "binding-differs", description: "A Rust declaration is laid out otherwise than its C type" };
+const DIFFERS: Category = Category {
+    id: "binding-differs",
+    description: "A Rust declaration is laid out otherwise than its C type",
+};
 
 /// How many names a note lists.
 const SHOWN: usize = 10;
@@ -27,33 +29,43 @@ impl Annotated for Mirror {
                 by_type.entry(key).or_default().push((&target.target, pair));
             }
         }
-        let mut list: Vec<Annotation> = Vec::new();
+        let mut list = Vec::new();
         let mut differing: usize = 0;
         for pairs in by_type.values() {
             let Pair { c_name, rust_name, place, .. } = pairs[0].1;
-            let accounts = pairs
-                .iter()
-                .map(|(target, pair)| (*target, pair.mismatches.iter().map(describe).collect::<Vec<String>>()));
-            let groups: Vec<(Vec<&str>, Vec<String>)> = fold(accounts.filter(|(_, lines)| !lines.is_empty()));
+            let accounts = pairs.iter().map(|(target, pair)| {
+                (*target, pair.mismatches.iter().map(describe).collect::<Vec<String>>())
+            });
+            let groups = fold(accounts.filter(|(_, lines)| !lines.is_empty()));
             differing += usize::from(!groups.is_empty());
             for (targets, lines) in groups {
-                let title: String =
-                    format!("{rust_name} differs from {c_name} {}", on_targets(&targets, self.targets.len()));
+                let title = format!(
+                    "{rust_name} differs from {c_name} {}",
+                    on_targets(&targets, self.targets.len())
+                );
                 list.push(Annotation { rule: &DIFFERS, place: place.clone(), title, lines });
             }
         }
         let mut notes: Vec<String> = self.targets.iter().flat_map(notes).collect();
         let mut seen = rustc_hash::FxHashSet::default();
         notes.retain(|note| seen.insert(note.clone()));
-        Annotations { list, notes, errors: &self.errors, summary: summary(self, by_type.len(), differing) }
+        Annotations {
+            list,
+            notes,
+            errors: &self.errors,
+            summary: summary(self, by_type.len(), differing),
+        }
     }
 }
 
 fn summary(mirror: &Mirror, compared: usize, differing: usize) -> String {
     let side = |it: &TargetMirror| {
-        format!("{} ({} {}, rustc {})", it.target, it.compiler.family, it.compiler.version, it.rustc)
+        format!(
+            "{} ({} {}, rustc {})",
+            it.target, it.compiler.family, it.compiler.version, it.rustc
+        )
     };
-    let on: String = mirror.targets.iter().map(side).collect::<Vec<String>>().join(", ");
+    let on = mirror.targets.iter().map(side).collect::<Vec<String>>().join(", ");
     match differing {
         _ if compared == 0 => "Nothing was compared.".to_owned(),
         0 => format!("No mismatch in {} on {on}.", count(compared as u64, "type")),
@@ -63,7 +75,7 @@ fn summary(mirror: &Mirror, compared: usize, differing: usize) -> String {
 
 fn describe(Mismatch { kind, member, c, rust }: &Mismatch) -> String {
     let both = |fact: &str| format!("{fact} {c} in C, {rust} in Rust");
-    let what: String = match kind {
+    let what = match kind {
         MismatchKind::Size => both("size"),
         MismatchKind::Align => both("alignment"),
         MismatchKind::Offset => both("offset"),
@@ -77,14 +89,22 @@ fn describe(Mismatch { kind, member, c, rust }: &Mismatch) -> String {
 
 fn notes(target: &TargetMirror) -> Vec<String> {
     let listed = |what: &str, names: &[String]| -> Option<String> {
-        let more: String =
-            names.len().checked_sub(SHOWN + 1).map(|over| format!(" and {} more", over + 1)).unwrap_or_default();
-        (!names.is_empty()).then(|| format!("{what}: {}{more}", names[..names.len().min(SHOWN)].join(", ")))
+        let more = names
+            .len()
+            .checked_sub(SHOWN + 1)
+            .map(|over| format!(" and {} more", over + 1))
+            .unwrap_or_default();
+        (!names.is_empty())
+            .then(|| format!("{what}: {}{more}", names[..names.len().min(SHOWN)].join(", ")))
     };
-    let of_pairs =
-        target.pairs.iter().flat_map(|pair| pair.notes.iter().map(|note| format!("{}: {note}", pair.c_name)));
+    let of_pairs = target
+        .pairs
+        .iter()
+        .flat_map(|pair| pair.notes.iter().map(|note| format!("{}: {note}", pair.c_name)));
     (target.notes.iter().cloned().chain(of_pairs))
-        .chain(target.skipped.iter().map(|it| format!("{} is not compared: {}", it.name, it.reason)))
+        .chain(
+            target.skipped.iter().map(|it| format!("{} is not compared: {}", it.name, it.reason)),
+        )
         .chain(listed("only in C", &target.only_in_c))
         .chain(listed("only in Rust", &target.only_in_rust))
         .collect()

@@ -13,10 +13,12 @@ pub fn sarif(result: &impl Annotated, checkout: &Path) -> String {
     let rules: Vec<Value> = (fold(list.iter().map(|annotation| ((), annotation.rule))).iter())
         .map(|(_, rule)| json!({ "id": rule.id, "shortDescription": { "text": rule.description } }))
         .collect();
-    let failures = errors.iter().map(|error| ("error", format!("{}: {}", error.target, error.message)));
-    let notifications: Vec<Value> = (failures.chain(notes.iter().map(|note| ("note", note.clone()))))
-        .map(|(level, text)| json!({ "level": level, "message": message(&text) }))
-        .collect();
+    let failures =
+        errors.iter().map(|error| ("error", format!("{}: {}", error.target, error.message)));
+    let notifications: Vec<Value> = (failures
+        .chain(notes.iter().map(|note| ("note", note.clone()))))
+    .map(|(level, text)| json!({ "level": level, "message": message(&text) }))
+    .collect();
     crate::report::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -47,9 +49,11 @@ fn message(text: &str) -> Value {
 
 fn uri(path: &str) -> String {
     let encode = |byte: u8| match byte {
-        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
+            char::from(byte).to_string()
+        }
         _ => format!("%{byte:02X}"),
     };
-    let scheme: &str = if path.starts_with('/') { "file://" } else { "" };
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
     scheme.to_owned() + &path.bytes().map(encode).collect::<String>()
 }

@@ -54,11 +54,16 @@ struct Axes {
 impl Axes {
     fn of(target: &TargetSweep) -> Axes {
         let classes = target.allocators.iter().flat_map(|sweep| &sweep.classes);
-        let most_waste: u64 = classes.clone().filter_map(SizeClass::most_waste).max().unwrap_or(0).max(2);
-        let step: u64 = tables::step(target);
+        let most_waste =
+            classes.clone().filter_map(SizeClass::most_waste).max().unwrap_or(0).max(2);
+        let step = tables::step(target);
         Axes {
             step,
-            before_first: classes.clone().map(|class| class.from.saturating_sub(step)).min().unwrap_or(0),
+            before_first: classes
+                .clone()
+                .map(|class| class.from.saturating_sub(step))
+                .min()
+                .unwrap_or(0),
             last: classes.map(|class| class.to).max().unwrap_or(0),
             most_waste: most_waste.checked_next_power_of_two().unwrap_or(most_waste),
         }
@@ -69,7 +74,8 @@ impl Axes {
     }
 
     fn x(&self, request: u64) -> f64 {
-        LEFT + (RIGHT - LEFT) * request.saturating_sub(self.before_first) as f64 / self.requests() as f64
+        LEFT + (RIGHT - LEFT) * request.saturating_sub(self.before_first) as f64
+            / self.requests() as f64
     }
 
     fn y(&self, waste: u64) -> f64 {
@@ -77,7 +83,7 @@ impl Axes {
     }
 
     fn request_ticks(&self) -> Vec<(f64, u64)> {
-        let step: u64 = self.requests().div_ceil(16).next_power_of_two();
+        let step = self.requests().div_ceil(16).next_power_of_two();
         let requests = (self.before_first / step..self.last / step).map(|tick| (tick + 1) * step);
         requests.map(|request| (self.x(request), request)).collect()
     }
@@ -85,12 +91,12 @@ impl Axes {
 
 /// The sweep as one HTML page that needs no network.
 pub fn html(report: &HeapReport) -> String {
-    let body: Body = Body { targets: report.targets.iter().map(section).collect() };
+    let body = Body { targets: report.targets.iter().map(section).collect() };
     page::page("heap", "Size classes and their waste", &report.errors, &body)
 }
 
 fn section(target: &TargetSweep) -> Section<'_> {
-    let axes: Axes = Axes::of(target);
+    let axes = Axes::of(target);
     Section {
         name: &target.target,
         facts: page::facts(&tables::facts(target)),
@@ -98,23 +104,30 @@ fn section(target: &TargetSweep) -> Section<'_> {
         table: tables::side_by_side(target, None).html(),
         charts: target.allocators.iter().map(|sweep| chart(sweep, &axes)).collect(),
         request_ticks: axes.request_ticks(),
-        waste_ticks: [0, axes.most_waste / 2, axes.most_waste].map(|waste| (axes.y(waste), waste)).into(),
+        waste_ticks: [0, axes.most_waste / 2, axes.most_waste]
+            .map(|waste| (axes.y(waste), waste))
+            .into(),
     }
 }
 
 fn chart(sweep: &AllocatorSweep, axes: &Axes) -> Chart {
-    let mut chart: Chart = Chart { title: tables::title(sweep), teeth: String::new(), classes: Vec::new() };
+    let mut chart =
+        Chart { title: tables::title(sweep), teeth: String::new(), classes: Vec::new() };
     let mut labelled_to: f64 = 0.0;
     for class in &sweep.classes {
-        let (left, right): (f64, f64) = (axes.x(class.from.saturating_sub(axes.step)), axes.x(class.to));
+        let (left, right) = (axes.x(class.from.saturating_sub(axes.step)), axes.x(class.to));
         if let Some((most, least)) = class.most_waste().zip(tables::waste(class, class.to)) {
-            chart.teeth += &format!("M{left:.1} {FLOOR}V{:.1}L{right:.1} {:.1}V{FLOOR}", axes.y(most), axes.y(least));
+            chart.teeth += &format!(
+                "M{left:.1} {FLOOR}V{:.1}L{right:.1} {:.1}V{FLOOR}",
+                axes.y(most),
+                axes.y(least)
+            );
         }
-        let taken: String = words::or_unknown(class.footprint.or(class.usable));
+        let taken = words::or_unknown(class.footprint.or(class.usable));
         let [usable, footprint, waste] = tables::class_cells(class, class.from, class.to, None);
-        let requests: String = words::span(class.from, class.to);
-        let half: f64 = taken.len() as f64 * DIGIT_WIDTH / 2.0;
-        let has_room: bool = half * 2.0 < right - left && left.midpoint(right) - half > labelled_to + 4.0;
+        let requests = words::span(class.from, class.to);
+        let half = taken.len() as f64 * DIGIT_WIDTH / 2.0;
+        let has_room = half * 2.0 < right - left && left.midpoint(right) - half > labelled_to + 4.0;
         if has_room {
             labelled_to = left.midpoint(right) + half;
         }
@@ -122,7 +135,9 @@ fn chart(sweep: &AllocatorSweep, axes: &Axes) -> Chart {
             x: left,
             width: right - left,
             label: if has_room { taken } else { String::new() },
-            tooltip: format!("request {requests}: usable {usable}, footprint {footprint}, waste {waste}"),
+            tooltip: format!(
+                "request {requests}: usable {usable}, footprint {footprint}, waste {waste}"
+            ),
         });
     }
     chart

@@ -9,13 +9,15 @@ use crate::report::grid::Grid;
 use crate::report::markup;
 use crate::report::words::{self, Fact};
 
-pub(super) const TERMS: &str = "usable: what the allocator says a block holds. footprint: the distance between blocks, \
-    overhead included.\nwaste: the footprint less the request; where no steady footprint showed (?), usable less the request.";
+pub(super) const TERMS: &str = "usable: what the allocator says a block holds. footprint: the \
+    distance between blocks, \
+    overhead included.\nwaste: the footprint less the request; where no steady footprint showed \
+    (?), usable less the request.";
 
 /// The sweep for a terminal, with ANSI styles: each target's allocators side by side.
 pub fn text(report: &HeapReport) -> String {
     let (title, dim) = (Style::new().bold().underline(), Style::new().dimmed());
-    let mut parts: Vec<String> = Vec::new();
+    let mut parts = Vec::new();
     for target in &report.targets {
         parts.push(format!(
             "{title}{}{title:#}\n{}",
@@ -30,9 +32,12 @@ pub fn text(report: &HeapReport) -> String {
 
 /// The sweep as Markdown.
 pub fn markdown(report: &HeapReport) -> String {
-    let mut parts: Vec<String> = Vec::new();
+    let mut parts = Vec::new();
     for target in &report.targets {
-        parts.extend([format!("## {}\n", markup::markdown(&target.target)), words::facts_markdown(&facts(target))]);
+        parts.extend([
+            format!("## {}\n", markup::markdown(&target.target)),
+            words::facts_markdown(&facts(target)),
+        ]);
         parts.extend([overview(target).markdown(), side_by_side(target, None).markdown()]);
     }
     parts.push(format!("{TERMS}\n"));
@@ -41,7 +46,7 @@ pub fn markdown(report: &HeapReport) -> String {
 
 /// The sweep as CSV, with a line for each size class. An empty `usable` means the request itself.
 pub fn csv(report: &HeapReport) -> String {
-    let mut grid: Grid = Grid::new([
+    let mut grid = Grid::new([
         "target",
         "allocator",
         "from",
@@ -56,9 +61,19 @@ pub fn csv(report: &HeapReport) -> String {
         for sweep in &target.allocators {
             for class in &sweep.classes {
                 let (from, to) = (Some(class.from), Some(class.to));
-                let numbers = [from, to, class.usable, class.footprint, waste(class, class.to), class.most_waste()];
-                let mut cells: Vec<String> = vec![target.target.clone(), sweep.info.allocator.clone()];
-                cells.extend(numbers.map(|number| number.map(|number| number.to_string()).unwrap_or_default()));
+                let numbers = [
+                    from,
+                    to,
+                    class.usable,
+                    class.footprint,
+                    waste(class, class.to),
+                    class.most_waste(),
+                ];
+                let mut cells = vec![target.target.clone(), sweep.info.allocator.clone()];
+                cells.extend(
+                    numbers
+                        .map(|number| number.map(|number| number.to_string()).unwrap_or_default()),
+                );
                 cells.push(sweep.evidence.name().to_owned());
                 grid.push(cells);
             }
@@ -69,8 +84,9 @@ pub fn csv(report: &HeapReport) -> String {
 
 pub(super) fn facts(target: &TargetSweep) -> Vec<Fact> {
     let used: BTreeSet<Evidence> = target.allocators.iter().map(|sweep| sweep.evidence).collect();
-    let meaning =
-        |evidence: Evidence| format!("{}: {}", evidence.name(), words::evidence_meaning(evidence, &target.runner));
+    let meaning = |evidence: Evidence| {
+        format!("{}: {}", evidence.name(), words::evidence_meaning(evidence, &target.runner))
+    };
     let allocators = target.allocators.iter().map(|sweep| ("heap", words::allocator(&sweep.info)));
     used.into_iter().map(|evidence| ("evidence", meaning(evidence))).chain(allocators).collect()
 }
@@ -85,28 +101,32 @@ pub(super) fn waste(class: &SizeClass, request: u64) -> Option<u64> {
     SizeClass { from: request, ..*class }.most_waste()
 }
 
-/// The distance between the requests that were tried, which shows where one class ends and the next starts.
+/// The distance between the requests that were tried, which shows where one class ends and the next
+/// starts.
 pub(super) fn step(target: &TargetSweep) -> u64 {
     let neighbours = target.allocators.iter().flat_map(|sweep| sweep.classes.windows(2));
     neighbours.map(|pair| pair[1].from.saturating_sub(pair[0].to)).min().unwrap_or(1).max(1)
 }
 
-/// A line for each run of requests that no allocator tells apart. `ditto` stands for a class that goes on.
+/// A line for each run of requests that no allocator tells apart. `ditto` stands for a class that
+/// goes on.
 pub(super) fn side_by_side(target: &TargetSweep, ditto: Option<&str>) -> Grid {
-    let mut grid: Grid = Grid::new(["request"]).numeric([0]);
+    let mut grid = Grid::new(["request"]).numeric([0]);
     for sweep in &target.allocators {
         grid = grid.group(&title(sweep), &["usable", "footprint", "waste"]);
     }
     let classes = target.allocators.iter().flat_map(|sweep| &sweep.classes);
-    let step: u64 = step(target);
-    let edges: BTreeSet<u64> = classes.flat_map(|class| [class.from, class.to.saturating_add(step)]).collect();
+    let step = step(target);
+    let edges: BTreeSet<u64> =
+        classes.flat_map(|class| [class.from, class.to.saturating_add(step)]).collect();
     for (&from, next) in edges.iter().zip(edges.iter().skip(1)) {
-        let to: u64 = next.saturating_sub(step).max(from);
-        let mut cells: Vec<String> = vec![words::span(from, to)];
+        let to = next.saturating_sub(step).max(from);
+        let mut cells = vec![words::span(from, to)];
         for sweep in &target.allocators {
             let class = sweep.classes.get(sweep.classes.partition_point(|class| class.to < from));
-            let class: Option<&SizeClass> = class.filter(|class| class.from <= from);
-            cells.extend(class.map(|class| class_cells(class, from, to, ditto)).unwrap_or_default());
+            let class = class.filter(|class| class.from <= from);
+            cells
+                .extend(class.map(|class| class_cells(class, from, to, ditto)).unwrap_or_default());
         }
         if cells[1..].iter().any(|cell| !cell.is_empty()) {
             grid.push(cells);
@@ -116,10 +136,16 @@ pub(super) fn side_by_side(target: &TargetSweep, ditto: Option<&str>) -> Grid {
 }
 
 /// The usable size, footprint and waste of some of the requests of a class.
-pub(super) fn class_cells(class: &SizeClass, from: u64, to: u64, ditto: Option<&str>) -> [String; 3] {
-    let lost: Option<String> = waste(class, to).zip(waste(class, from)).map(|(least, most)| words::span(least, most));
-    let lost: String = lost.unwrap_or_else(|| words::or_unknown(None));
-    let usable: String = class.usable.map_or_else(|| words::span(from, to), |usable| usable.to_string());
+pub(super) fn class_cells(
+    class: &SizeClass,
+    from: u64,
+    to: u64,
+    ditto: Option<&str>,
+) -> [String; 3] {
+    let lost =
+        waste(class, to).zip(waste(class, from)).map(|(least, most)| words::span(least, most));
+    let lost = lost.unwrap_or_else(|| words::or_unknown(None));
+    let usable = class.usable.map_or_else(|| words::span(from, to), |usable| usable.to_string());
     match ditto.filter(|_| class.from < from) {
         Some(ditto) if class.usable.is_some() => [ditto.to_owned(), ditto.to_owned(), lost],
         Some(ditto) => [usable, ditto.to_owned(), lost],
@@ -129,20 +155,25 @@ pub(super) fn class_cells(class: &SizeClass, from: u64, to: u64, ditto: Option<&
 
 /// A line for each allocator. The mean counts each request that was tried once.
 pub(super) fn overview(target: &TargetSweep) -> Grid {
-    let mut grid: Grid = Grid::new(["allocator", "classes", "mean waste", "most waste", "at request"]).numeric(1..5);
-    let step: u64 = step(target);
+    let mut grid =
+        Grid::new(["allocator", "classes", "mean waste", "most waste", "at request"]).numeric(1..5);
+    let step = step(target);
     for sweep in &target.allocators {
         let (mut requests, mut lost): (f64, f64) = (0.0, 0.0);
         for class in &sweep.classes {
             if let Some((least, most)) = waste(class, class.to).zip(class.most_waste()) {
-                let sizes: f64 = (class.to.saturating_sub(class.from) / step) as f64 + 1.0;
+                let sizes = (class.to.saturating_sub(class.from) / step) as f64 + 1.0;
                 requests += sizes;
                 lost += sizes * (least as f64 + most as f64) / 2.0;
             }
         }
-        let mut cells: Vec<String> = vec![title(sweep), sweep.classes.len().to_string()];
-        if let Some(worst) =
-            sweep.classes.iter().rev().max_by_key(|class| class.most_waste()).filter(|_| requests > 0.0)
+        let mut cells = vec![title(sweep), sweep.classes.len().to_string()];
+        if let Some(worst) = sweep
+            .classes
+            .iter()
+            .rev()
+            .max_by_key(|class| class.most_waste())
+            .filter(|_| requests > 0.0)
         {
             cells.extend([
                 format!("{:.1}", lost / requests),

@@ -7,22 +7,24 @@ use crate::model::{ByteOrder, Layout, Member, MemberKind, TypeClass};
 
 /// The lines of the window, or nothing if the layout holds no bytes.
 pub(super) fn window(layout: &Layout, rows: &[Row], order: ByteOrder) -> Option<Vec<String>> {
-    let bytes: Vec<u8> = hex::decode(layout.bytes.as_ref()?).ok()?;
+    let bytes = hex::decode(layout.bytes.as_ref()?).ok()?;
     let columns: usize = if bytes.len() <= 64 { 8 } else { 16 };
-    let members: Vec<&Member> = storage(rows);
-    let owners: Vec<Owner> = owners(&members, layout.kind.is_record(), bytes.len());
-    let digits: usize = bytes.len().to_string().len().max("offset".len());
-    let hex_width: usize = columns * 3 - 1;
+    let members = storage(rows);
+    let owners = owners(&members, layout.kind.is_record(), bytes.len());
+    let digits = bytes.len().to_string().len().max("offset".len());
+    let hex_width = columns * 3 - 1;
 
-    let ruler: Vec<String> = (0..columns.min(bytes.len())).map(|column| format!("{column:>2}")).collect();
-    let mut lines: Vec<String> = vec![format!("{:>digits$}  {}", "offset", ruler.join(" "))];
+    let ruler: Vec<String> =
+        (0..columns.min(bytes.len())).map(|column| format!("{column:>2}")).collect();
+    let mut lines = vec![format!("{:>digits$}  {}", "offset", ruler.join(" "))];
     let mut unnamed: &[&Member] = &members;
-    let mut is_folding: bool = false;
+    let mut is_folding = false;
     for (index, chunk) in bytes.chunks(columns).enumerate() {
         let Range { start, end } = index * columns..index * columns + chunk.len();
         let starting: &[&Member];
-        (starting, unnamed) = unnamed.split_at(unnamed.partition_point(|member| member.offset < end as u64));
-        let repeats: bool = index > 0
+        (starting, unnamed) =
+            unnamed.split_at(unnamed.partition_point(|member| member.offset < end as u64));
+        let repeats = index > 0
             && end < bytes.len()
             && starting.is_empty()
             && chunk == &bytes[start - columns..start]
@@ -35,12 +37,19 @@ pub(super) fn window(layout: &Layout, rows: &[Row], order: ByteOrder) -> Option<
             continue;
         }
         let hex: Vec<String> = chunk.iter().map(|byte| format!("{byte:02x}")).collect();
-        let ascii: String =
-            chunk.iter().map(|byte| if byte.is_ascii_graphic() { *byte as char } else { '.' }).collect();
+        let ascii: String = chunk
+            .iter()
+            .map(|byte| if byte.is_ascii_graphic() { *byte as char } else { '.' })
+            .collect();
         lines.push(format!("{start:>digits$}  {:hex_width$}  {ascii}", hex.join(" ")));
-        let names: Vec<String> = starting.iter().map(|member| with_value(member, &bytes, order)).collect();
-        let marks: String =
-            format!("{:digits$}  {:hex_width$}  {}", "", brackets(&owners, start..end), names.join(", "));
+        let names: Vec<String> =
+            starting.iter().map(|member| with_value(member, &bytes, order)).collect();
+        let marks = format!(
+            "{:digits$}  {:hex_width$}  {}",
+            "",
+            brackets(&owners, start..end),
+            names.join(", ")
+        );
         lines.push(marks.trim_end().to_owned());
     }
     Some(lines)
@@ -66,12 +75,13 @@ enum Owner {
 }
 
 fn owners(members: &[&Member], is_record: bool, size: usize) -> Vec<Owner> {
-    let mut owners: Vec<Owner> = vec![if is_record { Owner::Padding } else { Owner::From(0) }; size];
+    let mut owners = vec![if is_record { Owner::Padding } else { Owner::From(0) }; size];
     let mut reached: usize = 0;
     for bits in members.iter().map(|member| member.bits()) {
-        let [start, end] = [bits.start / 8, bits.end.div_ceil(8)].map(|byte| byte.min(size as u64) as usize);
+        let [start, end] =
+            [bits.start / 8, bits.end.div_ceil(8)].map(|byte| byte.min(size as u64) as usize);
         if end > reached {
-            let owner: Owner = if start < reached { owners[start] } else { Owner::From(start) };
+            let owner = if start < reached { owners[start] } else { Owner::From(start) };
             owners[start.max(reached)..end].fill(owner);
             reached = end;
         }
@@ -81,8 +91,8 @@ fn owners(members: &[&Member], is_record: bool, size: usize) -> Vec<Owner> {
 
 fn brackets(owners: &[Owner], line: Range<usize>) -> String {
     let mark = |at: usize| -> &str {
-        let opens: bool = at == 0 || owners[at - 1] != owners[at];
-        let closes: bool = owners.get(at + 1) != Some(&owners[at]);
+        let opens = at == 0 || owners[at - 1] != owners[at];
+        let closes = owners.get(at + 1) != Some(&owners[at]);
         match (owners[at], opens, closes) {
             (Owner::Padding, ..) => "·· ",
             (_, true, true) => "└┘ ",
@@ -105,24 +115,28 @@ fn with_value(member: &Member, bytes: &[u8], order: ByteOrder) -> String {
 
 /// What a scalar of up to 64 bits holds, where its bytes alone settle that.
 fn value(member: &Member, bytes: &[u8], order: ByteOrder) -> Option<String> {
-    let bits: Range<u64> = member.bits();
-    let width: u64 = bits.end - bits.start;
-    let is_scattered: bool = member.kind == MemberKind::BitField && member.byte_order.is_some();
+    let bits = member.bits();
+    let width = bits.end - bits.start;
+    let is_scattered = member.kind == MemberKind::BitField && member.byte_order.is_some();
     if width > 64 || member.count.is_some() || is_scattered {
         return None;
     }
     let mut raw: u64 = 0;
     for (index, bit) in bits.enumerate() {
-        let byte: u64 = u64::from(*bytes.get(usize::try_from(bit / 8).ok()?)?);
+        let byte = u64::from(*bytes.get(usize::try_from(bit / 8).ok()?)?);
         raw = match order {
             ByteOrder::Little => raw | (byte >> (bit % 8) & 1) << index,
             ByteOrder::Big => raw << 1 | (byte >> (7 - bit % 8) & 1),
         };
     }
-    let resolved: Option<&str> = member.resolved_type.as_deref().or(member.type_name.as_deref());
+    let resolved = member.resolved_type.as_deref().or(member.type_name.as_deref());
     match (member.kind, member.class) {
-        (MemberKind::Vptr | MemberKind::Vbptr, _) | (_, Some(TypeClass::Pointer)) => Some(format!("{raw:#x}")),
-        (_, Some(TypeClass::Signed)) => Some(((raw << (64 - width)) as i64 >> (64 - width)).to_string()),
+        (MemberKind::Vptr | MemberKind::Vbptr, _) | (_, Some(TypeClass::Pointer)) => {
+            Some(format!("{raw:#x}"))
+        }
+        (_, Some(TypeClass::Signed)) => {
+            Some(((raw << (64 - width)) as i64 >> (64 - width)).to_string())
+        }
         (_, Some(TypeClass::Unsigned | TypeClass::Bool)) => Some(raw.to_string()),
         // An enum's sign is not recorded, and matters only when its top bit is set.
         (_, Some(TypeClass::Enum)) if raw >> (width - 1) == 0 => Some(raw.to_string()),

@@ -35,8 +35,15 @@ impl Record {
     fn cells(self, target: &str, type_name: &str) -> Vec<String> {
         let mut cells: Vec<String> = [target, type_name, self.kind].map(str::to_owned).into();
         cells.extend([self.member, self.member_type]);
-        cells.extend([self.depth, self.offset, self.size, self.align, self.bit_offset, self.bit_size].map(number));
-        cells.extend([self.mask, number(self.padding), self.evidence.map_or("", Evidence::name).to_owned()]);
+        cells.extend(
+            [self.depth, self.offset, self.size, self.align, self.bit_offset, self.bit_size]
+                .map(number),
+        );
+        cells.extend([
+            self.mask,
+            number(self.padding),
+            self.evidence.map_or("", Evidence::name).to_owned(),
+        ]);
         cells.extend([self.file, number(self.line), self.remarks]);
         cells
     }
@@ -46,17 +53,22 @@ fn number(value: Option<u64>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-/// The report as CSV: a line for each type, then one for each of its members, gaps and vtable slots.
+/// The report as CSV: a line for each type, then one for each of its members, gaps and vtable
+/// slots.
 pub fn csv(report: &Report, options: &Options) -> String {
-    let allocators: Vec<&str> = facts::allocators(report.targets.iter().flat_map(|target| &target.types));
-    let mut grid: Grid = Grid::new(HEADINGS);
+    let allocators = facts::allocators(report.targets.iter().flat_map(|target| &target.types));
+    let mut grid = Grid::new(HEADINGS);
     for allocator in &allocators {
         grid = grid.group(allocator, &["requested", "usable", "footprint", "evidence"]);
     }
     for target in &report.targets {
         for layout in options.ordered(&target.types) {
-            let mut cells: Vec<String> = type_record(layout).cells(&target.target, &layout.name);
-            cells.extend(allocators.iter().flat_map(|name| facts::block(layout, name).map(heap).unwrap_or_default()));
+            let mut cells = type_record(layout).cells(&target.target, &layout.name);
+            cells.extend(
+                allocators
+                    .iter()
+                    .flat_map(|name| facts::block(layout, name).map(heap).unwrap_or_default()),
+            );
             grid.push(cells);
             if !options.summary {
                 row_records(layout, options)
@@ -65,7 +77,8 @@ pub fn csv(report: &Report, options: &Options) -> String {
             }
         }
         for entry in &target.skipped {
-            let record: Record = Record { kind: "skipped", remarks: entry.reason.clone(), ..Record::default() };
+            let record =
+                Record { kind: "skipped", remarks: entry.reason.clone(), ..Record::default() };
             grid.push(record.cells(&target.target, &entry.name));
         }
     }
@@ -73,7 +86,12 @@ pub fn csv(report: &Report, options: &Options) -> String {
 }
 
 fn heap(block: &HeapBlock) -> [String; 4] {
-    [block.requested.to_string(), block.usable.to_string(), number(block.footprint), block.evidence.name().to_owned()]
+    [
+        block.requested.to_string(),
+        block.usable.to_string(),
+        number(block.footprint),
+        block.evidence.name().to_owned(),
+    ]
 }
 
 fn type_record(layout: &Layout) -> Record {
@@ -92,11 +110,11 @@ fn type_record(layout: &Layout) -> Record {
 }
 
 fn row_records(layout: &Layout, options: &Options) -> Vec<Record> {
-    let mut records: Vec<Record> = Vec::new();
-    let mut enclosing: Vec<&Member> = Vec::new();
+    let mut records = Vec::new();
+    let mut enclosing = Vec::new();
     for row in rows(layout, options) {
         enclosing.truncate(row.depth);
-        let record: Record = row_record(&row, &enclosing, layout);
+        let record = row_record(&row, &enclosing, layout);
         let slot_record = |slot: SlotLine| Record {
             kind: "slot",
             member: slot.index,
@@ -114,7 +132,7 @@ fn row_records(layout: &Layout, options: &Options) -> Vec<Record> {
 
 fn row_record(row: &Row, enclosing: &[&Member], layout: &Layout) -> Record {
     let bits = Some(row.bits()).filter(|_| row.is_bits());
-    let common: Record = Record {
+    let common = Record {
         depth: Some(row.depth as u64 + 1),
         bit_offset: bits.as_ref().map(|bits| bits.start),
         bit_size: bits.as_ref().map(|bits| bits.end - bits.start),
@@ -139,7 +157,7 @@ fn row_record(row: &Row, enclosing: &[&Member], layout: &Layout) -> Record {
             }
         }
         Item::Gap(gap) => {
-            let kind: &str = match (row.is_inner, row.is_bits(), gap.is_tail) {
+            let kind = match (row.is_inner, row.is_bits(), gap.is_tail) {
                 (true, ..) => "inner_padding",
                 (_, true, _) => "spare_bits",
                 (_, _, true) => "tail_padding",
@@ -151,7 +169,7 @@ fn row_record(row: &Row, enclosing: &[&Member], layout: &Layout) -> Record {
 }
 
 fn path_step(outer: &Member) -> Option<String> {
-    let name: &str = outer.name.as_deref()?;
+    let name = outer.name.as_deref()?;
     Some(match outer.count {
         _ if outer.kind.is_base() => format!("{name}::"),
         Some(_) => format!("{name}[0]."),

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Compiler, Evidence, Gap, HeapBlock, Language, Layout, Member, TargetReport, TypeKind};
+use crate::model::{
+    Compiler, Evidence, Gap, HeapBlock, Language, Layout, Member, TargetReport, TypeKind,
+};
 use crate::report::words::{self, Fact};
 
 /// The evidence that a target's heading states, so that only figures with another need a mark.
@@ -10,27 +12,31 @@ pub(super) fn usual_evidence(target: &TargetReport) -> Evidence {
     if target.runner == "none" { Evidence::Object } else { Evidence::Run }
 }
 
-/// `little-endian, 8-byte pointers, char is signed`. A report that lacks the pointer size lacks all three.
+/// `little-endian, 8-byte pointers, char is signed`. A report that lacks the pointer size lacks all
+/// three.
 pub(super) fn machine(target: &TargetReport) -> String {
     if target.pointer_size == 0 {
         return String::new();
     }
-    let sign: &str = if target.char_signed { "signed" } else { "unsigned" };
+    let sign = if target.char_signed { "signed" } else { "unsigned" };
     format!("{}, {}-byte pointers, char is {sign}", target.byte_order.name(), target.pointer_size)
 }
 
 /// Where a target's figures come from.
 pub(super) fn provenance(target: &TargetReport) -> Vec<Fact> {
-    let mut facts: Vec<Fact> = Vec::new();
+    let mut facts = Vec::new();
     if !target.triple.is_empty() && !target.target.starts_with(&target.triple) {
         facts.push(("triple", target.triple.clone()));
     }
     let compilers = std::iter::once(&target.compiler).chain(&target.other_compilers);
     facts.extend(compilers.map(|used| ("compiler", compiler(used))));
-    let usual: Evidence = usual_evidence(target);
-    facts.push(("evidence", format!("{}: {}", usual.name(), words::evidence_meaning(usual, &target.runner))));
+    let usual = usual_evidence(target);
+    facts.push((
+        "evidence",
+        format!("{}: {}", usual.name(), words::evidence_meaning(usual, &target.runner)),
+    ));
     for other in evidence_used(target).into_iter().filter(|evidence| *evidence != usual) {
-        let meaning: String = words::evidence_meaning(other, &target.runner);
+        let meaning = words::evidence_meaning(other, &target.runner);
         facts.push(("evidence", format!("{}, where marked: {meaning}", other.name())));
     }
     facts.extend(target.allocators.iter().map(|info| ("heap", words::allocator(info))));
@@ -40,18 +46,23 @@ pub(super) fn provenance(target: &TargetReport) -> Vec<Fact> {
 
 /// The machine and the provenance, as one list.
 pub(super) fn about(target: &TargetReport) -> Vec<Fact> {
-    let machine: Option<Fact> = Some(("machine", machine(target))).filter(|(_, text)| !text.is_empty());
+    let machine = Some(("machine", machine(target))).filter(|(_, text)| !text.is_empty());
     machine.into_iter().chain(provenance(target)).collect()
 }
 
 fn compiler(compiler: &Compiler) -> String {
     let quoted = |word: &String| -> String {
-        if word.is_empty() || word.contains(char::is_whitespace) { format!("'{word}'") } else { word.clone() }
+        if word.is_empty() || word.contains(char::is_whitespace) {
+            format!("'{word}'")
+        } else {
+            word.clone()
+        }
     };
     let command: Vec<String> = compiler.command.iter().chain(&compiler.flags).map(quoted).collect();
-    let library: String = compiler.cxx_library.as_ref().map(|name| format!(" with {name}")).unwrap_or_default();
-    let release: String = format!("{} {}", compiler.family, compiler.version);
-    let language: &str = match compiler.language {
+    let library =
+        compiler.cxx_library.as_ref().map(|name| format!(" with {name}")).unwrap_or_default();
+    let release = format!("{} {}", compiler.family, compiler.version);
+    let language = match compiler.language {
         Language::C => "C",
         Language::Cxx => "C++",
         Language::ObjC => "Objective-C",
@@ -67,7 +78,7 @@ fn evidence_used(target: &TargetReport) -> BTreeSet<Evidence> {
             collect(&member.members, found);
         }
     }
-    let mut found: BTreeSet<Evidence> = BTreeSet::new();
+    let mut found = BTreeSet::new();
     for layout in &target.types {
         found.insert(layout.evidence);
         found.extend(layout.heap.iter().map(|block| block.evidence));
@@ -78,7 +89,7 @@ fn evidence_used(target: &TargetReport) -> BTreeSet<Evidence> {
 
 /// The word in front of a type's name, with its space: `struct `, or nothing.
 pub(super) fn keyword(layout: &Layout) -> String {
-    let keyword: String = format!("{} ", layout.kind.name());
+    let keyword = format!("{} ", layout.kind.name());
     match layout.kind {
         TypeKind::Scalar | TypeKind::Array => String::new(),
         TypeKind::Interface => format!("@{keyword}"),
@@ -89,8 +100,8 @@ pub(super) fn keyword(layout: &Layout) -> String {
 
 /// `size 24, align 8`, and the evidence if it is not the usual one.
 pub(super) fn measures(layout: &Layout, usual: Evidence) -> String {
-    let align: String = layout.align.map_or_else(|| "unknown".to_owned(), |align| align.to_string());
-    let size: &str = if layout.kind == TypeKind::Interface { "instance size" } else { "size" };
+    let align = layout.align.map_or_else(|| "unknown".to_owned(), |align| align.to_string());
+    let size = if layout.kind == TypeKind::Interface { "instance size" } else { "size" };
     format!("{size} {}{}, align {align}", layout.size, words::evidence_mark(layout.evidence, usual))
 }
 
@@ -104,7 +115,7 @@ pub(super) fn place(layout: &Layout) -> String {
 
 /// What follows a type's rows: its waste, its heap figures and its notes.
 pub(super) fn closing(layout: &Layout, usual: Evidence) -> Vec<Fact> {
-    let mut facts: Vec<Fact> = Vec::new();
+    let mut facts = Vec::new();
     if layout.kind.is_record() {
         facts.push(("waste", waste(layout)));
     }
@@ -115,13 +126,13 @@ pub(super) fn closing(layout: &Layout, usual: Evidence) -> Vec<Fact> {
 
 /// `13 of 48 bytes (27%): 7 in 2 holes, 6 of tail padding; 3 spare bits`.
 pub(super) fn waste(layout: &Layout) -> String {
-    let gaps: Vec<Gap> = layout.gaps();
-    let holes: u64 = holes(&gaps);
+    let gaps = layout.gaps();
+    let holes = holes(&gaps);
     let tail: u64 = gaps.iter().filter(|gap| gap.is_tail).map(Gap::size).sum();
-    let spare: String = words::count(layout.padding_bits, "spare bit");
-    let share: String = words::percent(layout.padding, layout.size);
-    let bytes: String = format!("{} of {} ({share})", layout.padding, words::count(layout.size, "byte"));
-    let places: String = match (holes, tail) {
+    let spare = words::count(layout.padding_bits, "spare bit");
+    let share = words::percent(layout.padding, layout.size);
+    let bytes = format!("{} of {} ({share})", layout.padding, words::count(layout.size, "byte"));
+    let places = match (holes, tail) {
         (0, 0) if layout.padding_bits == 0 => return "none".to_owned(),
         (0, 0) => return spare,
         (0, _) => " in tail padding".to_owned(),
@@ -143,9 +154,10 @@ pub(super) fn holes(gaps: &[Gap]) -> u64 {
 }
 
 fn heap(block: &HeapBlock, usual: Evidence) -> String {
-    let header: String = block.header.map(|bytes| format!(" with a {bytes}-byte header")).unwrap_or_default();
-    let aligned: String = block.aligned_to.map(|align| format!(" aligned to {align}")).unwrap_or_default();
-    let footprint: String = block.footprint.map(|bytes| format!(", footprint {bytes}")).unwrap_or_default();
+    let header =
+        block.header.map(|bytes| format!(" with a {bytes}-byte header")).unwrap_or_default();
+    let aligned = block.aligned_to.map(|align| format!(" aligned to {align}")).unwrap_or_default();
+    let footprint = block.footprint.map(|bytes| format!(", footprint {bytes}")).unwrap_or_default();
     let HeapBlock { allocator, requested, usable, .. } = block;
     format!(
         "{allocator}{}: requested {requested}{header}{aligned}, usable {usable}{footprint}",
@@ -153,25 +165,29 @@ fn heap(block: &HeapBlock, usual: Evidence) -> String {
     )
 }
 
-/// `12 types, 5 with padding: 31 bytes wasted in all; 1 skipped`. Nothing for a lone type, or for scalars alone.
+/// `12 types, 5 with padding: 31 bytes wasted in all; 1 skipped`. Nothing for a lone type, or for
+/// scalars alone.
 pub(super) fn total(target: &TargetReport) -> Option<String> {
     if target.types.len() < 2 || !target.types.iter().any(|layout| layout.kind.is_record()) {
         return None;
     }
-    let padded: usize = target.types.iter().filter(|layout| layout.padding > 0).count();
+    let padded = target.types.iter().filter(|layout| layout.padding > 0).count();
     let bytes: u64 = target.types.iter().fold(0, |sum, layout| sum.saturating_add(layout.padding));
-    let waste: String = match padded {
+    let waste = match padded {
         0 => "none with a byte of padding".to_owned(),
         _ => format!("{padded} with padding: {} wasted in all", words::count(bytes, "byte")),
     };
-    let skipped: String =
-        if target.skipped.is_empty() { String::new() } else { format!("; {} skipped", target.skipped.len()) };
+    let skipped = if target.skipped.is_empty() {
+        String::new()
+    } else {
+        format!("; {} skipped", target.skipped.len())
+    };
     Some(format!("{} types, {waste}{skipped}", target.types.len()))
 }
 
 /// The allocators that gave any of these types a block, in their order.
 pub(super) fn allocators<'a>(types: impl IntoIterator<Item = &'a Layout>) -> Vec<&'a str> {
-    let mut names: Vec<&str> = Vec::new();
+    let mut names = Vec::new();
     for block in types.into_iter().flat_map(|layout| &layout.heap) {
         if !names.contains(&block.allocator.as_str()) {
             names.push(&block.allocator);

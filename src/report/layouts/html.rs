@@ -9,7 +9,7 @@ use super::picture::{self, tone};
 use super::rows::{Row, rows};
 use super::{Options, bytes, facts, summary};
 use crate::analysis::words::some_of;
-use crate::model::{Evidence, Layout, Report, TargetReport};
+use crate::model::{Layout, Report, TargetReport};
 use crate::report::{page, words};
 
 #[derive(Template)]
@@ -54,23 +54,23 @@ struct Panel<'a> {
 
 /// The report as one HTML page that needs no network.
 pub fn html(report: &Report, options: &Options) -> String {
-    let names_targets: bool = report.targets.len() > 1;
-    let types: Vec<Vec<(&TargetReport, &Layout)>> =
-        super::by_type(report, |target| options.brief_and_full(&target.types).1);
-    let mut body: Body = Body {
+    let names_targets = report.targets.len() > 1;
+    let types = super::by_type(report, |target| options.brief_and_full(&target.types).1);
+    let mut body = Body {
         targets: report.targets.iter().map(about).collect(),
         cards: types.par_iter().map(|layouts| card(layouts, names_targets, options)).collect(),
         tables: Vec::new(),
     };
     for target in &report.targets {
-        let brief: Vec<&Layout> = options.brief_and_full(&target.types).0;
+        let brief = options.brief_and_full(&target.types).0;
         if !brief.is_empty() {
-            let what: &str = if options.summary { "Types" } else { "Types without members" };
-            let table: String = summary::grid(&brief, facts::usual_evidence(target)).html();
+            let what = if options.summary { "Types" } else { "Types without members" };
+            let table = summary::grid(&brief, facts::usual_evidence(target)).html();
             body.tables.push((format!("{what} on {}", target.target), table));
         }
         if !target.skipped.is_empty() {
-            body.tables.push((format!("Skipped on {}", target.target), summary::skipped(target).html()));
+            body.tables
+                .push((format!("Skipped on {}", target.target), summary::skipped(target).html()));
         }
     }
     page::page("measure", &title(report), &report.errors, &body)
@@ -78,8 +78,10 @@ pub fn html(report: &Report, options: &Options) -> String {
 
 /// The pictures of layouts that will stand side by side, for another page.
 pub(crate) fn pictures(layouts: &[&Layout]) -> Vec<String> {
-    let (options, row_bytes): (Options, u64) = (Options::default(), picture::row_bytes(layouts.iter().copied()));
-    let draw = |layout: &&Layout| page::render(&picture::draw(layout, &rows(layout, &options), row_bytes, &options));
+    let (options, row_bytes) = (Options::default(), picture::row_bytes(layouts.iter().copied()));
+    let draw = |layout: &&Layout| {
+        page::render(&picture::draw(layout, &rows(layout, &options), row_bytes, &options))
+    };
     layouts.iter().map(draw).collect()
 }
 
@@ -91,15 +93,23 @@ fn title(report: &Report) -> String {
 }
 
 fn about(target: &TargetReport) -> About<'_> {
-    About { name: &target.target, total: facts::total(target), facts: page::facts(&facts::about(target)) }
+    About {
+        name: &target.target,
+        total: facts::total(target),
+        facts: page::facts(&facts::about(target)),
+    }
 }
 
-fn card<'a>(layouts: &[(&TargetReport, &'a Layout)], names_targets: bool, options: &Options) -> Card<'a> {
-    let first: &Layout = layouts[0].1;
+fn card<'a>(
+    layouts: &[(&TargetReport, &'a Layout)],
+    names_targets: bool,
+    options: &Options,
+) -> Card<'a> {
+    let first = layouts[0].1;
     let each = layouts.iter().map(|(_, layout)| *layout);
     let members = each.clone().flat_map(Layout::leaves).filter_map(|member| member.name.as_deref());
     let words: BTreeSet<&str> = members.chain(first.file.as_deref()).collect();
-    let row_bytes: u64 = picture::row_bytes(each.clone());
+    let row_bytes = picture::row_bytes(each.clone());
     let panel = |(target, layout): &(&TargetReport, &Layout)| -> String {
         panel(target, layout, names_targets.then_some(&target.target), row_bytes, options)
     };
@@ -114,9 +124,15 @@ fn card<'a>(layouts: &[(&TargetReport, &'a Layout)], names_targets: bool, option
     }
 }
 
-fn panel(target: &TargetReport, layout: &Layout, name: Option<&str>, row_bytes: u64, options: &Options) -> String {
-    let usual: Evidence = facts::usual_evidence(target);
-    let rows: Vec<Row> = rows(layout, options);
+fn panel(
+    target: &TargetReport,
+    layout: &Layout,
+    name: Option<&str>,
+    row_bytes: u64,
+    options: &Options,
+) -> String {
+    let usual = facts::usual_evidence(target);
+    let rows = rows(layout, options);
     page::render(&Panel {
         target: name,
         measures: facts::measures(layout, usual),

@@ -43,22 +43,31 @@ pub fn json_schema() -> String {
     format!("{:#}\n", schemars::schema_for!(Explained).as_value())
 }
 
-/// The report as JSON. With [`Options::explain`] it gains `gaps`, a list of every gap with its reason.
+/// The report as JSON. With [`Options::explain`] it gains `gaps`, a list of every gap with its
+/// reason.
 pub fn json(report: &Report, options: &Options) -> String {
-    let mut report: Cow<Report> = Cow::Borrowed(report);
+    let mut report = Cow::Borrowed(report);
     if options.sort.is_some() {
         for target in &mut report.to_mut().targets {
             target.types = options.ordered(&target.types).into_iter().cloned().collect();
         }
     }
-    let types = report.targets.iter().flat_map(|target| target.types.iter().map(move |layout| (target, layout)));
+    let types = report
+        .targets
+        .iter()
+        .flat_map(|target| target.types.iter().map(move |layout| (target, layout)));
     markup::json(&Explained {
         report: &report,
-        gaps: options.explain.then(|| types.flat_map(|(target, layout)| gaps(target, layout)).collect()),
+        gaps: options
+            .explain
+            .then(|| types.flat_map(|(target, layout)| gaps(target, layout)).collect()),
     })
 }
 
-fn gaps<'a>(target: &'a TargetReport, layout: &'a Layout) -> impl Iterator<Item = ExplainedGap<'a>> {
+fn gaps<'a>(
+    target: &'a TargetReport,
+    layout: &'a Layout,
+) -> impl Iterator<Item = ExplainedGap<'a>> {
     explain(layout).into_iter().map(|(gap, reason)| ExplainedGap {
         target: &target.target,
         type_name: &layout.name,

@@ -2,15 +2,15 @@
 
 use super::rows::{Row, rows};
 use super::{Options, bytes, facts, summary};
-use crate::model::{Evidence, Layout, Report, TargetReport};
+use crate::model::{Layout, Report, TargetReport};
 use crate::report::grid::Grid;
 use crate::report::{markup, words};
 
 /// The report as Markdown: a section for each target, and a table for each type.
 pub fn markdown(report: &Report, options: &Options) -> String {
-    let mut blocks: Vec<String> = Vec::new();
+    let mut blocks = Vec::new();
     for target in &report.targets {
-        let usual: Evidence = facts::usual_evidence(target);
+        let usual = facts::usual_evidence(target);
         blocks.push(format!("## {}\n", markup::markdown(&target.target)));
         blocks.push(words::facts_markdown(&facts::about(target)));
         let (brief, full) = options.brief_and_full(&target.types);
@@ -28,13 +28,17 @@ pub fn markdown(report: &Report, options: &Options) -> String {
 }
 
 fn type_blocks(layout: &Layout, target: &TargetReport, options: &Options) -> Vec<String> {
-    let usual: Evidence = facts::usual_evidence(target);
-    let place: String = facts::place(layout);
-    let place: String = if place.is_empty() { place } else { format!(", declared at {}", markup::markdown(&place)) };
-    let rows: Vec<Row> = rows(layout, options);
+    let usual = facts::usual_evidence(target);
+    let place = facts::place(layout);
+    let place = if place.is_empty() {
+        place
+    } else {
+        format!(", declared at {}", markup::markdown(&place))
+    };
+    let rows = rows(layout, options);
     // An indented block has no fence that a name could close.
     let code = |line: &String| -> String { format!("    {}\n", markup::terminal(line)) };
-    let window: Option<Vec<String>> = bytes::window(layout, &rows, target.byte_order);
+    let window = bytes::window(layout, &rows, target.byte_order);
     vec![
         format!("### {}{}\n", facts::keyword(layout), markup::markdown(&layout.name)),
         format!("{}{place}\n", facts::measures(layout, usual)),
@@ -45,13 +49,13 @@ fn type_blocks(layout: &Layout, target: &TargetReport, options: &Options) -> Vec
 }
 
 fn table(rows: &[Row]) -> Grid {
-    let mut grid: Grid = Grid::new(["offset", "size", "member", "type", "remarks"]).numeric([0, 1]);
+    let mut grid = Grid::new(["offset", "size", "member", "type", "remarks"]).numeric([0, 1]);
     for row in rows {
         // Markdown collapses ordinary spaces.
-        let name: String = row.guide.replace(' ', "\u{a0}") + &row.name();
+        let name = row.guide.replace(' ', "\u{a0}") + &row.name();
         grid.push(vec![row.offset(), row.size(), name, row.type_name(), row.remarks_with_line()]);
         for slot in row.slots() {
-            let function: String = format!("{} {}", slot.index, slot.function);
+            let function = format!("{} {}", slot.index, slot.function);
             grid.push(vec![String::new(), String::new(), String::new(), function, slot.remark]);
         }
     }

@@ -57,7 +57,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        let cache_line: NonZeroU64 = const { NonZeroU64::new(64).unwrap() };
+        let cache_line = const { NonZeroU64::new(64).unwrap() };
         Options { summary: false, sort: None, explain: false, cache_line, color: false }
     }
 }
@@ -78,7 +78,9 @@ impl Options {
         let mut types: Vec<&Layout> = types.iter().collect();
         match self.sort {
             Some(Sort::Size) => types.sort_by_key(|layout| Reverse(layout.size)),
-            Some(Sort::Waste) => types.sort_by_key(|layout| Reverse((layout.padding, layout.padding_bits))),
+            Some(Sort::Waste) => {
+                types.sort_by_key(|layout| Reverse((layout.padding, layout.padding_bits)))
+            }
             Some(Sort::Name) => types.sort_by_cached_key(|layout| layout.name.to_lowercase()),
             None => {}
         }
@@ -88,25 +90,30 @@ impl Options {
     /// The types that get a line in one table, and those that get a table of their own.
     fn brief_and_full<'a>(&self, types: &'a [Layout]) -> (Vec<&'a Layout>, Vec<&'a Layout>) {
         let is_plain = |layout: &Layout| -> bool {
-            !layout.kind.is_record() && layout.members.is_empty() && layout.bytes.is_none() && layout.notes.is_empty()
+            !layout.kind.is_record()
+                && layout.members.is_empty()
+                && layout.bytes.is_none()
+                && layout.notes.is_empty()
         };
         self.ordered(types).into_iter().partition(|layout| self.summary || is_plain(layout))
     }
 }
 
-/// Each type with its layout on every target that has it. `types` picks and orders a target's types.
+/// Each type with its layout on every target that has it. `types` picks and orders a target's
+/// types.
 fn by_type<'a>(
     report: &'a Report,
     types: impl Fn(&'a TargetReport) -> Vec<&'a Layout>,
 ) -> Vec<Vec<(&'a TargetReport, &'a Layout)>> {
-    let mut groups: Vec<Vec<(&TargetReport, &Layout)>> = Vec::new();
-    let mut positions: FxHashMap<(&str, usize), usize> = FxHashMap::default();
+    let mut groups = Vec::new();
+    let mut positions = FxHashMap::default();
     for target in &report.targets {
         // Two sources can each have a type of one name.
-        let mut seen: FxHashMap<&str, usize> = FxHashMap::default();
+        let mut seen = FxHashMap::default();
         for layout in types(target) {
-            let occurrence: usize = *seen.entry(&layout.name).and_modify(|count| *count += 1).or_default();
-            let position: usize = *positions.entry((&layout.name, occurrence)).or_insert(groups.len());
+            let occurrence: usize =
+                *seen.entry(&layout.name).and_modify(|count| *count += 1).or_default();
+            let position = *positions.entry((&layout.name, occurrence)).or_insert(groups.len());
             groups.resize_with(groups.len().max(position + 1), Vec::new);
             groups[position].push((target, layout));
         }

@@ -1,4 +1,5 @@
-//! Flattens a layout into the rows that every format shows: members and gaps, in order, with remarks.
+//! Flattens a layout into the rows that every format shows: members and gaps, in order, with
+//! remarks.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -50,7 +51,8 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Whether the rows inside it account for all of its bytes, which those of an array's first element do not.
+    /// Whether the rows inside it account for all of its bytes, which those of an array's first
+    /// element do not.
     pub fn is_opened(&self) -> bool {
         self.member().is_some_and(is_opened)
     }
@@ -108,7 +110,7 @@ impl<'a> Row<'a> {
 
     /// The remarks, for a format that draws no rule between cache lines.
     pub fn remarks_with_line(&self) -> String {
-        let line: Option<String> = self.opens_line.map(|line| format!("first in cache line {line}"));
+        let line = self.opens_line.map(|line| format!("first in cache line {line}"));
         self.remarks.iter().cloned().chain(line).collect::<Vec<String>>().join("; ")
     }
 
@@ -123,10 +125,12 @@ fn is_opened(member: &Member) -> bool {
 }
 
 /// The rows with their indices, less those of an array's first element.
-pub(super) fn outside_arrays<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = (usize, &'r Row<'a>)> {
+pub(super) fn outside_arrays<'r, 'a>(
+    rows: &'r [Row<'a>],
+) -> impl Iterator<Item = (usize, &'r Row<'a>)> {
     let mut deepest: usize = 0;
     rows.iter().enumerate().filter(move |(_, row)| {
-        let is_outside: bool = row.depth <= deepest;
+        let is_outside = row.depth <= deepest;
         if is_outside {
             deepest = row.depth + usize::from(row.is_opened());
         }
@@ -150,9 +154,11 @@ fn slot_lines(slots: &[Slot]) -> Vec<SlotLine> {
     };
     let mut next: usize = 0;
     let line = |run: &[Slot]| -> SlotLine {
-        let indices: Vec<String> = (next..next + run.len()).map(|index| index.to_string()).collect();
+        let indices: Vec<String> =
+            (next..next + run.len()).map(|index| index.to_string()).collect();
         next += run.len();
-        let destructors: Vec<&str> = run.iter().filter_map(|slot| slot.destructor.as_deref()).collect();
+        let destructors: Vec<&str> =
+            run.iter().filter_map(|slot| slot.destructor.as_deref()).collect();
         let addresses: Vec<&str> = run.iter().filter_map(|slot| slot.address.as_deref()).collect();
         let remarks = [
             run[0].pure.then(|| "pure".to_owned()),
@@ -160,8 +166,12 @@ fn slot_lines(slots: &[Slot]) -> Vec<SlotLine> {
             run[0].thunk.as_ref().map(|thunk| format!("thunk: {thunk}")),
             (!addresses.is_empty()).then(|| format!("at {}", addresses.join(", "))),
         ];
-        let remark: String = remarks.into_iter().flatten().collect::<Vec<String>>().join("; ");
-        SlotLine { index: format!("[{}]", indices.join(",")), function: run[0].function.clone(), remark }
+        let remark = remarks.into_iter().flatten().collect::<Vec<String>>().join("; ");
+        SlotLine {
+            index: format!("[{}]", indices.join(",")),
+            function: run[0].function.clone(),
+            remark,
+        }
     };
     slots.chunk_by(is_one_destructor).map(line).collect()
 }
@@ -170,18 +180,21 @@ fn slot_lines(slots: &[Slot]) -> Vec<SlotLine> {
 type Pending = VecDeque<(Gap, Option<String>)>;
 
 pub(super) fn rows<'a>(layout: &'a Layout, options: &Options) -> Vec<Row<'a>> {
-    let mut gaps: Pending = match options.explain {
+    let mut gaps = match options.explain {
         true => explain(layout).into_iter().map(|(gap, reason)| (gap, Some(reason))).collect(),
         false => unexplained(layout.gaps()),
     };
-    let mut walk: Walk = Walk {
+    let mut walk = Walk {
         layout,
         rows: Vec::with_capacity(layout.members.len() + gaps.len()),
         cache_line: options.cache_line.get(),
         line_reached: 0,
-        has_virtual_bases: layout.members.iter().any(|member| member.kind == MemberKind::VirtualBase),
+        has_virtual_bases: layout
+            .members
+            .iter()
+            .any(|member| member.kind == MemberKind::VirtualBase),
     };
-    let scope: Scope = Scope { depth: 0, is_inner: false, is_union: layout.kind == TypeKind::Union };
+    let scope = Scope { depth: 0, is_inner: false, is_union: layout.kind == TypeKind::Union };
     walk.members(&layout.members, &mut gaps, scope);
     walk.gaps_while(&mut gaps, scope, |_| true);
     draw_guides(&mut walk.rows);
@@ -209,23 +222,30 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn push(&mut self, item: Item<'a>, scope: Scope, opens_line: Option<u64>, remarks: Vec<String>) {
+    fn push(
+        &mut self,
+        item: Item<'a>,
+        scope: Scope,
+        opens_line: Option<u64>,
+        remarks: Vec<String>,
+    ) {
         let Scope { depth, is_inner, .. } = scope;
         self.rows.push(Row { item, depth, is_inner, guide: String::new(), opens_line, remarks });
     }
 
     fn gaps_while(&mut self, gaps: &mut Pending, scope: Scope, is_due: impl Fn(&Gap) -> bool) {
         while let Some((gap, reason)) = gaps.pop_front_if(|(gap, _)| is_due(gap)) {
-            let opens_line: Option<u64> = self.reach(gap.offset());
+            let opens_line = self.reach(gap.offset());
             // The row's name already says so.
-            let reason: Option<String> = reason.map(|reason| reason.trim_start_matches("tail padding, ").to_owned());
+            let reason =
+                reason.map(|reason| reason.trim_start_matches("tail padding, ").to_owned());
             self.push(Item::Gap(gap), scope, opens_line, reason.into_iter().collect());
         }
     }
 
     /// The cache line of this byte, if no row has named it yet.
     fn reach(&mut self, offset: u64) -> Option<u64> {
-        let line: u64 = offset / self.cache_line;
+        let line = offset / self.cache_line;
         (line > self.line_reached).then(|| {
             self.line_reached = line;
             line
@@ -233,30 +253,37 @@ impl<'a> Walk<'a> {
     }
 
     fn members(&mut self, members: &'a [Member], gaps: &mut Pending, scope: Scope) {
-        // Of the members so far, the one whose type reaches furthest, and so the one that a later member can lie in.
-        let mut furthest: Option<&Member> = None;
+        // Of the members so far, the one whose type reaches furthest, and so the one that a later
+        // member can lie in.
+        let mut furthest = None;
         for member in members {
-            let bits: Range<u64> = member.bits();
+            let bits = member.bits();
             self.gaps_while(gaps, scope, |gap| gap.bit_offset < bits.start);
-            let opens_line: Option<u64> = if member.size > 0 { self.reach(member.offset) } else { None };
-            let mut remarks: Vec<String> = own_remarks(member);
+            let opens_line = if member.size > 0 { self.reach(member.offset) } else { None };
+            let mut remarks = own_remarks(member);
             remarks.extend(furthest.and_then(|earlier| self.overlap(earlier, member, scope)));
             remarks.extend(self.crossing(member));
-            remarks
-                .extend(marked_evidence(member, self.layout).map(|evidence| format!("evidence: {}", evidence.name())));
+            remarks.extend(
+                marked_evidence(member, self.layout)
+                    .map(|evidence| format!("evidence: {}", evidence.name())),
+            );
             self.push(Item::Member(member), scope, opens_line, remarks);
-            if !bits.is_empty() && furthest.is_none_or(|earlier| self.extent(member) > self.extent(earlier)) {
+            if !bits.is_empty()
+                && furthest.is_none_or(|earlier| self.extent(member) > self.extent(earlier))
+            {
                 furthest = Some(member);
             }
 
-            let is_union: bool = member.class == Some(TypeClass::Union);
-            let inside: Scope = Scope { depth: scope.depth + 1, is_union, ..scope };
+            let is_union = member.class == Some(TypeClass::Union);
+            let inside = Scope { depth: scope.depth + 1, is_union, ..scope };
             if member.is_transparent() {
                 self.members(&member.members, gaps, inside);
-                self.gaps_while(gaps, inside, |gap| gap.bit_offset.saturating_add(gap.bit_size) <= bits.end);
+                self.gaps_while(gaps, inside, |gap| {
+                    gap.bit_offset.saturating_add(gap.bit_size) <= bits.end
+                });
             } else if !member.members.is_empty() {
-                let inside: Scope = Scope { is_inner: true, ..inside };
-                let mut inner_gaps: Pending = unexplained(member.inner_gaps());
+                let inside = Scope { is_inner: true, ..inside };
+                let mut inner_gaps = unexplained(member.inner_gaps());
                 self.members(&member.members, &mut inner_gaps, inside);
                 self.gaps_while(&mut inner_gaps, inside, |_| true);
             }
@@ -265,7 +292,7 @@ impl<'a> Walk<'a> {
 
     /// The bit at which a member ends, counting the tail padding of its type.
     fn extent(&self, member: &Member) -> u64 {
-        let bytes: u64 = match member.kind {
+        let bytes = match member.kind {
             MemberKind::BitField => return member.bits().end,
             // There `sizeof` a base may count virtual bases that lie elsewhere in this object.
             MemberKind::Base if !self.has_virtual_bases => member.type_size.unwrap_or(member.size),
@@ -275,7 +302,7 @@ impl<'a> Walk<'a> {
     }
 
     fn overlap(&self, earlier: &Member, member: &Member, scope: Scope) -> Option<String> {
-        let bits: Range<u64> = member.bits();
+        let bits = member.bits();
         if bits.is_empty() || bits.start >= self.extent(earlier) {
             None
         } else if scope.is_union || bits.start < earlier.bits().end {
@@ -287,8 +314,8 @@ impl<'a> Walk<'a> {
 
     /// The cache lines of a member that lies in several, unless the rows inside it will tell.
     fn crossing(&mut self, member: &Member) -> Option<String> {
-        let first: u64 = member.offset / self.cache_line;
-        let last: u64 = member.bits().end.checked_sub(1)? / 8 / self.cache_line;
+        let first = member.offset / self.cache_line;
+        let last = member.bits().end.checked_sub(1)? / 8 / self.cache_line;
         if is_opened(member) || last <= first {
             return None;
         }
@@ -299,8 +326,9 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// The evidence that a member's row must state. A modelled size says nothing of the members, which are read from the
-/// object file as the target's heading says, so there it is the modelled ones that stand out.
+/// The evidence that a member's row must state. A modelled size says nothing of the members, which
+/// are read from the object file as the target's heading says, so there it is the modelled ones
+/// that stand out.
 pub(super) fn marked_evidence(member: &Member, layout: &Layout) -> Option<Evidence> {
     match (layout.evidence, member.evidence) {
         (Evidence::Model, Some(Evidence::Object)) => None,
@@ -310,24 +338,29 @@ pub(super) fn marked_evidence(member: &Member, layout: &Layout) -> Option<Eviden
 }
 
 fn own_remarks(member: &Member) -> Vec<String> {
-    let is_empty: bool = member.bits().is_empty() && (member.kind.is_base() || member.data_size == Some(0));
-    let misaligned_for: Option<u64> = member.align.filter(|_| member.size > 0 && member.is_misaligned());
+    let is_empty =
+        member.bits().is_empty() && (member.kind.is_base() || member.data_size == Some(0));
+    let misaligned_for = member.align.filter(|_| member.size > 0 && member.is_misaligned());
     let remarks = [
         member.mask.as_ref().map(|mask| format!("mask {mask}")),
         member.address.as_ref().map(|address| format!("holds {address}")),
         member.flexible.then(|| "flexible array".to_owned()),
         is_empty.then(|| "empty, takes no room".to_owned()),
-        member.data_size.filter(|used| *used > 0).map(|used| format!("uses {}", words::count(used, "byte"))),
+        member
+            .data_size
+            .filter(|used| *used > 0)
+            .map(|used| format!("uses {}", words::count(used, "byte"))),
         misaligned_for.map(|align| format!("misaligned: its type aligns to {align}")),
         member.byte_order.map(|order| order.name().to_owned()),
-        (member.count.is_some() && !member.members.is_empty()).then(|| "first element shown".to_owned()),
+        (member.count.is_some() && !member.members.is_empty())
+            .then(|| "first element shown".to_owned()),
     ];
     remarks.into_iter().flatten().collect()
 }
 
 fn draw_guides(rows: &mut [Row]) {
     // Going upwards: whether a later row at each depth continues the branch.
-    let mut continues: Vec<bool> = Vec::new();
+    let mut continues = Vec::new();
     for row in rows.iter_mut().rev() {
         continues.resize(row.depth, false);
         if let Some((own, outer)) = continues.split_last_mut() {

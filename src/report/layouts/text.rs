@@ -1,14 +1,12 @@
 //! Layouts for a terminal.
 
-use std::borrow::Cow;
-
 use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
 use super::rows::{Item, Row, rows};
 use super::{Options, bytes, facts, summary};
-use crate::model::{Evidence, Layout, MemberKind, Report, TargetReport};
+use crate::model::{Layout, MemberKind, Report, TargetReport};
 use crate::report::markup::{terminal, unstyled};
 use crate::report::words;
 
@@ -26,7 +24,8 @@ const TYPE_COLUMN: usize = 28;
 
 /// The report as a terminal shows it.
 pub fn text(report: &Report, options: &Options) -> String {
-    let paragraphs: Vec<String> = report.targets.iter().flat_map(|target| paragraphs(target, options)).collect();
+    let paragraphs: Vec<String> =
+        report.targets.iter().flat_map(|target| paragraphs(target, options)).collect();
     paragraphs.join("\n")
 }
 
@@ -36,10 +35,10 @@ fn as_wanted(styled: String, options: &Options) -> String {
 }
 
 fn paragraphs(target: &TargetReport, options: &Options) -> Vec<String> {
-    let usual: Evidence = facts::usual_evidence(target);
-    let mut heading: Line = Line::new(options);
+    let usual = facts::usual_evidence(target);
+    let mut heading = Line::new(options);
     heading.put(BOLD.underline(), &target.target).gap().put(PLAIN, &facts::machine(target));
-    let mut parts: Vec<String> =
+    let mut parts =
         vec![heading.end() + &as_wanted(words::facts_text(&facts::provenance(target)), options)];
 
     let (brief, full) = options.brief_and_full(&target.types);
@@ -48,9 +47,9 @@ fn paragraphs(target: &TargetReport, options: &Options) -> Vec<String> {
         parts.push(as_wanted(summary::grid(&brief, usual).text(""), options));
     }
     if !target.skipped.is_empty() {
-        let mut skipped: String = Line::new(options).put(WASTE.bold(), "skipped").end();
+        let mut skipped = Line::new(options).put(WASTE.bold(), "skipped").end();
         for entry in &target.skipped {
-            let reason: String = format!(": {}", entry.reason.replace('\n', " "));
+            let reason = format!(": {}", entry.reason.replace('\n', " "));
             skipped += &Line::new(options).gap().put(BOLD, &entry.name).put(PLAIN, &reason).end();
         }
         parts.push(skipped);
@@ -60,13 +59,13 @@ fn paragraphs(target: &TargetReport, options: &Options) -> Vec<String> {
 }
 
 fn type_text(layout: &Layout, target: &TargetReport, options: &Options) -> String {
-    let usual: Evidence = facts::usual_evidence(target);
-    let mut heading: Line = Line::new(options);
+    let usual = facts::usual_evidence(target);
+    let mut heading = Line::new(options);
     heading.put(PLAIN, &facts::keyword(layout)).put(BOLD, &layout.name);
     heading.gap().put(PLAIN, &facts::measures(layout, usual)).gap().put(DIM, &facts::place(layout));
-    let rows: Vec<Row> = rows(layout, options);
-    let closing: String = as_wanted(words::facts_text(&facts::closing(layout, usual)), options);
-    let mut out: String = heading.end() + &table(&rows, options) + &closing;
+    let rows = rows(layout, options);
+    let closing = as_wanted(words::facts_text(&facts::closing(layout, usual)), options);
+    let mut out = heading.end() + &table(&rows, options) + &closing;
     if let Some(window) = bytes::window(layout, &rows, target.byte_order) {
         out.push('\n');
         window.iter().for_each(|line| out += &Line::new(options).gap().put(PLAIN, line).end());
@@ -87,45 +86,55 @@ fn table(rows: &[Row], options: &Options) -> String {
         return String::new();
     }
     // Room for `:bit` keeps the bytes of every offset in one column.
-    let no_bit: &str = if rows.iter().any(Row::is_bits) { "  " } else { "" };
+    let no_bit = if rows.iter().any(Row::is_bits) { "  " } else { "" };
     let cells_of = |row: &Row| -> Cells {
-        let offset: String = row.offset() + if row.is_bits() { "" } else { no_bit };
+        let offset = row.offset() + if row.is_bits() { "" } else { no_bit };
         Cells { offset, size: row.size(), name: row.name(), type_name: row.type_name() }
     };
     let cells: Vec<Cells> = rows.iter().map(cells_of).collect();
-    let offset_end: usize = 2 + cells.iter().map(|cells| cells.offset.len()).fold("offset".len(), usize::max);
-    let size_end: usize = offset_end + 2 + cells.iter().map(|cells| cells.size.len()).fold("size".len(), usize::max);
-    let name_start: usize = size_end + 2;
-    let followed =
-        rows.iter().zip(&cells).filter(|(row, cells)| !cells.type_name.is_empty() || !row.remarks.is_empty());
+    let offset_end: usize =
+        2 + cells.iter().map(|cells| cells.offset.len()).fold("offset".len(), usize::max);
+    let size_end =
+        offset_end + 2 + cells.iter().map(|cells| cells.size.len()).fold("size".len(), usize::max);
+    let name_start = size_end + 2;
+    let followed = rows
+        .iter()
+        .zip(&cells)
+        .filter(|(row, cells)| !cells.type_name.is_empty() || !row.remarks.is_empty());
     let name_width = |(row, cells): (&Row, &Cells)| width(&row.guide) + width(&cells.name);
-    let short_names = rows.iter().zip(&cells).map(name_width).filter(|width| *width <= NAME_COLUMN / 2);
+    let short_names =
+        rows.iter().zip(&cells).map(name_width).filter(|width| *width <= NAME_COLUMN / 2);
     let names = followed.clone().map(name_width).chain(short_names);
-    let type_start: usize =
-        name_start + names.filter(|width| *width <= NAME_COLUMN).fold("member".len(), usize::max) + 2;
-    let types = followed.filter(|(row, _)| !row.remarks.is_empty()).map(|(_, cells)| width(&cells.type_name));
-    let remark_start: usize = type_start + types.filter(|width| *width <= TYPE_COLUMN).max().unwrap_or(0) + 2;
+    let type_start = name_start
+        + names.filter(|width| *width <= NAME_COLUMN).fold("member".len(), usize::max)
+        + 2;
+    let types = followed
+        .filter(|(row, _)| !row.remarks.is_empty())
+        .map(|(_, cells)| width(&cells.type_name));
+    let remark_start: usize =
+        type_start + types.filter(|width| *width <= TYPE_COLUMN).max().unwrap_or(0) + 2;
 
-    let mut heading: Line = Line::new(options);
+    let mut heading = Line::new(options);
     heading.right(offset_end, DIM, "offset").right(size_end, DIM, "size").gap().put(DIM, "member");
-    let mut out: String = heading.at(type_start).put(DIM, "type").end();
+    let mut out = heading.at(type_start).put(DIM, "type").end();
     for (row, cells) in rows.iter().zip(&cells) {
         if let Some(line) = row.opens_line {
-            let offset: u64 = line * options.cache_line.get();
-            let rule: String = format!("{} cache line {line}, from offset {offset} ──", "─".repeat(size_end - 1));
+            let offset = line * options.cache_line.get();
+            let rule =
+                format!("{} cache line {line}, from offset {offset} ──", "─".repeat(size_end - 1));
             out += &Line::new(options).gap().put(DIM, &rule).end();
         }
         let (numbers, name, remarks) = styles(row);
-        let mut line: Line = Line::new(options);
+        let mut line = Line::new(options);
         line.right(offset_end, numbers, &cells.offset).right(size_end, numbers, &cells.size);
         line.gap().put(DIM, &row.guide).put(name, &cells.name);
         line.at(type_start).put(if name == HIDDEN { HIDDEN } else { TYPE }, &cells.type_name);
-        let start: usize = if cells.type_name.is_empty() { type_start } else { remark_start };
+        let start = if cells.type_name.is_empty() { type_start } else { remark_start };
         out += &line.at(start).put(remarks, &row.remarks.join("; ")).end();
 
         for slot in row.slots() {
-            let guide: String = row.guide.replace('├', "│").replace('└', " ");
-            let mut line: Line = Line::new(options);
+            let guide = row.guide.replace('├', "│").replace('└', " ");
+            let mut line = Line::new(options);
             line.at(name_start).put(DIM, &format!("{guide}  {} ", slot.index));
             out += &line.put(PLAIN, &slot.function).gap().put(DIM, &slot.remark).end();
         }
@@ -160,12 +169,17 @@ struct Line {
 
 impl Line {
     fn new(options: &Options) -> Line {
-        Line { has_color: options.color, text: String::with_capacity(128), width: 0, next_column: 0 }
+        Line {
+            has_color: options.color,
+            text: String::with_capacity(128),
+            width: 0,
+            next_column: 0,
+        }
     }
 
     fn put(&mut self, style: Style, piece: &str) -> &mut Line {
         if !piece.is_empty() {
-            let piece: Cow<str> = terminal(piece);
+            let piece = terminal(piece);
             self.text.extend(std::iter::repeat_n(' ', self.next_column - self.width));
             if style.is_plain() || !self.has_color {
                 self.text += &piece;

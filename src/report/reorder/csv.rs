@@ -5,7 +5,7 @@ use crate::report::grid::Grid;
 
 /// A row for each type, target and allocator, then one for each type that got no suggestion.
 pub fn csv(reordering: &Reordering) -> String {
-    let mut grid: Grid = Grid::new([
+    let mut grid = Grid::new([
         "type",
         "target",
         "note",
@@ -19,15 +19,18 @@ pub fn csv(reordering: &Reordering) -> String {
         "heap_after",
     ]);
     for on in &reordering.suggestions {
-        let notes: String = super::wording::notes(std::slice::from_ref(on)).join("; ");
+        let notes = super::wording::notes(std::slice::from_ref(on)).join("; ");
         let row = |heap: Option<&HeapSaving>| -> Vec<String> {
-            let mut cells: Vec<String> = vec![on.name.clone(), on.target.clone(), notes.clone()];
-            cells.extend([on.size.to_string(), on.best_size.to_string(), on.evidence.name().to_owned()]);
+            let mut cells = vec![on.name.clone(), on.target.clone(), notes.clone()];
+            cells.extend([
+                on.size.to_string(),
+                on.best_size.to_string(),
+                on.evidence.name().to_owned(),
+            ]);
             cells.extend([on.order.join(", "), on.moved.join(", ")]);
-            cells.extend(
-                heap.into_iter()
-                    .flat_map(|heap| [heap.allocator.clone(), heap.before.to_string(), heap.after.to_string()]),
-            );
+            cells.extend(heap.into_iter().flat_map(|heap| {
+                [heap.allocator.clone(), heap.before.to_string(), heap.after.to_string()]
+            }));
             cells
         };
         (0..on.heap.len().max(1)).for_each(|index| grid.push(row(on.heap.get(index))));

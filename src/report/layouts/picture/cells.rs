@@ -34,24 +34,36 @@ impl Piece {
 
 fn pieces(layout: &Layout, rows: &[Row]) -> Vec<Piece> {
     if rows.is_empty() && layout.size > 0 {
-        let shape: Shape = Shape { class: "record".to_owned(), tooltip: layout.name.clone(), ..Shape::default() };
+        let shape =
+            Shape { class: "record".to_owned(), tooltip: layout.name.clone(), ..Shape::default() };
         let (label, detail) = (layout.name.clone(), words::count(layout.size, "byte"));
-        return vec![Piece { bits: 0..layout.size.saturating_mul(8), label, detail, is_gap: false, shape }];
+        return vec![Piece {
+            bits: 0..layout.size.saturating_mul(8),
+            label,
+            detail,
+            is_gap: false,
+            shape,
+        }];
     }
     let piece = |(index, row): (usize, &Row)| -> Piece {
         let Range { start, end } = row.bits();
-        let size: String = if row.is_bits() { row.size() } else { words::count((end - start) / 8, "byte") };
-        let heading: String = format!("{} {}", row.name(), row.type_name());
-        let place: String = format!("offset {}, {size}", row.offset());
-        let tooltip: String = [heading, place].iter().chain(&row.remarks).cloned().collect::<Vec<String>>().join("\n");
-        let (label, detail): (String, String) = match row.item {
+        let size = if row.is_bits() { row.size() } else { words::count((end - start) / 8, "byte") };
+        let heading = format!("{} {}", row.name(), row.type_name());
+        let place = format!("offset {}, {size}", row.offset());
+        let tooltip = [heading, place]
+            .iter()
+            .chain(&row.remarks)
+            .cloned()
+            .collect::<Vec<String>>()
+            .join("\n");
+        let (label, detail) = match row.item {
             Item::Gap(_) => (row.name().replace(['(', ')'], ""), size),
             _ if row.is_misaligned() => (format!("{}!", row.name()), "misaligned".to_owned()),
             _ if row.is_bits() => (row.name(), size),
             Item::Member(_) => (row.name(), row.type_name()),
         };
-        let class: String = tone(row).to_owned() + if row.is_misaligned() { " misaligned" } else { "" };
-        let shape: Shape = Shape { class, row: Some(index), tooltip, ..Shape::default() };
+        let class = tone(row).to_owned() + if row.is_misaligned() { " misaligned" } else { "" };
+        let shape = Shape { class, row: Some(index), tooltip, ..Shape::default() };
         Piece { bits: row.bits(), label, detail, is_gap: row.member().is_none(), shape }
     };
     let drawn = outside_arrays(rows).filter(|(_, row)| !row.is_opened() && !row.bits().is_empty());
@@ -79,7 +91,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(layout: &Layout, rows: &[Row], row_bytes: u64) -> Plan {
-        let pieces: Vec<Piece> = pieces(layout, rows);
+        let pieces = pieces(layout, rows);
         let bits: Vec<Range<u64>> = pieces.iter().map(|piece| piece.bits.clone()).collect();
         Plan { strips: strips(&bits, row_bytes * 8), pieces, row_bits: row_bytes * 8 }
     }
@@ -90,24 +102,28 @@ impl Plan {
 
     /// How many characters of a label a segment can hold.
     fn room(&self, segment: &Segment, font_size: usize) -> usize {
-        text_room(self.pixels(segment.bits.end - segment.bits.start).saturating_sub(2 * INSET + 2), font_size)
+        text_room(
+            self.pixels(segment.bits.end - segment.bits.start).saturating_sub(2 * INSET + 2),
+            font_size,
+        )
     }
 
     /// Whether a label can run upwards in a segment, as the flags of a protocol header do.
     fn fits_turned(&self, segment: &Segment) -> bool {
-        let is_short: bool = self.pieces[segment.piece].label.width() <= text_room(ROW - 2 * INSET - 2, 10);
+        let is_short =
+            self.pieces[segment.piece].label.width() <= text_room(ROW - 2 * INSET - 2, 10);
         is_short && segment.lanes == 1 && self.pixels(segment.bits.end - segment.bits.start) >= 16
     }
 
     /// For each piece, the strip and segment with the most room for its label.
     fn label_places(&self) -> Vec<Option<(usize, &Segment)>> {
-        let mut places: Vec<Option<(usize, &Segment)>> = vec![None; self.pieces.len()];
+        let mut places = vec![None; self.pieces.len()];
         for (index, strip) in self.strips.iter().enumerate() {
             for segment in &strip.segments {
                 let merit = |index: usize, segment: &Segment| {
                     (!self.strips[index].is_folded(), self.room(segment, 12), segment.lanes == 1)
                 };
-                let place: &mut Option<(usize, &Segment)> = &mut places[segment.piece];
+                let place = &mut places[segment.piece];
                 if place.is_none_or(|(at, best)| merit(index, segment) > merit(at, best)) {
                     *place = Some((index, segment));
                 }
@@ -119,46 +135,63 @@ impl Plan {
     /// For each strip: the parts that start in it, then the names that its cells have no room for.
     pub fn notes(&self, rows: &[Row]) -> Vec<Vec<Note>> {
         let mut notes: Vec<Vec<Note>> = self.strips.iter().map(|_| Vec::new()).collect();
-        let strip_of = |bit: u64| self.strips.partition_point(|strip| strip.rows.end <= bit / self.row_bits);
+        let strip_of =
+            |bit: u64| self.strips.partition_point(|strip| strip.rows.end <= bit / self.row_bits);
         for (_, row) in outside_arrays(rows) {
-            let bits: Range<u64> = row.bits();
-            let is_part: bool = row.is_opened()
-                && row.member().is_some_and(|member| member.name.is_some() || member.class == Some(TypeClass::Union));
-            let (place, bracket): (String, Option<Range<usize>>) = match bits.is_empty() {
+            let bits = row.bits();
+            let is_part = row.is_opened()
+                && row.member().is_some_and(|member| {
+                    member.name.is_some() || member.class == Some(TypeClass::Union)
+                });
+            let (place, bracket) = match bits.is_empty() {
                 true => (format!("at {}, no bytes", row.offset()), None),
                 false if is_part => {
-                    let spanned: Range<usize> =
+                    let spanned =
                         strip_of(bits.start)..(strip_of(bits.end - 1) + 1).min(self.strips.len());
                     (words::span(bits.start / 8, (bits.end - 1) / 8), Some(spanned))
                 }
                 false => continue,
             };
-            let last: usize = notes.len().saturating_sub(1);
-            if let Some(beside) =
-                notes.get_mut(bracket.as_ref().map_or(strip_of(bits.start).min(last), |spanned| spanned.start))
-            {
+            let last = notes.len().saturating_sub(1);
+            if let Some(beside) = notes.get_mut(
+                bracket.as_ref().map_or(strip_of(bits.start).min(last), |spanned| spanned.start),
+            ) {
                 beside.push(Note {
                     text: format!(
                         "{} ({place})",
-                        words::shorten(row.name().trim_start_matches("(anonymous ").trim_end_matches(')'), NOTE_CHARS)
+                        words::shorten(
+                            row.name().trim_start_matches("(anonymous ").trim_end_matches(')'),
+                            NOTE_CHARS
+                        )
                     ),
                     bracket,
                 });
             }
         }
-        let places: Vec<Option<(usize, &Segment)>> = self.label_places();
+        let places = self.label_places();
         for (index, (strip, notes)) in self.strips.iter().zip(&mut notes).enumerate() {
             let is_cramped = |segment: &&Segment| -> bool {
-                let piece: &Piece = &self.pieces[segment.piece];
-                let is_here: bool = places[segment.piece].is_some_and(|(at, _)| at == index);
-                is_here && !piece.is_gap && piece.label.width() > self.room(segment, 10) && !self.fits_turned(segment)
+                let piece = &self.pieces[segment.piece];
+                let is_here = places[segment.piece].is_some_and(|(at, _)| at == index);
+                is_here
+                    && !piece.is_gap
+                    && piece.label.width() > self.room(segment, 10)
+                    && !self.fits_turned(segment)
             };
-            let cramped: Vec<String> =
-                strip.segments.iter().filter(is_cramped).map(|segment| self.pieces[segment.piece].note()).collect();
-            let crowd: Option<String> =
-                Some(strip.crowded_out.len()).filter(|count| *count > 0).map(|count| format!("{count} more not drawn"));
-            let lines: Vec<String> =
-                words::wrap(crowd.as_deref().into_iter().chain(cramped.iter().map(String::as_str)), " · ", NOTE_CHARS);
+            let cramped: Vec<String> = strip
+                .segments
+                .iter()
+                .filter(is_cramped)
+                .map(|segment| self.pieces[segment.piece].note())
+                .collect();
+            let crowd = Some(strip.crowded_out.len())
+                .filter(|count| *count > 0)
+                .map(|count| format!("{count} more not drawn"));
+            let lines = words::wrap(
+                crowd.as_deref().into_iter().chain(cramped.iter().map(String::as_str)),
+                " · ",
+                NOTE_CHARS,
+            );
             notes.extend(lines.into_iter().map(|text| Note { text, bracket: None }));
             if notes.len() > MOST_NOTES {
                 notes.truncate(MOST_NOTES - 1);
@@ -169,21 +202,25 @@ impl Plan {
     }
 
     pub fn shapes(mut self, tops: &[usize], left: usize) -> Vec<Shape> {
-        let mut shapes: Vec<Shape> = self.pieces.iter_mut().map(|piece| std::mem::take(&mut piece.shape)).collect();
-        let places: Vec<Option<(usize, &Segment)>> = self.label_places();
+        let mut shapes: Vec<Shape> =
+            self.pieces.iter_mut().map(|piece| std::mem::take(&mut piece.shape)).collect();
+        let places = self.label_places();
         // Each piece's area in the strip before.
-        let mut above: Vec<Option<Area>> = vec![None; shapes.len()];
+        let mut above = vec![None; shapes.len()];
         for (index, strip) in self.strips.iter().enumerate() {
             for segment in &strip.segments {
-                let lane_top = |lane: usize| tops[index] + (tops[index + 1] - tops[index]) * lane / segment.lanes;
-                let area: Area = Area {
+                let lane_top = |lane: usize| {
+                    tops[index] + (tops[index + 1] - tops[index]) * lane / segment.lanes
+                };
+                let area = Area {
                     x: left + self.pixels(segment.bits.start) + INSET,
                     y: lane_top(segment.lane) + INSET,
                     width: self.pixels(segment.bits.end - segment.bits.start) - 2 * INSET,
                     height: lane_top(segment.lane + 1) - lane_top(segment.lane) - 2 * INSET,
                 };
                 let (piece, shape) = (&self.pieces[segment.piece], &mut shapes[segment.piece]);
-                let bridge: Option<Area> = above[segment.piece].replace(area).and_then(|upper| bridge(upper, area));
+                let bridge =
+                    above[segment.piece].replace(area).and_then(|upper| bridge(upper, area));
                 shape.areas.push(area);
                 // An outline would show the seams.
                 shape.areas.extend(bridge.filter(|_| !shape.class.contains("misaligned")));
@@ -191,8 +228,9 @@ impl Plan {
                     shape.texts.pop_if(|text| text.class == "continued" && bridge.is_some());
                     shape.texts.extend(self.labels(piece, segment, area));
                 } else if strip.is_folded() {
-                    let [first, end] = [strip.rows.start, strip.rows.end].map(|row| row * (self.row_bits / 8));
-                    let name: String = words::shorten(&piece.label, 32);
+                    let [first, end] =
+                        [strip.rows.start, strip.rows.end].map(|row| row * (self.row_bits / 8));
+                    let name = words::shorten(&piece.label, 32);
                     shape.texts.push(centred(
                         area,
                         4,
@@ -200,10 +238,18 @@ impl Plan {
                         format!("⋯ {name} goes on, offsets {first}-{} ⋯", end - 1),
                     ));
                 } else if bridge.is_none() && !piece.is_gap && self.room(segment, 10) > 2 {
-                    let is_first: bool = piece.bits.start / self.row_bits == strip.rows.start;
-                    let part: String =
-                        if is_first { format!("{}…", piece.label) } else { format!("…{}", piece.label) };
-                    shape.texts.push(centred(area, 4, "continued", words::shorten(&part, self.room(segment, 10))));
+                    let is_first = piece.bits.start / self.row_bits == strip.rows.start;
+                    let part = if is_first {
+                        format!("{}…", piece.label)
+                    } else {
+                        format!("…{}", piece.label)
+                    };
+                    shape.texts.push(centred(
+                        area,
+                        4,
+                        "continued",
+                        words::shorten(&part, self.room(segment, 10)),
+                    ));
                 }
             }
         }
@@ -213,7 +259,7 @@ impl Plan {
 
     fn labels(&self, piece: &Piece, segment: &Segment, area: Area) -> Vec<Text> {
         let (large, small): (usize, usize) = (self.room(segment, 12), self.room(segment, 10));
-        let (class, label): (&str, String) = match piece.label.width() {
+        let (class, label) = match piece.label.width() {
             width if width <= large => ("label", piece.label.clone()),
             _ if piece.is_gap && piece.detail.len() <= small => {
                 return vec![centred(area, 4, "detail", piece.detail.clone())];
@@ -226,22 +272,33 @@ impl Plan {
             }
             _ => return Vec::new(),
         };
-        if area.height < ROW - 2 * INSET || piece.detail.is_empty() || (small < 7 && piece.detail.width() > small) {
+        if area.height < ROW - 2 * INSET
+            || piece.detail.is_empty()
+            || (small < 7 && piece.detail.width() > small)
+        {
             return vec![centred(area, 4, class, label)];
         }
-        vec![centred(area, -2, class, label), centred(area, 11, "detail", words::shorten(&piece.detail, small))]
+        vec![
+            centred(area, -2, class, label),
+            centred(area, 11, "detail", words::shorten(&piece.detail, small)),
+        ]
     }
 }
 
 fn centred(area: Area, down: isize, class: &'static str, text: String) -> Text {
-    Text { x: area.x + area.width / 2, y: (area.y + area.height / 2).saturating_add_signed(down), class, text }
+    Text {
+        x: area.x + area.width / 2,
+        y: (area.y + area.height / 2).saturating_add_signed(down),
+        class,
+        text,
+    }
 }
 
 /// What joins two areas of one piece into one shape, if one lies right on top of the other.
 fn bridge(upper: Area, lower: Area) -> Option<Area> {
     const REACH: usize = 8;
-    let x: usize = upper.x.max(lower.x);
-    let width: usize = (upper.x + upper.width).min(lower.x + lower.width).checked_sub(x)?;
-    let touches: bool = upper.y + upper.height + 2 * INSET == lower.y;
+    let x = upper.x.max(lower.x);
+    let width = (upper.x + upper.width).min(lower.x + lower.width).checked_sub(x)?;
+    let touches = upper.y + upper.height + 2 * INSET == lower.y;
     touches.then(|| Area { x, y: lower.y - INSET - REACH, width, height: 2 * REACH })
 }

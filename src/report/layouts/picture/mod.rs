@@ -9,7 +9,7 @@ use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
 use self::cells::{Note, Plan};
-use super::rows::{Row, SlotLine};
+use super::rows::Row;
 use super::{Options, facts};
 use crate::model::{Layout, MemberKind, TypeClass};
 use crate::report::words;
@@ -65,7 +65,8 @@ struct Text {
     text: String,
 }
 
-/// The width of `columns` characters of a monospaced font of this size, which are at most 0.61 em wide.
+/// The width of `columns` characters of a monospaced font of this size, which are at most 0.61 em
+/// wide.
 pub(super) fn text_width(columns: usize, font_size: usize) -> usize {
     (columns * font_size * 61).div_ceil(100)
 }
@@ -78,7 +79,7 @@ pub(super) fn text_room(width: usize, font_size: usize) -> usize {
 /// The bytes in a row of the grid: the same for layouts that stand side by side.
 pub(super) fn row_bytes<'a>(layouts: impl IntoIterator<Item = &'a Layout>) -> u64 {
     let bytes = |layout: &Layout| -> u64 {
-        let has_bits: bool = layout.leaves().iter().any(|member| member.kind == MemberKind::BitField);
+        let has_bits = layout.leaves().iter().any(|member| member.kind == MemberKind::BitField);
         match layout.size {
             0..=4 => 4,
             5..=32 if has_bits => 4,
@@ -96,35 +97,51 @@ pub(super) fn tone(row: &Row) -> &'static str {
         (MemberKind::Vptr | MemberKind::Vbptr | MemberKind::Vtordisp, _) => "hidden",
         (MemberKind::BitField, _) => "bits",
         _ if member.count.is_some() => "array",
-        (_, Some(TypeClass::Signed | TypeClass::Unsigned | TypeClass::Bool | TypeClass::Enum)) => "integer",
+        (_, Some(TypeClass::Signed | TypeClass::Unsigned | TypeClass::Bool | TypeClass::Enum)) => {
+            "integer"
+        }
         (_, Some(TypeClass::Float | TypeClass::Vector)) => "float",
-        (_, Some(TypeClass::Pointer | TypeClass::Reference | TypeClass::MemberPointer)) => "pointer",
+        (_, Some(TypeClass::Pointer | TypeClass::Reference | TypeClass::MemberPointer)) => {
+            "pointer"
+        }
         _ => "record",
     }
 }
 
 pub(super) fn draw(layout: &Layout, rows: &[Row], row_bytes: u64, options: &Options) -> Picture {
-    let plan: Plan = Plan::new(layout, rows, row_bytes);
-    let notes: Vec<Vec<Note>> = plan.notes(rows);
-    let mut tops: Vec<usize> = vec![RULER];
+    let plan = Plan::new(layout, rows, row_bytes);
+    let notes = plan.notes(rows);
+    let mut tops = vec![RULER];
     for (strip, notes) in plan.strips.iter().zip(&notes) {
-        let least: usize = if strip.is_folded() { FOLD } else { ROW };
-        tops.push(tops[tops.len() - 1] + least.max(strip.lanes() * LANE).max(notes.len() * NOTE_LINE + 14));
+        let least = if strip.is_folded() { FOLD } else { ROW };
+        tops.push(
+            tops[tops.len() - 1]
+                + least.max(strip.lanes() * LANE).max(notes.len() * NOTE_LINE + 14),
+        );
     }
-    let left: usize = text_width(layout.size.to_string().len().max(3), 11) + 9;
+    let left = text_width(layout.size.to_string().len().max(3), 11) + 9;
 
-    let description: String = format!("{}{}: {} bytes", facts::keyword(layout), layout.name, layout.size);
-    let mut picture: Picture =
-        Picture { description, width: left + GRID, height: tops[tops.len() - 1], ..Picture::default() };
-    let margin: usize = picture.margin(notes, &tops, left + GRID);
+    let description = format!("{}{}: {} bytes", facts::keyword(layout), layout.name, layout.size);
+    let mut picture = Picture {
+        description,
+        width: left + GRID,
+        height: tops[tops.len() - 1],
+        ..Picture::default()
+    };
+    let margin = picture.margin(notes, &tops, left + GRID);
     picture.scales(&plan, &tops, left, layout.size);
     picture.cache_lines(&plan, &tops, margin, options.cache_line.get());
-    let drawn: u64 = plan.strips.last().map_or(0, |strip| strip.rows.end.saturating_mul(row_bytes));
+    let drawn = plan.strips.last().map_or(0, |strip| strip.rows.end.saturating_mul(row_bytes));
     picture.shapes = plan.shapes(&tops, left);
     if drawn < layout.size {
-        picture.caption(left, "note", &format!("The picture stops at offset {drawn} of {}.", layout.size));
+        picture.caption(
+            left,
+            "note",
+            &format!("The picture stops at offset {drawn} of {}.", layout.size),
+        );
     }
-    let vptrs: Vec<&Row> = rows.iter().filter(|row| row.member().is_some_and(|vptr| !vptr.slots.is_empty())).collect();
+    let vptrs: Vec<&Row> =
+        rows.iter().filter(|row| row.member().is_some_and(|vptr| !vptr.slots.is_empty())).collect();
     vptrs.iter().take(MOST_VTABLES).for_each(|vptr| picture.vtable(vptr, left));
     if vptrs.len() > MOST_VTABLES {
         picture.caption(
@@ -148,13 +165,19 @@ impl Picture {
         for byte in 0..row_bytes.min(size) as usize {
             self.text(left + byte * step + step / 2, RULER - 6, "ruler", format!("+{byte}"));
         }
-        let mut ticks: String = String::new();
+        let mut ticks = String::new();
         for (strip, edges) in plan.strips.iter().zip(tops.windows(2)) {
-            let offset: String =
-                if strip.is_folded() { "⋮".to_owned() } else { (strip.rows.start * row_bytes).to_string() };
+            let offset = if strip.is_folded() {
+                "⋮".to_owned()
+            } else {
+                (strip.rows.start * row_bytes).to_string()
+            };
             self.text(left - 8, edges[0].midpoint(edges[1]) + 4, "offset", offset);
             if strip.lanes() > 1 {
-                self.lines.push(("lanes", format!("M{} {}h-3V{}h3", left - 1, edges[0] + 3, edges[1] - 3)));
+                self.lines.push((
+                    "lanes",
+                    format!("M{} {}h-3V{}h3", left - 1, edges[0] + 3, edges[1] - 3),
+                ));
             }
             if !strip.is_folded() {
                 ticks += &format!("M{left} {}", edges[1] - INSET);
@@ -167,9 +190,10 @@ impl Picture {
     /// Draws the brackets and notes to the right of the grid, and says where the notes start.
     fn margin(&mut self, notes: Vec<Vec<Note>>, tops: &[usize], right: usize) -> usize {
         // The strip at which each column of brackets is free again.
-        let mut free_from: Vec<usize> = Vec::new();
+        let mut free_from = Vec::new();
         let mut place = |spanned: &Range<usize>| -> Option<usize> {
-            let column: usize = free_from.iter().position(|free| *free <= spanned.start).unwrap_or(free_from.len());
+            let column =
+                free_from.iter().position(|free| *free <= spanned.start).unwrap_or(free_from.len());
             free_from.resize(free_from.len().max(column + 1).min(MOST_BRACKETS), 0);
             *free_from.get_mut(column)? = spanned.end;
             Some(column)
@@ -178,16 +202,19 @@ impl Picture {
             notes.iter().flatten().map(|note| note.bracket.as_ref().and_then(&mut place)).collect();
         let (mut columns, count) = (columns.into_iter(), free_from.len());
         let x: usize = right + 10 + count * BRACKET_STEP + if count > 0 { 6 } else { 0 };
-        let mut brackets: String = String::new();
+        let mut brackets = String::new();
         for (notes, edges) in notes.into_iter().zip(tops.windows(2)) {
-            let first: usize = edges[0].midpoint(edges[1]) + 4 + NOTE_LINE / 2 - notes.len() * NOTE_LINE / 2;
+            let first: usize =
+                edges[0].midpoint(edges[1]) + 4 + NOTE_LINE / 2 - notes.len() * NOTE_LINE / 2;
             for (line, note) in notes.into_iter().enumerate() {
-                let y: usize = first + line * NOTE_LINE;
-                if let Some((column, spanned)) = columns.next().flatten().zip(note.bracket.as_ref()) {
+                let y = first + line * NOTE_LINE;
+                if let Some((column, spanned)) = columns.next().flatten().zip(note.bracket.as_ref())
+                {
                     // Outer parts stand further out, as nested brackets do.
-                    let spine: usize = right + 2 + (count - column) * BRACKET_STEP;
+                    let spine = right + 2 + (count - column) * BRACKET_STEP;
                     let (top, bottom) = (tops[spanned.start] + 3, tops[spanned.end] - 3);
-                    brackets += &format!("M{} {top}h4V{bottom}h-4M{spine} {}H{}", spine - 4, y - 4, x - 4);
+                    brackets +=
+                        &format!("M{} {top}h4V{bottom}h-4M{spine} {}H{}", spine - 4, y - 4, x - 4);
                 }
                 self.width = self.width.max(x + text_width(note.text.width(), 11) + 2);
                 self.text(x, y, if note.bracket.is_some() { "part" } else { "note" }, note.text);
@@ -199,9 +226,9 @@ impl Picture {
 
     fn cache_lines(&mut self, plan: &Plan, tops: &[usize], margin: usize, cache_line: u64) {
         for (strip, top) in plan.strips.iter().zip(tops) {
-            let offset: u64 = strip.rows.start * (plan.row_bits / 8);
+            let offset = strip.rows.start * (plan.row_bits / 8);
             if offset > 0 && offset.is_multiple_of(cache_line) {
-                let name: String = format!("cache line {}", offset / cache_line);
+                let name = format!("cache line {}", offset / cache_line);
                 self.lines.push(("boundary", format!("M0 {top}H{}", margin - 4)));
                 self.width = self.width.max(margin + text_width(name.len(), 10) + 2);
                 self.text(margin, top + 3, "boundary-name", name);
@@ -211,21 +238,34 @@ impl Picture {
 
     /// A line of text below all that is drawn so far.
     fn caption(&mut self, left: usize, class: &'static str, text: &str) {
-        self.text(left + INSET, self.height + 24, class, words::shorten(text, text_room(self.width - left, 11)));
+        self.text(
+            left + INSET,
+            self.height + 24,
+            class,
+            words::shorten(text, text_room(self.width - left, 11)),
+        );
         self.height += 30;
     }
 
     fn vtable(&mut self, vptr: &Row, left: usize) {
         self.caption(left, "part", &format!("vptr at {} {}", vptr.offset(), vptr.type_name()));
-        let slots: Vec<SlotLine> = vptr.slots();
+        let slots = vptr.slots();
         for slot in slots.iter().take(MOST_SLOTS) {
-            let area: Area =
-                Area { x: left + INSET, y: self.height + INSET, width: GRID - 2 * INSET, height: LANE - 2 * INSET };
-            let room: usize = text_room(area.width - 16, 10);
-            let function: String = format!("{:5} {}", slot.index, slot.function).replace("  ", "\u{a0}\u{a0}");
-            let remark: String = words::shorten(&slot.remark, room.saturating_sub(function.width() + 2).max(room / 3));
-            let (x, y): (usize, usize) = (area.x + 8, area.y + 14);
-            let texts: Vec<Text> = vec![
+            let area = Area {
+                x: left + INSET,
+                y: self.height + INSET,
+                width: GRID - 2 * INSET,
+                height: LANE - 2 * INSET,
+            };
+            let room = text_room(area.width - 16, 10);
+            let function =
+                format!("{:5} {}", slot.index, slot.function).replace("  ", "\u{a0}\u{a0}");
+            let remark = words::shorten(
+                &slot.remark,
+                room.saturating_sub(function.width() + 2).max(room / 3),
+            );
+            let (x, y) = (area.x + 8, area.y + 14);
+            let texts = vec![
                 Text {
                     x,
                     y,
@@ -234,8 +274,14 @@ impl Picture {
                 },
                 Text { x: x + area.width - 16, y, class: "aside", text: remark },
             ];
-            let tooltip: String = format!("{}\n{}", slot.function, slot.remark);
-            self.shapes.push(Shape { class: "slot".to_owned(), row: None, tooltip, areas: vec![area], texts });
+            let tooltip = format!("{}\n{}", slot.function, slot.remark);
+            self.shapes.push(Shape {
+                class: "slot".to_owned(),
+                row: None,
+                tooltip,
+                areas: vec![area],
+                texts,
+            });
             self.height += LANE;
         }
         if slots.len() > MOST_SLOTS {

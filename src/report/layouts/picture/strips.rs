@@ -1,4 +1,5 @@
-//! Cuts a layout into the rows of a byte grid. The work follows the number of members, never of bytes.
+//! Cuts a layout into the rows of a byte grid. The work follows the number of members, never of
+//! bytes.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -40,12 +41,15 @@ impl Strip {
     }
 }
 
-/// The strips that show `pieces`, which are ranges of bits and not empty. A long picture is cut short.
+/// The strips that show `pieces`, which are ranges of bits and not empty. A long picture is cut
+/// short.
 pub(super) fn strips(pieces: &[Range<u64>], row_bits: u64) -> Vec<Strip> {
-    let eventful = pieces.iter().flat_map(|bits| [bits.start / row_bits, (bits.end - 1) / row_bits]);
+    let eventful =
+        pieces.iter().flat_map(|bits| [bits.start / row_bits, (bits.end - 1) / row_bits]);
     let mut edges: BTreeSet<u64> = eventful.flat_map(|row| [row, row + 1]).collect();
     let runs = edges.iter().zip(edges.iter().skip(1)).map(|(first, end)| *first..*end);
-    let unfolded: Vec<u64> = runs.filter(|rows| rows.end - rows.start < FEWEST_FOLDED).flatten().collect();
+    let unfolded: Vec<u64> =
+        runs.filter(|rows| rows.end - rows.start < FEWEST_FOLDED).flatten().collect();
     edges.extend(unfolded);
     let mut waiting: Vec<usize> = (0..pieces.len()).collect();
     waiting.sort_by_key(|piece| Reverse((pieces[*piece].start, *piece)));
@@ -53,8 +57,10 @@ pub(super) fn strips(pieces: &[Range<u64>], row_bits: u64) -> Vec<Strip> {
     let strip = |(&first, &end): (&u64, &u64)| -> Strip {
         let window: Range<u64> = first * row_bits..(first + 1).saturating_mul(row_bits);
         present.retain(|piece| pieces[*piece].end > window.start);
-        present.extend(std::iter::from_fn(|| waiting.pop_if(|piece| pieces[*piece].start < window.end)));
-        let mut strip: Strip = Strip { rows: first..end, segments: Vec::new(), crowded_out: Vec::new() };
+        present.extend(std::iter::from_fn(|| {
+            waiting.pop_if(|piece| pieces[*piece].start < window.end)
+        }));
+        let mut strip = Strip { rows: first..end, segments: Vec::new(), crowded_out: Vec::new() };
         fill_lanes(&mut strip, pieces, &present, &window);
         strip
     };
@@ -63,16 +69,19 @@ pub(super) fn strips(pieces: &[Range<u64>], row_bits: u64) -> Vec<Strip> {
 
 fn fill_lanes(strip: &mut Strip, pieces: &[Range<u64>], present: &[usize], window: &Range<u64>) {
     // Where each lane of the current run of overlapping pieces ends, and that run's first segment.
-    let mut lane_ends: Vec<u64> = Vec::new();
+    let mut lane_ends = Vec::new();
     let mut run_start: usize = 0;
     for &piece in present {
         let Range { start, end } = pieces[piece];
-        let bits: Range<u64> = start.max(window.start) - window.start..end.min(window.end) - window.start;
+        let bits = start.max(window.start) - window.start..end.min(window.end) - window.start;
         if lane_ends.iter().all(|lane_end| *lane_end <= bits.start) {
             lane_ends.clear();
             run_start = strip.segments.len();
         }
-        let lane: usize = lane_ends.iter().position(|lane_end| *lane_end <= bits.start).unwrap_or(lane_ends.len());
+        let lane = lane_ends
+            .iter()
+            .position(|lane_end| *lane_end <= bits.start)
+            .unwrap_or(lane_ends.len());
         if lane == MOST_LANES {
             strip.crowded_out.extend((start >= window.start).then_some(piece));
             continue;
