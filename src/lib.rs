@@ -51,7 +51,7 @@ mod process;
 mod objfile;
 mod toolchain;
 
-mod discover;
+mod decls;
 
 mod probe;
 

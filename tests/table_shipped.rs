@@ -184,7 +184,7 @@ const RULES: &[(&str, &[Trial])] = &[
          agree where nothing is aligned above 4.",
             |on| {
                 let (plain, packed) = (on.size("scalars")?, on.size("scalars_4")?);
-                (on.0[0].compilers[0].family == "gcc")
+                (on.0[0].compilers[0].family == layoutprobe::model::Family::Gcc)
                     .then(|| (plain == packed, format!("{plain} and {packed}")))
             },
         )],

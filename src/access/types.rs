@@ -71,10 +71,10 @@ struct Candidate {
 fn time_types(mut target: TargetReport, observer: &Observer) -> TypeReport {
     // The layout of an array does not show the members of its elements.
     let arrays = target.types.extract_if(.., |layout| layout.kind == TypeKind::Array);
-    let reason = "it is an array: name the type of its elements";
-    target
-        .skipped
-        .extend(arrays.map(|layout| Skipped { name: layout.name, reason: reason.to_owned() }));
+
+    target.skipped.extend(
+        arrays.map(|layout| Skipped { name: layout.name, reason: crate::model::Reason::IsArray }),
+    );
 
     let widths = || Kernels::available().map(Kernels::width);
     let word = widths().filter(|width| *width <= 8).max().unwrap_or(1);

@@ -2,7 +2,7 @@
 //! only tell which rule a measured layout follows, and which orders are worth compiling. Everything
 //! counts in bits.
 
-use crate::model::TargetReport;
+use crate::model::{Abi, TargetReport};
 
 /// `value`, raised to a multiple of `align`.
 pub(super) fn round_up(value: u64, align: u64) -> u64 {
@@ -42,21 +42,21 @@ pub(super) fn has_microsoft_bit_fields(target: &TargetReport) -> bool {
         "-mno-ms-bitfields" => Some(false),
         _ => None,
     });
-    by_flag.unwrap_or_else(|| target.triple.contains("windows") || target.triple.contains("mingw"))
+    by_flag.unwrap_or_else(|| matches!(target.abi, Abi::MinGw | Abi::Msvc))
 }
 
 /// The rule that a target's bit-fields follow in a record that is not packed.
 pub(super) fn usual_bit_rule(target: &TargetReport) -> BitRule {
-    match &target.triple {
+    match target.abi {
         _ if has_microsoft_bit_fields(target) => BitRule::Microsoft,
-        triple if triple.starts_with("avr") || triple.starts_with("m68k") => BitRule::Tight,
+        Abi::TightBitFields => BitRule::Tight,
         _ => BitRule::WithinUnit,
     }
 }
 
 /// Whether a target's classes follow MSVC's ABI and not Itanium's.
 pub(super) fn has_microsoft_classes(target: &TargetReport) -> bool {
-    target.triple.contains("msvc")
+    target.abi == Abi::Msvc
 }
 
 /// How far a record is filled.

@@ -169,7 +169,9 @@ impl Heaps {
     pub fn attach(&self, layout: &mut Layout, size: u64, align: u64) -> Result<()> {
         let blocks = self.blocks(size, align)?;
         for (heap, _) in self.measured.iter().zip(&blocks).filter(|(_, block)| block.is_none()) {
-            layout.notes.push(format!("{} refused a block of this size", heap.info.allocator));
+            layout
+                .notes
+                .push(format!("{} refused a block of this size", heap.info.allocator).into());
         }
         layout.heap.extend(blocks.into_iter().flatten());
         layout.heap.dedup_by(|second, first| {

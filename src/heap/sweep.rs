@@ -69,7 +69,11 @@ fn sweep_target(request: &Request, target: &Target, sizes: &[u64]) -> Result<Tar
     };
     let allocators: Vec<AllocatorSweep> =
         heaps.allocators().into_iter().enumerate().map(of_allocator).collect();
-    Ok(TargetSweep { target: toolchain.label, runner: execution.name().to_owned(), allocators })
+    Ok(TargetSweep {
+        target: toolchain.label,
+        runner: execution.name().to_owned().into(),
+        allocators,
+    })
 }
 
 fn classes(blocks: Vec<&HeapBlock>) -> Vec<SizeClass> {

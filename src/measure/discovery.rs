@@ -9,7 +9,7 @@ use super::macros::Macros;
 use super::select::{self, Additions, Selection, Selector};
 use super::setup::Setup;
 use super::{dependencies, diagnostics, supplement, traps};
-use crate::discover::{self, Declarations, Entry, Spelling};
+use crate::decls::{self, Declarations, Entry, Spelling};
 use crate::error::{Error, Result};
 use crate::model::{Layout, Skipped};
 use crate::objc::Classes;
@@ -88,8 +88,9 @@ pub(super) fn discover(
         }
         on_compiled()?;
         let macros = scan_macros_meanwhile(setup.workspace.path(dependencies::FILE_NAME));
-        let declarations =
-            discover::read(&objfile::read(&setup.workspace.path("discover.o"))?, is_cxx)?;
+        let mut declarations =
+            decls::read(&objfile::read(&setup.workspace.path("discover.o"))?, is_cxx)?;
+        declarations.long_double_precision = setup.toolchain.identity.number("__LDBL_MANT_DIG__");
         let own_files: Vec<bool> = declarations
             .files
             .iter()
@@ -199,7 +200,7 @@ fn conclude(
     let mut wanted = Vec::with_capacity(chosen.len());
     for select::Choice { entry, code, is_asked } in chosen {
         if let Some(reason) = trust.doubt(entry.id, 0) {
-            skipped.push(Skipped { name: entry.name, reason });
+            skipped.push(Skipped { name: entry.name, reason: reason.into() });
             continue;
         }
         // Whoever asks for a library type by name wants to see inside it.
@@ -208,6 +209,8 @@ fn conclude(
         let want = |entry: Entry, spelling: Option<Spelling>| -> Wanted {
             let file = entry.file.and_then(|file| file_names[file].clone());
             let heading = Layout {
+                type_key: declarations.key(entry.id).filter(|key| *key != entry.name),
+                enumerators: declarations.enumerators(entry.id).map(<[_]>::to_vec),
                 name: entry.name,
                 language: setup.toolchain.language,
                 spelling: entry.spelling.map(|spelling| spelling.text),

@@ -98,7 +98,7 @@ fn merge(request: &Request, mut parts: Vec<Measured>) -> Result<TargetReport> {
     }
     // A type that one source only declares, another may define.
     report.skipped.retain(|skipped| {
-        skipped.reason != select::INCOMPLETE || !known.contains_key(&skipped.name)
+        skipped.reason.to_string() != select::INCOMPLETE || !known.contains_key(&skipped.name)
     });
     if report.types.is_empty() && report.skipped.is_empty() && !request.allow_missing {
         return Err(declares_nothing(request));

@@ -133,7 +133,8 @@ pub(super) fn add(
             keeps a header before each object"
             }
         }
-        .to_owned(),
+        .to_owned()
+        .into(),
     );
     Ok(())
 }

@@ -264,7 +264,7 @@ fn import(output: &str) -> Result<Report> {
         .add(&Allocator { name: allocator, preload: None, package: None, note: None }, &printed)?;
     let (types, skipped) = probing::sort_out(&plan, probing::layouts(&plan, &answers, &heaps)?);
     let mut report = TargetReport {
-        runner: "imported".to_owned(),
+        runner: "imported".to_owned().into(),
         byte_order: answers.byte_order,
         char_signed: answers.is_char_signed(),
         pointer_size: answers.pointer_size(),
@@ -274,11 +274,14 @@ fn import(output: &str) -> Result<Report> {
         ..report
     };
     let (family, here) = (report.compiler.family.clone(), report.compiler.version.clone());
-    report.notes.push(format!(
-        "members and vtable slots were listed by {family} {here}, where the probe was written"
-    ));
+    report.notes.push(
+        format!(
+            "members and vtable slots were listed by {family} {here}, where the probe was written"
+        )
+        .into(),
+    );
     let version = compiler.split(' ').find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     (report.compiler.command, report.compiler.version) =
-        (vec![family], version.unwrap_or(compiler).to_owned());
+        (vec![family.to_string()], version.unwrap_or(compiler).to_owned());
     Ok(Report { schema: SCHEMA_VERSION, targets: vec![report], errors: Vec::new() })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::class_dump;
 use super::discovery::Discovery;
 use super::setup::Setup;
-use crate::discover::TypeId;
+use crate::decls::TypeId;
 use crate::error::{Error, Result};
 use crate::heap::{Allocator, Heaps};
 use crate::model::{Evidence, Layout, Skipped};
@@ -323,8 +323,10 @@ pub(super) fn sort_out(
     for (root, outcome) in plan.roots.iter().zip(outcomes) {
         match outcome {
             Ok(layout) => layouts.push(layout),
-            Err(problem) => skipped
-                .push(Skipped { name: root.heading.name.clone(), reason: problem.to_string() }),
+            Err(problem) => skipped.push(Skipped {
+                name: root.heading.name.clone(),
+                reason: problem.to_string().into(),
+            }),
         }
     }
     (layouts, skipped)

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wildmatch::WildMatch;
 
 use crate::config::Request;
-use crate::discover::{Catalogue, Declarations, Entry, Shape, Spelling, TypeId};
+use crate::decls::{Catalogue, Declarations, Entry, Shape, Spelling, TypeId};
 use crate::error::did_you_mean;
 use crate::model::{Skipped, TypeKind, without_keyword};
 use crate::objc::Classes;
@@ -169,7 +169,7 @@ impl Selector<'_> {
                 Some(found) => selection.chosen.push(self.added(name, &addition, *found)),
                 None => selection
                     .skipped
-                    .push(Skipped { name, reason: self.refusal(&addition).to_owned() }),
+                    .push(Skipped { name, reason: self.refusal(&addition).to_owned().into() }),
             }
         }
         for text in self.request.types.iter().filter(|text| !self.classes.contains(text)) {
@@ -234,7 +234,7 @@ impl Selector<'_> {
             (Some(addition), _) if !self.was_tried(&addition) => selection.wishes.push(addition),
             (_, Some(reason)) => selection
                 .skipped
-                .push(Skipped { name: entry.name.clone(), reason: reason.to_owned() }),
+                .push(Skipped { name: entry.name.clone(), reason: reason.to_owned().into() }),
             _ => selection.chosen.push(Choice {
                 entry: entry.clone(),
                 code: entry.spelling.clone(),
@@ -281,7 +281,7 @@ impl Selector<'_> {
             (_, Some(found)) => match self.lacks_size(found.1) {
                 Some(reason) => selection
                     .skipped
-                    .push(Skipped { name: text.to_owned(), reason: reason.to_owned() }),
+                    .push(Skipped { name: text.to_owned(), reason: reason.to_owned().into() }),
                 None => selection.chosen.push(self.added(text.to_owned(), &addition, *found)),
             },
             _ => {

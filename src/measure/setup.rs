@@ -140,14 +140,15 @@ impl<'a> Setup<'a> {
         TargetReport {
             target: toolchain.label.clone(),
             triple: toolchain.triple.clone(),
+            abi: toolchain.identity.abi(),
             sources: source.map(|_| self.job.unit.name.clone()).into_iter().collect(),
             includes: self.job.request.includes.clone(),
             compiler: crate::model::Compiler {
                 cxx_library: of_system.filter_map(library).next(),
                 ..toolchain.describe()
             },
-            runner: self.execution.name().to_owned(),
-            notes: notes.into_iter().flatten().collect(),
+            runner: self.execution.name().to_owned().into(),
+            notes: notes.into_iter().flatten().map(Into::into).collect(),
             ..TargetReport::default()
         }
     }

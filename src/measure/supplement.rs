@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use askama::Template;
 use rustc_hash::FxHashMap;
 
-use crate::discover::{Declarations, Shape, TypeId};
+use crate::decls::{Declarations, Shape, TypeId};
 use crate::error::Result;
 use crate::limits;
 use crate::model::{Language, Target};

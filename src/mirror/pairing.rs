@@ -143,8 +143,8 @@ pub fn compare(
         let (c_name, rust_name) = (layout.name.clone(), mirror.name.clone());
         pairs.push(Pair { c_name, rust_name, place, evidence: layout.evidence, mismatches, notes });
     }
-    let unmeasured: FxHashMap<String, &str> =
-        c.skipped.iter().map(|it| (guesses(&it.name)[1].clone(), it.reason.as_str())).collect();
+    let unmeasured: FxHashMap<String, &crate::model::Reason> =
+        c.skipped.iter().map(|it| (guesses(&it.name)[1].clone(), &it.reason)).collect();
     let inner: FxHashSet<usize> =
         rust.iter().flat_map(|mirror| &mirror.fields).filter_map(|field| field.own_type).collect();
     let mut only_in_rust = Vec::new();

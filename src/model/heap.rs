@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Failure};
+use super::{Evidence, Failure, Runner};
 
 /// What one request takes from one allocator.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,7 +58,7 @@ pub struct TargetSweep {
     /// The target's name.
     pub target: String,
     /// What ran the probe, or `none`.
-    pub runner: String,
+    pub runner: Runner,
     /// One sweep for each allocator, the system's first.
     pub allocators: Vec<AllocatorSweep>,
 }

@@ -5,7 +5,7 @@ use std::ops::{Not, Range};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{HeapBlock, Language};
+use super::{HeapBlock, Language, Note};
 
 /// How a number was obtained.
 #[derive(
@@ -144,6 +144,9 @@ pub enum TypeClass {
 pub struct Layout {
     /// The qualified name, with no keyword unless a typedef of another type has the same name.
     pub name: String,
+    /// What members call it in their `type_key`, where that is not its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub type_key: Option<String>,
     /// What sort of type it is.
     pub kind: TypeKind,
     /// The language that it was compiled as.
@@ -173,6 +176,13 @@ pub struct Layout {
     pub evidence: Evidence,
     /// Bases, hidden pointers and fields, by offset; at one offset, in the order of declaration.
     pub members: Vec<Member>,
+    /// An enum's values, in the order of declaration. From the debug info.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enumerators: Option<Vec<Enumerator>>,
+    /// For a type that is no record and no enum, such as `long double` or `struct point[3]`: the
+    /// type as a member at offset 0 would describe it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<Box<Member>>,
     /// What one object takes from each allocator, the system's first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub heap: Vec<HeapBlock>,
@@ -181,7 +191,16 @@ pub struct Layout {
     pub bytes: Option<String>,
     /// Facts that could not be had, and places where the debug info disagrees with the probe.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
+}
+
+/// One named value of an enum.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Enumerator {
+    /// Its name, without any scope.
+    pub name: String,
+    /// Its value.
+    pub value: i128,
 }
 
 fn is_zero(number: &u64) -> bool {
@@ -244,12 +263,19 @@ pub struct Member {
     /// reads differently.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resolved_type: Option<String>,
+    /// The record or enum that the field, or each of its elements, holds: its `type_key` if it has
+    /// one, else its name. Absent for other types, and for those that have no name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub type_key: Option<String>,
     /// What the field, or each of its elements, holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub class: Option<TypeClass>,
     /// For an array, the number of elements over all dimensions; 0 for a flexible array.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
+    /// For an array, its length in each dimension, also behind typedefs; 0 for a flexible one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dimensions: Option<Vec<u64>>,
     /// Whether it is a flexible array, which has an offset but no size.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub flexible: bool,
@@ -264,7 +290,8 @@ pub struct Member {
     /// An alignment that the source asked for, on the member or on its type. From the debug info.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declared_align: Option<u64>,
-    /// For a base or a bit-field, `sizeof` its type.
+    /// For a base or a bit-field, `sizeof` its type. For a flexible or zero-length array, `sizeof`
+    /// an element.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub type_size: Option<u64>,
     /// For a `[[no_unique_address]]` field that others overlap, the bytes that it really uses. From
@@ -278,12 +305,26 @@ pub struct Member {
     /// A bit-field's width.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bit_size: Option<u64>,
+    /// The width that a bit-field was declared with. It is above `bit_size` where only some of its
+    /// bits hold the value, as in `bool b : 3`. From the debug info.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_bit_size: Option<u64>,
+    /// Where the declared bits start, if that is not at `bit_offset`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_bit_offset: Option<u64>,
     /// The bits that a bit-field occupies in each byte from `offset` on, as two hex digits a byte.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mask: Option<String>,
     /// Its byte order, where `scalar_storage_order` makes that differ from the target's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub byte_order: Option<ByteOrder>,
+    /// For `long double` and its kin, the bits of the significand, which tell the format: 53, 64
+    /// (the 80 bits of x87 and m68k), 106 or 113. For a `_BitInt`, its width.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub precision: Option<u64>,
+    /// When expanded, the values of the enum that it holds. From the debug info.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enumerators: Option<Vec<Enumerator>>,
     /// Its evidence, where that differs from the type's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
@@ -338,6 +379,13 @@ impl Member {
         start..start.saturating_add(width)
     }
 
+    /// The bits that no other member can use: [`Member::bits`], or all that a bit-field was
+    /// declared with.
+    pub fn declared_bits(&self) -> Range<u64> {
+        let start = self.declared_bit_offset.unwrap_or(self.bits().start);
+        self.declared_bit_size.map_or(self.bits(), |width| start..start.saturating_add(width))
+    }
+
     /// Whether packing put it at an offset that is no multiple of its type's alignment.
     pub fn is_misaligned(&self) -> bool {
         self.kind != MemberKind::BitField
@@ -358,12 +406,19 @@ impl Member {
     /// Moves it, with all that it holds, `distance` bytes further into the object.
     pub(crate) fn shift(&mut self, distance: u64) {
         self.offset = self.offset.saturating_add(distance);
-        self.bit_offset = self.bit_offset.map(|bit| bit.saturating_add(distance.saturating_mul(8)));
+        for bit in [&mut self.bit_offset, &mut self.declared_bit_offset].into_iter().flatten() {
+            *bit = bit.saturating_add(distance.saturating_mul(8));
+        }
         self.members.iter_mut().for_each(|member| member.shift(distance));
     }
 }
 
 impl Layout {
+    /// What members call it in their `type_key`.
+    pub fn key(&self) -> &str {
+        self.type_key.as_deref().unwrap_or(&self.name)
+    }
+
     /// The members that take room, found through bases and anonymous members.
     pub fn leaves(&self) -> Vec<&Member> {
         leaves(&self.members)

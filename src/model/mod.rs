@@ -5,16 +5,25 @@ mod diff;
 mod heap;
 mod layout;
 mod names;
+mod note;
 mod padding;
+mod provenance;
+mod reason;
 mod report;
 mod target;
+mod wording;
 
 pub use diff::{Change, ChangeKind, diff};
 pub use heap::{AllocatorInfo, AllocatorSweep, HeapBlock, HeapReport, SizeClass, TargetSweep};
-pub use layout::{ByteOrder, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
+pub use layout::{
+    ByteOrder, Enumerator, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind,
+};
 pub use names::without_keyword;
 pub(crate) use names::{own_name, unqualified};
+pub use note::Note;
 pub use padding::Gap;
+pub use provenance::{Abi, Compiler, Family, Origin, Runner};
+pub use reason::Reason;
 pub(crate) use report::parse_json;
-pub use report::{Compiler, Failure, Report, SCHEMA_VERSION, Skipped, TargetReport};
+pub use report::{Failure, Report, SCHEMA_VERSION, Skipped, TargetReport};
 pub use target::{Language, Target};

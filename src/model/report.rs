@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AllocatorInfo, ByteOrder, Language, Layout};
+use super::{Abi, AllocatorInfo, ByteOrder, Compiler, Layout, Note, Origin, Reason, Runner};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -40,6 +40,12 @@ pub struct TargetReport {
     /// built-in one.
     #[serde(default)]
     pub triple: String,
+    /// The rules by which the target lays out classes and bit-fields.
+    #[serde(default)]
+    pub abi: Abi,
+    /// What the layouts were taken from.
+    #[serde(skip)]
+    pub origin: Origin,
     /// The files that were measured, as the user named them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<String>,
@@ -52,7 +58,7 @@ pub struct TargetReport {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_compilers: Vec<Compiler>,
     /// What ran the probe: `native`, an emulator's name, the user's runner, or `none`.
-    pub runner: String,
+    pub runner: Runner,
     /// The target's byte order.
     #[serde(default)]
     pub byte_order: ByteOrder,
@@ -67,32 +73,11 @@ pub struct TargetReport {
     pub allocators: Vec<AllocatorInfo>,
     /// What to know about all of this target's figures, such as why the probe did not run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The layouts, in the order of the source or of `--type`.
     pub types: Vec<Layout>,
     /// The types that could not be measured.
     pub skipped: Vec<Skipped>,
-}
-
-/// The compiler that built a probe.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Compiler {
-    /// The command, with the arguments that pick the target.
-    pub command: Vec<String>,
-    /// `gcc` or `clang`.
-    #[serde(default)]
-    pub family: String,
-    /// Its version.
-    pub version: String,
-    /// The language that it compiled.
-    #[serde(default)]
-    pub language: Language,
-    /// The flags that the user gave.
-    #[serde(default)]
-    pub flags: Vec<String>,
-    /// The C++ library that the source included.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cxx_library: Option<String>,
 }
 
 /// A type that could not be measured.
@@ -101,7 +86,7 @@ pub struct Skipped {
     /// Its name.
     pub name: String,
     /// Why not.
-    pub reason: String,
+    pub reason: Reason,
 }
 
 impl TargetReport {
@@ -128,7 +113,14 @@ impl Report {
                  {SCHEMA_VERSION}: upgrade it"
             )));
         }
-        parse_json(json).map_err(invalid)
+        let mut report: Report = parse_json(json).map_err(invalid)?;
+        for target in &mut report.targets {
+            target.origin = Origin::Saved(origin.to_owned());
+            if target.abi == Abi::default() {
+                target.abi = Abi::of_triple(&target.triple);
+            }
+        }
+        Ok(report)
     }
 }
 

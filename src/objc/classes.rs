@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 use super::environment::{FRAMEWORK_CLASSES, USE_APPLE};
 use super::scan::{self, Class};
 use crate::config::Request;
-use crate::discover::{Declarations, Shape, TypeId};
+use crate::decls::{Declarations, Shape, TypeId};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{Member, Skipped};
@@ -70,9 +70,10 @@ impl Classes {
         };
         for number in (0..classes.all.len()).filter(|number| is_asked(&classes.all[*number])) {
             match classes.obstacle(number) {
-                Some(reason) => {
-                    classes.refused.push(Skipped { name: classes.all[number].name.clone(), reason })
-                }
+                Some(reason) => classes.refused.push(Skipped {
+                    name: classes.all[number].name.clone(),
+                    reason: reason.into(),
+                }),
                 None => classes.needed.push(number),
             }
         }

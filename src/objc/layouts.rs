@@ -43,7 +43,7 @@ pub(crate) fn layouts(
     let layout = |(number, class): (usize, &Described<'_>)| -> Result<(usize, Layout), Skipped> {
         let skipped = || Skipped {
             name: class.name.to_owned(),
-            reason: "the runtime does not know it, or one of its ivars".to_owned(),
+            reason: "the runtime does not know it, or one of its ivars".to_owned().into(),
         };
         let known = facts.classes.get(&number).ok_or_else(skipped)?;
         let members = members(classes, number, facts, known.evidence, order).ok_or_else(skipped)?;
@@ -63,7 +63,7 @@ pub(crate) fn layouts(
             size: known.size,
             evidence: known.evidence,
             members,
-            notes: note.into_iter().collect(),
+            notes: note.into_iter().map(Into::into).collect(),
             ..Layout::default()
         };
         layout.align = layout.leaves().iter().filter_map(|ivar| ivar.align).max();

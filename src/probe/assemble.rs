@@ -83,7 +83,7 @@ impl<'a> Assembler<'a> {
             align,
             evidence,
             members,
-            notes,
+            notes: notes.into_iter().map(Into::into).collect(),
             ..root.heading.clone()
         };
         layout.count_padding();
@@ -278,7 +278,8 @@ impl<'a> Assembler<'a> {
                 member.type_size = size;
                 self.place_bits(field, &mut member, into);
             } else if let (Some(offset), Some(size)) = (self.answers.value(field.offset), size) {
-                let size: u64 = if member.flexible { 0 } else { size };
+                member.type_size = (member.count == Some(0)).then_some(size);
+                let size = if member.count == Some(0) { 0 } else { size };
                 self.compare_offsets(into, member.label(), Some(offset), Some(member.offset))?;
                 (member.offset, member.size, member.evidence) =
                     (offset, size, Some(self.answers.evidence));
@@ -326,6 +327,12 @@ impl<'a> Assembler<'a> {
                      bits {expected:?}",
                     first.saturating_add(width)
                 ));
+            }
+            let declared = member.bits();
+            if declared.start <= first && first + width <= declared.end {
+                member.declared_bit_offset = Some(declared.start).filter(|start| *start != first);
+            } else {
+                member.declared_bit_size = Some(width);
             }
             (member.bit_offset, member.bit_size, member.evidence) =
                 (Some(first), Some(width), Some(self.answers.evidence));

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::discover::TypeId;
+use crate::decls::TypeId;
 
 /// How one probe has to ask.
 #[derive(Debug, Clone, Copy, Default)]

@@ -2,7 +2,7 @@
 
 use msvc_demangler::DemangleFlags;
 
-use crate::discover::tidy;
+use crate::decls::tidy;
 use crate::model::Slot;
 
 /// The slot that holds `symbol`. A helper class's destructor stands for the class's own, and gets

@@ -1,6 +1,6 @@
 //! A member as the debug info has it, before any probe has answered.
 
-use crate::discover::{Declarations, Field, Shape, TypeId};
+use crate::decls::{Declarations, Field, Shape, TypeId};
 use crate::model::{Member, MemberKind};
 
 pub(crate) fn expected_member(
@@ -24,6 +24,10 @@ pub(super) fn of_type(declarations: &Declarations, id: TypeId, pointer_size: u64
         class: Some(declarations.class(element)),
         count: (!dimensions.is_empty())
             .then(|| dimensions.iter().fold(1, |all, n| n.unwrap_or(0).saturating_mul(all))),
+        dimensions: (!dimensions.is_empty())
+            .then(|| dimensions.iter().map(|count| count.unwrap_or(0)).collect()),
+        type_key: declarations.key(element),
+        precision: declarations.precision(element),
         flexible: dimensions.first() == Some(&None),
         size: declarations.size(id, pointer_size).unwrap_or(0),
         declared_align: layers.find_map(|layer| declarations[layer].declared_align),
@@ -44,6 +48,7 @@ pub(super) fn placed(of_type: Member, field: &Field) -> Member {
         declared_align: field.declared_align.or(of_type.declared_align),
         bit_offset: field.bits.map(|(first, _)| first),
         bit_size: field.bits.map(|(_, width)| width),
+        declared_bit_size: field.bits.map(|(_, width)| width),
         ..of_type
     }
 }

@@ -8,7 +8,7 @@ use askama::Template;
 use super::code::{Code, Fold, Lines, Owner, Style};
 use super::plan::Plan;
 use super::table::{self, Positions};
-use crate::discover::Spelling;
+use crate::decls::Spelling;
 use crate::toolchain::Toolchain;
 
 /// The start of the file name under which generated lines stand. The number of their owner follows.

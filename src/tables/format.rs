@@ -39,7 +39,7 @@ struct StoredTable<'a> {
 #[serde(deny_unknown_fields)]
 struct StoredCompiler<'a> {
     command: Cow<'a, [String]>,
-    family: Text<'a>,
+    family: crate::model::Family,
     version: Text<'a>,
     language: Language,
     flags: Cow<'a, [String]>,
@@ -216,7 +216,7 @@ impl StoredCompiler<'_> {
     fn of(compiler: &Compiler) -> StoredCompiler<'_> {
         StoredCompiler {
             command: (&compiler.command).into(),
-            family: (&compiler.family).into(),
+            family: compiler.family,
             version: (&compiler.version).into(),
             language: compiler.language,
             flags: (&compiler.flags).into(),
@@ -227,7 +227,7 @@ impl StoredCompiler<'_> {
     fn into_compiler(self) -> Compiler {
         Compiler {
             command: self.command.into(),
-            family: self.family.into(),
+            family: self.family,
             version: self.version.into(),
             language: self.language,
             flags: self.flags.into(),

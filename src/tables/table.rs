@@ -53,12 +53,12 @@ impl Table {
             target: report.target,
             triple: report.triple,
             compilers,
-            runner: provenance::runner_name(&report.runner),
+            runner: provenance::runner_name(report.runner.name()),
             types,
             skipped: report
                 .skipped
                 .into_iter()
-                .map(|skipped| (skipped.name, skipped.reason))
+                .map(|skipped| (skipped.name, skipped.reason.to_string()))
                 .collect(),
         }
     }

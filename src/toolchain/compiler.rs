@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::identity::{self, Family, Identity, Question, System};
+use super::identity::{self, Identity, Question, System};
 use super::platforms::{PLATFORMS, Platform, normalise};
 use super::{flags, locate};
 use crate::error::{Error, Result, did_you_mean};
-use crate::model::{Compiler, Language, Target};
+use crate::model::{Compiler, Family, Language, Target};
 use crate::process::{Output, Workspace};
 
 #[derive(Debug)]
@@ -271,7 +271,7 @@ impl Toolchain {
     pub fn describe(&self) -> Compiler {
         Compiler {
             command: self.command.clone(),
-            family: if self.family() == Family::Clang { "clang" } else { "gcc" }.to_owned(),
+            family: self.family(),
             version: self.identity.version(),
             language: self.language,
             flags: self.given_flags.clone(),

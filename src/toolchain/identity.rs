@@ -6,14 +6,8 @@ use std::path::PathBuf;
 use askama::Template;
 
 use super::platforms::{PLATFORMS, Platform};
+use crate::model::{Abi, Family};
 use crate::process::Output;
-
-/// Which flags a compiler takes.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Family {
-    Gcc,
-    Clang,
-}
 
 /// What decides how a program is linked and run.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -121,6 +115,15 @@ impl Identity {
         .into_iter()
         .find(|(name, _)| self.defines(name))
         .map_or(System::Other, |(_, system)| system)
+    }
+
+    pub fn abi(&self) -> Abi {
+        match self.system() {
+            System::Msvc => Abi::Msvc,
+            System::MinGw => Abi::MinGw,
+            _ if self.defines("__AVR__") || self.defines("__m68k__") => Abi::TightBitFields,
+            _ => Abi::SystemV,
+        }
     }
 
     /// Whether it builds for `platform`. With no C library in sight, glibc and musl are one target.

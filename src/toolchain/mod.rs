@@ -10,9 +10,10 @@ pub(crate) mod platforms;
 mod runner;
 mod survey;
 
+pub(crate) use crate::model::Family;
 pub(crate) use compiler::Toolchain;
 pub(crate) use flags::{language_in_flags, portable_flags};
-pub(crate) use identity::{Family, System};
+pub(crate) use identity::System;
 pub(crate) use link::Linking;
 pub(crate) use runner::{Execution, Runner, WINE_PREFIX};
 pub use survey::{Availability, survey};

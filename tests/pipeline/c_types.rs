@@ -54,7 +54,7 @@ fn every_kind_of_type_is_listed_under_its_name() {
     assert_eq!(layout(&report, "outer").members[0].members[1].members[1].offset, 2);
     let skipped = &report.targets[0].skipped;
     assert_eq!(
-        (skipped[0].name.as_str(), skipped[0].reason.as_str()),
+        (skipped[0].name.as_str(), skipped[0].reason.to_string().as_str()),
         ("handle", "incomplete type")
     );
 }
@@ -178,7 +178,8 @@ fn the_numbers_are_the_probes_and_not_the_debug_infos() {
         let s = layout(&report, "s");
         assert_eq!((s.size, map(s).as_str()), (5, "c@0:1 i@1:4"));
         assert!(
-            s.notes[0].contains("5 bytes") && s.notes[0].contains("debug info 8"),
+            s.notes[0].to_string().contains("5 bytes")
+                && s.notes[0].to_string().contains("debug info 8"),
             "{:?}",
             s.notes
         );
@@ -206,7 +207,7 @@ fn one_type_that_cannot_be_probed_costs_no_other() {
     let report = Project::with("a.c", source).measure(&["a.c"]);
     assert_eq!(names(&report), ["good", "f()::local"]);
     assert!(
-        report.targets[0].skipped[0].reason.contains("poisoned"),
+        report.targets[0].skipped[0].reason.to_string().contains("poisoned"),
         "{:?}",
         report.targets[0].skipped
     );

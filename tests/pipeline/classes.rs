@@ -174,7 +174,7 @@ fn a_layout_that_depends_on_access_or_final_is_the_real_one() {
     let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
     assert_eq!(map(layout(&report, "Named")), "first@0:4 final@4:4");
     assert!(
-        layout(&report, "Sealed").notes[0].contains("final")
+        layout(&report, "Sealed").notes[0].to_string().contains("final")
             && map(layout(&report, "Sealed")) == "vptr@0:8"
     );
 }
@@ -185,7 +185,7 @@ fn a_virtual_function_that_cannot_be_instantiated_costs_only_slots() {
                   struct Good { virtual void g(); };";
     let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
     assert_eq!(map(layout(&report, "Ints")), "vptr@0:8 i@8:4");
-    assert!(layout(&report, "Ints").notes[0].contains("not listed"));
+    assert!(layout(&report, "Ints").notes[0].to_string().contains("not listed"));
     assert_eq!(map(layout(&report, "Good")), "vptr@0:8");
 }
 
@@ -245,8 +245,11 @@ fn the_msvc_abi_has_its_hidden_members_and_borrows_no_library_type() {
     );
     assert_eq!(map(layout(&report, "Displaced")), "vbptr@0:4 a@4:1 vtordisp@8:4 vptr@12:4");
     let skipped = &report.targets[0].skipped[0];
-    assert!(skipped.name == "Holds" && skipped.reason.contains("stands in"), "{skipped:?}");
-    assert!(report.targets[0].notes.iter().any(|note| note.contains("not cl.exe")));
+    assert!(
+        skipped.name == "Holds" && skipped.reason.to_string().contains("stands in"),
+        "{skipped:?}"
+    );
+    assert!(report.targets[0].notes.iter().any(|note| note.to_string().contains("not cl.exe")));
 }
 
 #[test]
@@ -275,7 +278,11 @@ fn assert_unreachable_bases(target: &str, expected: [&str; 3]) {
     );
     let direct = layout(&report, "Direct");
     assert_eq!(direct.members.last().unwrap().evidence, Some(Evidence::DebugInfo));
-    assert!(direct.notes.iter().any(|note| note.contains("dump")), "{:?}", direct.notes);
+    assert!(
+        direct.notes.iter().any(|note| note.to_string().contains("dump")),
+        "{:?}",
+        direct.notes
+    );
 }
 
 const UNREACHABLE_ON_ITANIUM: [&str; 3] = [

@@ -85,11 +85,10 @@ fn over_aligned_and_huge_types_have_figures() {
     let wide = &layout(&report, "wide").heap[0];
     assert_eq!((wide.aligned_to, wide.footprint), (Some(256), Some(512)));
     let huge = layout(&report, "huge");
-    assert!(
-        huge.heap
-            .first()
-            .map_or_else(|| huge.notes[0].contains("refused"), |block| block.usable >= 3 << 30)
-    );
+    assert!(huge.heap.first().map_or_else(
+        || huge.notes[0].to_string().contains("refused"),
+        |block| block.usable >= 3 << 30
+    ));
 }
 
 #[test]

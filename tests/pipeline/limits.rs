@@ -63,7 +63,7 @@ fn nesting() {
                 .report();
         assert_eq!(layout(&report, "n200").size, 201);
         assert!(
-            report.targets[0].skipped[0].reason.contains("limit of 256"),
+            report.targets[0].skipped[0].reason.to_string().contains("limit of 256"),
             "{:?}",
             report.targets[0].skipped
         );
@@ -96,7 +96,8 @@ fn a_lattice_with_exponentially_many_paths() {
     let report =
         capped(&project, MEMORY, &["repeated.hpp", "--type", "D15", "--type", "D3"]).report();
     assert!(
-        layout(&report, "D3").size == 32 && report.targets[0].skipped[0].reason.contains("rows")
+        layout(&report, "D3").size == 32
+            && report.targets[0].skipped[0].reason.to_string().contains("rows")
     );
 }
 

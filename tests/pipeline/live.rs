@@ -93,14 +93,14 @@ fn only_construct_runs_constructors_and_a_bad_one_costs_one_object() {
     assert!(
         ["Hangs", "Traps"].iter().all(|name| layout(&report, name).members[0].address.is_some())
     );
-    assert!(layout(&report, "Deleted").notes[0].starts_with("no live object"));
+    assert!(layout(&report, "Deleted").notes[0].to_string().starts_with("no live object"));
     assert_eq!(&layout(&report, "Good").bytes.as_ref().unwrap()[16..18], "00");
     let report = project.measure(&["a.hpp", "--bytes", "--construct"]);
     for (name, words) in
         [("Hangs", "deadline"), ("Traps", "did not finish"), ("Deleted", "deleted")]
     {
         assert!(
-            layout(&report, name).notes[0].contains(words),
+            layout(&report, name).notes[0].to_string().contains(words),
             "{:?}",
             layout(&report, name).notes
         );
@@ -121,7 +121,10 @@ fn a_helper_that_moves_a_virtual_base_shows_no_object() {
     let project = Project::with("a.hpp", source);
     let report = project.measure(&["a.hpp", "--set", "v=97"]);
     let moved = layout(&report, "Moved");
-    assert!(moved.bytes.is_none() && moved.notes[0].contains("--construct"), "{moved:?}");
+    assert!(
+        moved.bytes.is_none() && moved.notes[0].to_string().contains("--construct"),
+        "{moved:?}"
+    );
     assert_eq!(&layout(&report, "Stays").bytes.as_ref().unwrap()[16..20], "0061");
     let report = project.measure(&["a.hpp", "--set", "v=97", "--construct"]);
     assert_eq!(&layout(&report, "Moved").bytes.as_ref().unwrap()[16..18], "61");

@@ -183,7 +183,10 @@ fn ssh_copies_runs_and_cleans_up() {
     };
     let report = run().report();
     assert_eq!(
-        (crate::map(layout(&report, "s")).as_str(), report.targets[0].runner.starts_with("ssh://")),
+        (
+            crate::map(layout(&report, "s")).as_str(),
+            report.targets[0].runner.name().starts_with("ssh://")
+        ),
         ("c@0:1 bit@8+3", true)
     );
     assert_eq!(std::fs::read_dir(project.path("remote")).unwrap().count(), 0);

@@ -124,7 +124,7 @@ fn confirm(target: &str, build_and_run: &str, seed: u64) {
     for number in 0..100 {
         let layout = crate::layout(&report, &format!("C{number}"));
         assert!(
-            layout.notes.iter().all(|note| note.contains("dump")),
+            layout.notes.iter().all(|note| note.to_string().contains("dump")),
             "C{number}: {:?}",
             layout.notes
         );

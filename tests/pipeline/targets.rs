@@ -27,7 +27,7 @@ fn every_target_runs_or_says_why_not() {
         );
         assert_eq!(
             runs,
-            !target.notes.iter().any(|note| note.contains("read from the object file")),
+            !target.notes.iter().any(|note| note.to_string().contains("read from the object file")),
             "{name}"
         );
         let mask = target.types[1].members[0].mask.as_deref().unwrap();
@@ -106,6 +106,7 @@ fn a_target_without_headers_borrows_none_of_this_machines() {
     assert!(
         project.measure(&["c.h", "--target", "i686-pc-windows-msvc"]).targets[0].skipped[0]
             .reason
+            .to_string()
             .contains("int_fast16_t")
     );
 }
@@ -131,10 +132,10 @@ fn with_no_linker_the_object_is_read_and_the_report_says_so() {
     );
     let report = project.measure(&["a.h", "--target", &format!("host@{compiler}")]);
     assert_eq!(
-        (layout(&report, "s").evidence, report.targets[0].runner.as_str()),
+        (layout(&report, "s").evidence, report.targets[0].runner.name()),
         (Evidence::Object, "none")
     );
-    assert!(report.targets[0].notes[0].contains("no linker"));
+    assert!(report.targets[0].notes[0].to_string().contains("no linker"));
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn group_by_cause(differing: Vec<Differing>, names: &[String]) -> (Vec<Cause>, V
 }
 
 fn missing(types: &[Everywhere], reports: &[TargetReport], names: &[String]) -> Vec<Missing> {
-    let skipped: Vec<FxHashMap<&str, &String>> = reports
+    let skipped: Vec<FxHashMap<&str, &crate::model::Reason>> = reports
         .iter()
         .map(|report| {
             report.skipped.iter().map(|skipped| (skipped.name.as_str(), &skipped.reason)).collect()

@@ -42,7 +42,7 @@ pub struct ComparedTarget {
     /// The compiler of its first source.
     pub compiler: Compiler,
     /// What ran the probe, or `none`.
-    pub runner: String,
+    pub runner: crate::model::Runner,
     /// Its byte order.
     pub byte_order: ByteOrder,
     /// What to know about all of its figures.
@@ -191,5 +191,5 @@ pub struct Missing {
     /// The targets that lack it.
     pub targets: Vec<String>,
     /// Why they skipped it, or none when they have no type of this name.
-    pub reason: Option<String>,
+    pub reason: Option<crate::model::Reason>,
 }

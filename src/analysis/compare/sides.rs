@@ -40,7 +40,7 @@ pub(super) fn sides(inputs: Vec<Input>) -> (Vec<ComparedTarget>, Vec<TargetRepor
                 compiler: target.compiler.clone(),
                 runner: target.runner.clone(),
                 byte_order: target.byte_order,
-                notes: target.notes.clone(),
+                notes: target.notes.iter().map(ToString::to_string).collect(),
             });
             open_fields(&mut target.types);
             reports.push(target);

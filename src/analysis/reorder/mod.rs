@@ -194,7 +194,7 @@ fn compile(request: &Request, target: &Target, index: usize, plans: &[Plan]) -> 
     // Backwards, so that the first source that has a type has the last word.
     for report in reports.into_iter().flatten().rev() {
         for skipped in report.skipped {
-            compiled.entry(skipped.name).or_insert(Err(skipped.reason));
+            compiled.entry(skipped.name).or_insert(Err(skipped.reason.to_string()));
         }
         compiled.extend(report.types.into_iter().map(|layout| (layout.name.clone(), Ok(layout))));
     }

@@ -10,7 +10,7 @@ use super::discovery::Discovery;
 use super::probing::Liberties;
 use super::setup::Setup;
 use crate::config::Live;
-use crate::discover::Spelling;
+use crate::decls::Spelling;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{Layout, Member, MemberKind, TypeKind};
@@ -98,7 +98,7 @@ pub(super) fn capture(
             found.wanted(&layout.name).and_then(|root| root.spelling.as_ref()),
         )? {
             Ok(object) => objects.extend(object),
-            Err(reason) => layout.notes.push(format!("no live object: {reason}")),
+            Err(reason) => layout.notes.push(format!("no live object: {reason}").into()),
         }
     }
     if let Some((member, _)) = live
@@ -119,7 +119,9 @@ pub(super) fn capture(
     while !objects.is_empty() {
         let failed = round(setup, found, liberties, runner, &mut program, &mut objects, layouts)?;
         for (number, reason) in failed.into_iter().rev() {
-            layouts[objects.remove(number).layout].notes.push(format!("no live object: {reason}"));
+            layouts[objects.remove(number).layout]
+                .notes
+                .push(format!("no live object: {reason}").into());
         }
     }
     Ok(())
@@ -301,7 +303,7 @@ fn record(
         shown += 1;
         if misfit == MOVED {
             let reason = "a derived class lays its virtual bases out differently; use --construct";
-            layout.notes.push(format!("no live object: {reason}"));
+            layout.notes.push(format!("no live object: {reason}").into());
             continue;
         }
         if let Some(setting) =
@@ -333,8 +335,10 @@ fn record(
                 .for_each(|(slot, address)| slot.address = Some(format!("{address:#x}")));
         });
         layout.notes.extend(is_undefined.then(|| {
-            "its vtable is not defined in this source, so the vptr points at a placeholder"
-                .to_owned()
+            crate::model::Note::from(
+                "its vtable is not defined in this source, so the vptr points at a placeholder"
+                    .to_owned(),
+            )
         }));
     }
     Ok(shown)

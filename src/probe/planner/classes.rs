@@ -1,7 +1,7 @@
 //! Questions about bases, hidden pointers and vtables.
 
 use super::{Current, Planner};
-use crate::discover::{Ancestry, Record, TypeId};
+use crate::decls::{Ancestry, Record, TypeId};
 use crate::error::Result;
 use crate::probe::code::{Fold, Topic};
 use crate::probe::plan::{BasePlan, Dynamic, VirtualFunction};

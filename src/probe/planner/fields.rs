@@ -1,7 +1,7 @@
 //! Questions about data members.
 
 use super::{Current, Planner};
-use crate::discover::{Field, Record, Spelling, TypeId};
+use crate::decls::{Field, Record, Spelling, TypeId};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::TypeClass;
@@ -34,6 +34,12 @@ impl Planner<'_> {
             record.fields.iter().filter(|field| field.bits.is_none_or(|(_, width)| width > 0))
         {
             let mut plan = self.expect(field, origin);
+            if current.expands {
+                plan.expected.enumerators = self
+                    .declarations
+                    .enumerators(self.declarations.element(field.of).0)
+                    .map(<[_]>::to_vec);
+            }
             match (&field.name, self.declarations.record(field.of)) {
                 (Some(name), _) if field.bits.is_some() => {
                     self.ask_bit_field(current, record, field, name, &mut plan)
@@ -108,21 +114,27 @@ impl Planner<'_> {
                         Some(TypeClass::Reference) => {
                             format!("layoutprobe_holder<__decltype((({subject} *)0)->{name})>")
                         }
-                        _ if plan.expected.flexible => {
-                            format!("__typeof__((({subject} *)0)->{name}[0])")
-                        }
+                        _ if plan.expected.count == Some(0) => format!(
+                            "__typeof__((({subject} *)0)->{name}{})",
+                            "[0]".repeat(dimensions.len())
+                        ),
                         _ => format!("__typeof__((({subject} *)0)->{name})"),
                     }
                 }));
             path = Some(format!("(({subject} *)0)->{name}"));
         }
         let record = declarations.resolve(element);
-        if declarations.record(element).is_some() && plan.expected.count != Some(0) {
+        if declarations.record(record).is_some() {
             // The inside of a type that has no name can be seen nowhere else.
             let is_unnamed =
                 declarations[record].name.is_none() && declarations[record].alias.is_none();
+            let is_unnamed =
+                is_unnamed && plan.expected.count != Some(0) && !declarations.is_atomic(element);
             if is_unnamed || current.expands {
                 let spelling = || {
+                    if declarations.is_atomic(element) {
+                        return declarations.spelling(record);
+                    }
                     path.map(|path| {
                         Spelling::plain(format!(
                             "__typeof__({path}{})",

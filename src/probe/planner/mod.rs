@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::code::{Code, Owner, Style, Topic};
 use super::plan::{Plan, Root, Subject};
 use super::source::{identifiers, typedef};
-use crate::discover::{Declarations, Hierarchy, Spelling, TypeId};
+use crate::decls::{Declarations, Hierarchy, Spelling, TypeId};
 use crate::model::{Layout, Member};
 
 mod classes;

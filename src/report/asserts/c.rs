@@ -146,7 +146,7 @@ fn candidate(target: &TargetReport) -> Result<Candidate<'_>> {
         platform: platform.map(|platform| platform.condition.to_owned()),
         refinements: vec![
             test("LAYOUTPROBE_GLIBC", !platform.is_some_and(Platform::is_musl)),
-            test("__clang__", target.compiler.family == "clang"),
+            test("__clang__", target.compiler.family == crate::model::Family::Clang),
         ],
         opt_in: test(&format!("LAYOUTPROBE_TARGET_{name}"), true),
         lines,

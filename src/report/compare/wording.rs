@@ -9,14 +9,16 @@ use crate::report::grid::Grid;
 /// How many names a list shows before it counts the rest.
 const NAMES_SHOWN: usize = 5;
 
+use crate::model::Runner;
+
 /// The compiler, flags and runner of each target.
 pub(super) fn targets(comparison: &Comparison) -> Grid {
     let mut grid = Grid::new(["target", "compiler", "probe"]);
     for ComparedTarget { target, compiler, runner, report, .. } in &comparison.targets {
         let flags: String = compiler.flags.iter().map(|flag| format!(" {flag}")).collect();
-        let how = match runner.as_str() {
-            "none" => "read from the object file".to_owned(),
-            "native" => "run natively".to_owned(),
+        let how = match runner {
+            Runner::None => "read from the object file".to_owned(),
+            Runner::Native => "run natively".to_owned(),
             runner => format!("run by {runner}"),
         };
         let saved = report.as_ref().map(|file| format!(", saved in {file}")).unwrap_or_default();

@@ -85,7 +85,7 @@ pub fn csv(report: &HeapReport) -> String {
 pub(super) fn facts(target: &TargetSweep) -> Vec<Fact> {
     let used: BTreeSet<Evidence> = target.allocators.iter().map(|sweep| sweep.evidence).collect();
     let meaning = |evidence: Evidence| {
-        format!("{}: {}", evidence.name(), words::evidence_meaning(evidence, &target.runner))
+        format!("{}: {}", evidence.name(), words::evidence_meaning(evidence, target.runner.name()))
     };
     let allocators = target.allocators.iter().map(|sweep| ("heap", words::allocator(&sweep.info)));
     used.into_iter().map(|evidence| ("evidence", meaning(evidence))).chain(allocators).collect()

@@ -77,8 +77,11 @@ pub fn csv(report: &Report, options: &Options) -> String {
             }
         }
         for entry in &target.skipped {
-            let record =
-                Record { kind: "skipped", remarks: entry.reason.clone(), ..Record::default() };
+            let record = Record {
+                kind: "skipped",
+                remarks: entry.reason.clone().to_string(),
+                ..Record::default()
+            };
             grid.push(record.cells(&target.target, &entry.name));
         }
     }
@@ -104,7 +107,7 @@ fn type_record(layout: &Layout) -> Record {
         evidence: Some(layout.evidence),
         file: layout.file.clone().unwrap_or_default(),
         line: layout.line,
-        remarks: layout.notes.join("; "),
+        remarks: layout.notes.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "),
         ..Record::default()
     }
 }

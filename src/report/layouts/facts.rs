@@ -9,7 +9,7 @@ use crate::report::words::{self, Fact};
 
 /// The evidence that a target's heading states, so that only figures with another need a mark.
 pub(super) fn usual_evidence(target: &TargetReport) -> Evidence {
-    if target.runner == "none" { Evidence::Object } else { Evidence::Run }
+    if target.runner.runs() { Evidence::Run } else { Evidence::Object }
 }
 
 /// `little-endian, 8-byte pointers, char is signed`. A report that lacks the pointer size lacks all
@@ -33,14 +33,14 @@ pub(super) fn provenance(target: &TargetReport) -> Vec<Fact> {
     let usual = usual_evidence(target);
     facts.push((
         "evidence",
-        format!("{}: {}", usual.name(), words::evidence_meaning(usual, &target.runner)),
+        format!("{}: {}", usual.name(), words::evidence_meaning(usual, target.runner.name())),
     ));
     for other in evidence_used(target).into_iter().filter(|evidence| *evidence != usual) {
-        let meaning = words::evidence_meaning(other, &target.runner);
+        let meaning = words::evidence_meaning(other, target.runner.name());
         facts.push(("evidence", format!("{}, where marked: {meaning}", other.name())));
     }
     facts.extend(target.allocators.iter().map(|info| ("heap", words::allocator(info))));
-    facts.extend(target.notes.iter().map(|note| ("note", note.clone())));
+    facts.extend(target.notes.iter().map(|note| ("note", note.to_string())));
     facts
 }
 
@@ -120,7 +120,7 @@ pub(super) fn closing(layout: &Layout, usual: Evidence) -> Vec<Fact> {
         facts.push(("waste", waste(layout)));
     }
     facts.extend(layout.heap.iter().map(|block| ("heap", heap(block, usual))));
-    facts.extend(layout.notes.iter().map(|note| ("note", note.clone())));
+    facts.extend(layout.notes.iter().map(|note| ("note", note.to_string())));
     facts
 }
 

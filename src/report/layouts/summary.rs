@@ -67,9 +67,8 @@ fn waste(layout: &Layout) -> [String; 3] {
 /// The types that could not be measured, with the reasons.
 pub(super) fn skipped(target: &TargetReport) -> Grid {
     let mut grid = Grid::new(["type", "reason"]);
-    target
-        .skipped
-        .iter()
-        .for_each(|entry| grid.push(vec![entry.name.clone(), entry.reason.replace('\n', " ")]));
+    target.skipped.iter().for_each(|entry| {
+        grid.push(vec![entry.name.clone(), entry.reason.to_string().replace('\n', " ")])
+    });
     grid
 }

@@ -49,7 +49,7 @@ fn paragraphs(target: &TargetReport, options: &Options) -> Vec<String> {
     if !target.skipped.is_empty() {
         let mut skipped = Line::new(options).put(WASTE.bold(), "skipped").end();
         for entry in &target.skipped {
-            let reason = format!(": {}", entry.reason.replace('\n', " "));
+            let reason = format!(": {}", entry.reason.to_string().replace('\n', " "));
             skipped += &Line::new(options).gap().put(BOLD, &entry.name).put(PLAIN, &reason).end();
         }
         parts.push(skipped);

@@ -4,8 +4,10 @@
 use std::ops::Index;
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
+
 use crate::limits;
-use crate::model::{ByteOrder, TypeClass, TypeKind};
+use crate::model::{ByteOrder, Enumerator, TypeClass, TypeKind};
 
 /// A type's place in [`Declarations::types`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,6 +25,10 @@ pub(crate) struct Declarations {
     /// The source files, by the numbers that types refer to.
     pub files: Vec<PathBuf>,
     pub is_cxx: bool,
+    /// The typedefs that name a type with no tag. In C, a tag of the same name is another type.
+    pub tagless_names: FxHashSet<String>,
+    /// The bits in the significand of `long double`, which the debug info does not tell.
+    pub long_double_precision: Option<u64>,
 }
 
 #[derive(Debug, Default)]
@@ -66,7 +72,7 @@ pub(crate) enum Shape {
         parameters: Vec<TypeId>,
         is_variadic: bool,
     },
-    Enum,
+    Enum(Vec<Enumerator>),
     Record(Box<Record>),
     /// A declaration that this other entry defines.
     Defined(TypeId),
@@ -214,17 +220,45 @@ impl Declarations {
             Shape::Pointer(..) => TypeClass::Reference,
             Shape::MemberPointer { .. } => TypeClass::MemberPointer,
             Shape::Array { .. } => TypeClass::Vector,
-            Shape::Enum => TypeClass::Enum,
+            Shape::Enum(_) => TypeClass::Enum,
             Shape::Record(record) if record.kind == TypeKind::Union => TypeClass::Union,
             Shape::Record(_) => TypeClass::Struct,
             _ => TypeClass::Other,
         }
     }
 
+    /// The values of an enum.
+    pub fn enumerators(&self, id: TypeId) -> Option<&[Enumerator]> {
+        match &self[self.resolve(id)].shape {
+            Shape::Enum(values) => Some(values),
+            _ => None,
+        }
+    }
+
+    /// For the scalars whose size does not tell their format: the bits of a `_BitInt`, or of a long
+    /// floating-point type's significand.
+    pub fn precision(&self, id: TypeId) -> Option<u64> {
+        let scalar = &self[self.resolve(id)];
+        let Shape::Basic(class, _) = scalar.shape else { return None };
+        let name = scalar.name.as_deref()?;
+        match class {
+            TypeClass::Float if name.ends_with("__float80") => Some(64),
+            TypeClass::Float if name.ends_with("__ibm128") => Some(106),
+            TypeClass::Float if name.ends_with("128") => Some(113),
+            TypeClass::Float if self.describe(self.resolve(id)).ends_with("long double") => {
+                self.long_double_precision
+            }
+            TypeClass::Float if name.ends_with("_Float64x") => {
+                self.long_double_precision.map(|bits| if bits == 64 { 64 } else { 113 })
+            }
+            _ => name.split_once("_BitInt(")?.1.strip_suffix(')')?.parse().ok(),
+        }
+    }
+
     pub fn kind(&self, id: TypeId) -> TypeKind {
         match (self.record(id), &self[self.resolve(id)].shape) {
             (Some(record), _) => record.kind,
-            (_, Shape::Enum) => TypeKind::Enum,
+            (_, Shape::Enum(_)) => TypeKind::Enum,
             (_, Shape::Array { .. }) => TypeKind::Array,
             _ => TypeKind::Scalar,
         }

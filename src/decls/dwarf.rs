@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gimli::{AttributeValue, DwTag, EndianSlice, Endianity, RunTimeEndian};
+use gimli::{AttributeValue, DwTag, EndianSlice, Endianity, Reader as _, RunTimeEndian};
 use object::Object;
 use rustc_hash::FxHashMap;
 
@@ -11,7 +11,7 @@ use super::types::{
     VirtualFunction,
 };
 use crate::error::{Error, Result};
-use crate::model::{ByteOrder, TypeClass, TypeKind};
+use crate::model::{ByteOrder, Enumerator, TypeClass, TypeKind};
 use crate::objfile;
 
 type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
@@ -48,6 +48,9 @@ pub(crate) fn read(object: &[u8], is_cxx: bool) -> Result<Declarations> {
         if let Shape::Typedef(inner) = found[id].shape {
             let inner = found.unqualified(inner);
             found.types[inner.0 as usize].alias.get_or_insert(id);
+            if found[inner].name.is_none() && found.keyword(inner).is_some() {
+                found.tagless_names.extend(found.name(inner));
+            }
         }
     }
     Ok(found)
@@ -84,6 +87,7 @@ struct Attributes<'a> {
     bits_from_top: Option<i64>,
     count: Option<u64>,
     slot: Option<u64>,
+    value: Option<i128>,
     encoding: Option<gimli::DwAte>,
     byte_order: Option<ByteOrder>,
     is_declaration: bool,
@@ -123,21 +127,17 @@ impl<'a> Builder<'a> {
                 continue;
             };
             let mut parent = parents.last().copied().unwrap_or_default();
-            if abbreviation.tag() == gimli::DW_TAG_enumerator {
-                entries.skip_attributes(abbreviation.attributes())?;
-            } else {
-                let mut attributes = Attributes::default();
-                for specification in abbreviation.attributes() {
-                    self.note(&entries.read_attribute(*specification)?, &mut attributes);
-                }
-                parent = self.add(
-                    abbreviation.tag(),
-                    offset,
-                    &attributes,
-                    parent,
-                    abbreviation.has_children(),
-                );
+            let mut attributes = Attributes::default();
+            for specification in abbreviation.attributes() {
+                self.note(&entries.read_attribute(*specification)?, &mut attributes);
             }
+            parent = self.add(
+                abbreviation.tag(),
+                offset,
+                &attributes,
+                parent,
+                abbreviation.has_children(),
+            );
             if abbreviation.has_children() {
                 parents.push(parent);
             }
@@ -172,6 +172,16 @@ impl<'a> Builder<'a> {
         })
     }
 
+    /// Compilers write a negative constant in the signed form, and the wide ones as bytes.
+    fn integer(&self, value: AttributeValue<Reader<'a>>) -> Option<i128> {
+        match value {
+            AttributeValue::Sdata(number) => Some(number.into()),
+            AttributeValue::Data16(number) => Some(number as i128),
+            AttributeValue::Block(mut bytes) => bytes.read_u128().ok().map(|number| number as i128),
+            _ => value.udata_value().map(i128::from),
+        }
+    }
+
     fn note(&mut self, attribute: &gimli::Attribute<Reader<'a>>, into: &mut Attributes<'a>) {
         let value = attribute.raw_value();
         let reference =
@@ -198,6 +208,7 @@ impl<'a> Builder<'a> {
                 into.bits_from_top =
                     value.udata_value().map(|bits| bits as i64).or(value.sdata_value())
             }
+            gimli::DW_AT_const_value => into.value = self.integer(value),
             gimli::DW_AT_count => into.count = value.udata_value(),
             gimli::DW_AT_upper_bound => into.count = self.count_from_upper_bound(value),
             gimli::DW_AT_vtable_elem_location => into.slot = self.constant(value),
@@ -334,7 +345,7 @@ impl<'a> Builder<'a> {
 
     /// Adds a member, base, dimension or parameter to its owner.
     fn add_part(&mut self, tag: DwTag, attributes: &Attributes<'a>, owner: TypeId) {
-        let name = if tag == gimli::DW_TAG_member { self.text(attributes.name) } else { None };
+        let name = self.text(attributes.name.filter(|_| owner != TypeId::VOID));
         let bits = self.bits(attributes);
         match (tag, &mut self.found.types[owner.0 as usize].shape) {
             (gimli::DW_TAG_member, Shape::Record(record)) if !attributes.is_declaration => {
@@ -359,6 +370,11 @@ impl<'a> Builder<'a> {
                 let offset: Option<u64> =
                     (!attributes.is_virtual).then_some(attributes.offset.unwrap_or(0));
                 record.bases.push(Base { of: attributes.of, offset });
+            }
+            (gimli::DW_TAG_enumerator, Shape::Enum(values)) => {
+                values.extend(
+                    name.zip(attributes.value).map(|(name, value)| Enumerator { name, value }),
+                );
             }
             (gimli::DW_TAG_subrange_type, Shape::Array { dimensions, .. }) => {
                 dimensions.push(attributes.count)
@@ -420,7 +436,7 @@ fn shape(tag: DwTag, attributes: &Attributes<'_>) -> Option<Shape> {
         gimli::DW_TAG_subroutine_type => {
             Shape::Function { returns: of, parameters: Vec::new(), is_variadic: false }
         }
-        gimli::DW_TAG_enumeration_type => Shape::Enum,
+        gimli::DW_TAG_enumeration_type => Shape::Enum(Vec::new()),
         gimli::DW_TAG_structure_type if attributes.is_objc => record(TypeKind::Interface),
         gimli::DW_TAG_structure_type => record(TypeKind::Struct),
         gimli::DW_TAG_class_type => record(TypeKind::Class),

@@ -30,7 +30,7 @@ impl Declarations {
     pub fn keyword(&self, id: TypeId) -> Option<&'static str> {
         match &self[id].shape {
             Shape::Record(record) if record.kind != TypeKind::Interface => Some(record.kind.name()),
-            Shape::Enum => Some("enum"),
+            Shape::Enum(_) => Some("enum"),
             _ => None,
         }
     }
@@ -62,6 +62,14 @@ impl Declarations {
     /// The qualified name of a tag or typedef, with no keyword.
     pub fn name(&self, id: TypeId) -> Option<String> {
         Some(self.qualify(self.own_name(id)?, self[id].scope))
+    }
+
+    /// What tells a record or enum from every other of the source, behind any typedefs.
+    pub fn key(&self, id: TypeId) -> Option<String> {
+        let id = self.resolve(id);
+        let (keyword, name) = (self.keyword(id)?, self.name(id)?);
+        let is_shared = self[id].name.is_some() && self.tagless_names.contains(&name);
+        Some(if is_shared { format!("{keyword} {name}") } else { name })
     }
 
     /// Any type, as a declaration with no name in it: `char *[3]`.
