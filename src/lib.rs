@@ -39,6 +39,10 @@
 //! | guard layouts | [`tables`], [`mirror`] |
 //! | render any result | [`report`] |
 
+// Public only so that the command can use it.
+#[doc(hidden)]
+pub mod words;
+
 mod error;
 pub mod limits;
 pub mod model;

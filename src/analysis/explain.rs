@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::steps::{Record, Rule, Step, padded, type_align, wanted_align};
-use super::words::length;
 use crate::model::{Gap, Layout, Member, MemberKind};
+use crate::words::length;
 
 const UNSETTLED: &str = "the measured facts do not settle why";
 

@@ -8,4 +8,5 @@ pub mod reorder;
 mod matching;
 mod placement;
 mod steps;
-pub(crate) mod words;
+
+pub(crate) use crate::words;

@@ -4,8 +4,8 @@ use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::markup;
-pub(crate) use crate::analysis::words::counted as count;
 use crate::model::{AllocatorInfo, Evidence};
+pub(crate) use crate::words::counted as count;
 
 /// A label and what it says, such as `compiler` and `gcc 12.2.0`.
 pub(crate) type Fact = (&'static str, String);

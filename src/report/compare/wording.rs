@@ -3,8 +3,8 @@
 use anstyle::Style;
 
 use crate::analysis::compare::{Cause, ComparedTarget, Comparison, Difference};
-use crate::analysis::words::{counted, grouped, some_of};
 use crate::report::grid::Grid;
+use crate::words::{counted, grouped, some_of};
 
 /// How many names a list shows before it counts the rest.
 const NAMES_SHOWN: usize = 5;

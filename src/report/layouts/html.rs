@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::picture::{self, tone};
 use super::rows::{Row, rows};
 use super::{Options, bytes, facts, summary};
-use crate::analysis::words::some_of;
 use crate::model::{Layout, Report, TargetReport};
 use crate::report::{page, words};
+use crate::words::some_of;
 
 #[derive(Template)]
 #[template(path = "layouts.html")]

@@ -1,9 +1,9 @@
 //! The lines and tables that text and Markdown share.
 
 use crate::analysis::reorder::{HeapSaving, Reordering, Suggestion};
-use crate::analysis::words::{counted, grouped, listed, some_of};
 use crate::report::grid::Grid;
 use crate::report::words::evidence_mark;
+use crate::words::{counted, grouped, listed, some_of};
 
 /// What to know before taking any order.
 pub(super) const CAUTION: [&str; 2] = [
