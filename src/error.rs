@@ -29,6 +29,9 @@ pub enum Error {
     /// The input passes one of the stated limits, or a program passed its deadline.
     #[error("{0}")]
     Limit(String),
+    /// The request was cancelled.
+    #[error("cancelled")]
+    Cancelled,
     /// The operating system refused something.
     #[error("cannot {action}: {cause}")]
     Io {

@@ -44,13 +44,14 @@
 pub mod words;
 
 mod error;
+#[doc(hidden)]
+pub mod files;
 pub mod limits;
 pub mod model;
 mod os;
 
 pub mod config;
-mod jobs;
-mod process;
+mod context;
 
 mod objfile;
 mod toolchain;
@@ -72,9 +73,9 @@ pub mod report;
 pub mod tables;
 
 pub use config::{Request, Source};
+pub use context::clear_cache;
 pub use error::{Error, Result};
 pub use heap::sweep as sweep_heap;
-pub use measure::{clear_cache, export_probe, import_output, measure};
+pub use measure::{export_probe, import_output, measure};
 pub use model::{Evidence, Language, Layout, Member, Report, Target};
-pub use process::clean_up_and_exit;
 pub use toolchain::{Availability, survey as survey_targets};

@@ -3,10 +3,10 @@
 use super::results::{TargetTraps, TrapAccess, TrapReport};
 use crate::config::Request;
 use crate::error::{Error, Result};
-use crate::jobs;
-use crate::model::{Language, Target};
-use crate::process::Workspace;
-use crate::toolchain::{Execution, Runner, System, Toolchain};
+
+use crate::context::{Context, Workspace, sort_out};
+use crate::model::{Language, Runner, Target};
+use crate::toolchain::{Execution, System, Toolchain};
 
 const PROBE: &str = include_str!("../../probes/access/traps.c");
 
@@ -14,32 +14,33 @@ const PROBE: &str = include_str!("../../probes/access/traps.c");
 /// a signal there. A target that fails while others succeed is listed in [`TrapReport::errors`].
 pub fn traps(request: &Request) -> Result<TrapReport> {
     let targets = request.targets_or_host();
-    let outcomes = jobs::run(&targets, &request.observer, |target| probe(target, request));
-    jobs::sort_out(&targets, outcomes).map(|(targets, errors)| TrapReport { targets, errors })
+    let context = Context::new(request)?;
+    let outcomes = context.run(&targets, |target| probe(&context, target, request));
+    sort_out(&targets, outcomes).map(|(targets, errors)| TrapReport { targets, errors })
 }
 
-fn probe(target: &Target, request: &Request) -> Result<TargetTraps> {
+fn probe(context: &Context, target: &Target, request: &Request) -> Result<TargetTraps> {
     let workspace = Workspace::new(request)?;
     let flags = [&target.flags[..], &request.flags].concat();
-    let toolchain = Toolchain::find(target, Language::C, &flags, &workspace)?;
+    let toolchain = Toolchain::find(target, Language::C, &flags, context)?;
     let cannot = |reason: &str| {
         Error::Toolchain(format!("faults show only in a running probe, but {reason}"))
     };
-    let runner = match Execution::choose(&toolchain, target, request)? {
-        Execution::Read(reason) => return Err(cannot(&reason)),
+    let machine = match Execution::choose(&toolchain, target, request, context)? {
+        Execution::Read(reason) => return Err(cannot(&reason.to_string())),
         Execution::Run(_) if toolchain.system() == System::Msvc => {
             return Err(cannot("it needs a C library with signals: try x86_64-w64-mingw32"));
         }
-        Execution::Run(runner) => runner,
+        Execution::Run(machine) => machine,
     };
     let program = toolchain.build_program(
         &workspace,
         "traps",
         PROBE,
         &["-O2"],
-        &runner.linking(&toolchain),
+        &machine.linking(&toolchain),
     )?;
-    let output = runner.run(&workspace, &program, None)?;
+    let (output, runner) = (machine.run(&workspace, &program, None)?, &machine.runner);
     let accesses = parse(&output.stdout).ok_or_else(|| {
         Error::Probe(format!(
             "the probe for {} did not finish under {}: {}",

@@ -78,10 +78,16 @@ enum Outcome {
     Failed = 2,
 }
 
+/// The status by which shells know that Ctrl-C ended a program.
+const INTERRUPTED: u8 = 130;
+
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     // Without a handler the command still works; an interrupt then leaves scratch files.
-    let _ = ctrlc::set_handler(|| layoutprobe::clean_up_and_exit(130));
+    let _ = ctrlc::set_handler(|| {
+        progress::CANCEL.cancel();
+        std::process::exit(INTERRUPTED.into());
+    });
     let outcome = match cli.command {
         Command::Measure(arguments) => measure::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
@@ -98,6 +104,9 @@ pub fn run() -> ExitCode {
         Command::Man { output } => housekeeping::man(output, Cli::command()),
         Command::Schema => housekeeping::schema(),
     };
+    if progress::CANCEL.is_cancelled() {
+        return ExitCode::from(INTERRUPTED);
+    }
     let outcome = outcome.unwrap_or_else(|error| {
         output::error(&error.to_string());
         Outcome::Failed

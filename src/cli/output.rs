@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
+use layoutprobe::files::Staged;
 use layoutprobe::model::Failure;
 use layoutprobe::{Error, Result};
 
@@ -78,16 +79,13 @@ fn is_also_an_input(output: &Path) -> bool {
         .any(|pair| pair[1].canonicalize().is_ok_and(|path| path == output))
 }
 
-/// Replaces an existing file only once the new one is whole, so that a full disk loses nothing.
+/// A device or a pipe, such as /dev/stdout, is written to as it is.
 fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
-    let Some(old) = path.metadata().ok().filter(std::fs::Metadata::is_file) else {
-        return std::fs::write(path, text);
-    };
-    let path = path.canonicalize()?;
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().set_permissions(old.permissions())?;
-    new.persist(&path).map(drop).map_err(|failure| failure.error)
+    if path.is_file() {
+        Staged::new(path, text.as_bytes())?.commit()
+    } else {
+        std::fs::write(path, text)
+    }
 }
 
 /// A line on standard error. A closed stream is no reason to stop.

@@ -1,19 +1,25 @@
 //! Shows commands under `-v`, and the progress of a long run on a terminal.
 
 use std::io::IsTerminal;
+use std::sync::LazyLock;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use layoutprobe::Request;
-use layoutprobe::config::{Event, Observer};
+use layoutprobe::config::{Cancel, Event, Observer};
 
 use super::inputs::Execution;
 use super::output;
 
+/// What Ctrl-C cancels.
+pub static CANCEL: LazyLock<Cancel> = LazyLock::new(Cancel::default);
+
 /// Runs `work` on a request whose events are shown.
 pub fn watch<T>(request: Request, execution: &Execution, work: impl FnOnce(&Request) -> T) -> T {
-    observe(execution.verbose, |observer| work(&Request { observer, ..request }))
+    observe(execution.verbose, |observer| {
+        work(&Request { observer, cancel: CANCEL.clone(), ..request })
+    })
 }
 
 /// Runs `work` with an observer that shows its events.

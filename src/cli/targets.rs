@@ -32,7 +32,11 @@ enum Format {
 pub fn run(arguments: Arguments) -> Result<Outcome> {
     let targets = manifest::resolve_targets(&arguments.targets, arguments.manifest.as_deref())?;
     let survey = |targets: Vec<Target>| {
-        layoutprobe::survey_targets(&Request { targets, ..Request::default() })
+        layoutprobe::survey_targets(&Request {
+            targets,
+            cancel: super::progress::CANCEL.clone(),
+            ..Request::default()
+        })
     };
     let mut targets = survey(targets);
     if let (true, Ok(Manifest { targets: mut listed, .. })) =

@@ -1,11 +1,13 @@
 //! What to measure: the request, its source files, `layoutprobe.toml` and `compile_commands.json`.
 
+mod cancel;
 pub mod compile_commands;
 pub mod manifest;
 mod request;
 mod source;
 mod text;
 
+pub use cancel::Cancel;
 pub use request::{Event, ExtraType, Live, Observer, Request};
 pub use source::Source;
 pub(crate) use text::read_bytes;

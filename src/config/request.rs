@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Source;
+use super::{Cancel, Source};
 
 use crate::model::{Language, Target};
 
@@ -62,6 +62,9 @@ pub struct Request {
     /// Hears of commands and progress.
     #[serde(skip)]
     pub observer: Observer,
+    /// Stops the work.
+    #[serde(skip)]
+    pub cancel: Cancel,
 }
 
 impl Default for Request {
@@ -88,6 +91,7 @@ impl Default for Request {
             cache: true,
             deadline: None,
             observer: Observer::default(),
+            cancel: Cancel::default(),
         }
     }
 }

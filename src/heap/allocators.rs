@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::context::Workspace;
 use crate::error::{Error, Result, did_you_mean};
-use crate::process::Workspace;
-use crate::toolchain::{Execution, Runner, System, Toolchain};
+use crate::model::Runner;
+use crate::toolchain::{Execution, System, Toolchain};
 
 /// Name, library and Debian package. The loader finds the library by that name.
 const KNOWN: [(&str, &str, &str); 3] = [
@@ -30,8 +31,8 @@ impl Allocator {
         execution: &Execution,
         workspace: &Workspace,
     ) -> Result<Vec<Allocator>> {
-        let mut list = vec![Allocator::of_system(toolchain, execution.runner())];
-        let can_preload = toolchain.is_host && execution.runner() == Some(&Runner::Native);
+        let mut list = vec![Allocator::of_system(toolchain, &execution.runner())];
+        let can_preload = toolchain.is_host && execution.runner() == Runner::Native;
         for name in names {
             if name == "system" || list.iter().any(|known| known.name == *name) {
                 continue;
@@ -54,22 +55,22 @@ impl Allocator {
         Ok(list)
     }
 
-    fn of_system(toolchain: &Toolchain, runner: Option<&Runner>) -> Allocator {
-        let is_remote = runner.is_some_and(Runner::is_custom);
+    fn of_system(toolchain: &Toolchain, runner: &Runner) -> Allocator {
+        let is_remote = runner.is_custom();
         let (name, note) = match toolchain.system() {
             System::Linux if toolchain.identity.defines("__GLIBC__") => (
                 "glibc",
                 is_remote
                     .then_some("the glibc that is linked into the probe, not that machine's own"),
             ),
-            System::Linux if toolchain.triple.contains("musl") => (
+            System::Linux if toolchain.is_musl() => (
                 "musl",
                 Some(
                     "musl gives the request as the usable size, so only the footprint shows its \
                      waste",
                 ),
             ),
-            System::MinGw | System::Msvc if matches!(runner, Some(Runner::Wine(_))) => (
+            System::MinGw | System::Msvc if matches!(runner, Runner::Wine) => (
                 "wine",
                 Some(
                     "wine's heap, not that of Windows; _msize gives the request as the usable size",

@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::Allocator;
 use super::apple::AppleAllocator;
+use crate::context::Workspace;
 use crate::error::{Error, Result};
 use crate::model::{AllocatorInfo, Evidence, HeapBlock, Layout};
 use crate::probe::{Line, Printed, Program, RUNTIME, heap_table};
-use crate::process::Workspace;
-use crate::toolchain::{Execution, Runner, System, Toolchain};
+use crate::toolchain::{Execution, Machine, System, Toolchain};
 
 /// The figures of every allocator that was asked.
 #[derive(Default)]
@@ -45,29 +45,29 @@ impl Heaps {
         execution: &Execution,
         workspace: &Workspace,
     ) -> Result<Heaps> {
-        let Some(runner) = execution.runner().filter(|_| !sizes.is_empty()) else {
+        let Some(machine) = execution.machine().filter(|_| !sizes.is_empty()) else {
             return Ok(Heaps::without_running(toolchain));
         };
-        let linking = runner.linking(toolchain);
+        let linking = machine.linking(toolchain);
         let (source, flags) = (
             format!("{RUNTIME}{}", heap_table(sizes)),
             Program::runtime_flags(toolchain, &linking, "probe"),
         );
         let program = toolchain.build_program(workspace, "heap", &source, &flags, &linking)?;
-        Ok(Heaps::run(allocators, runner, workspace, &program)?.0)
+        Ok(Heaps::run(allocators, machine, workspace, &program)?.0)
     }
 
     /// Runs `program` once for each allocator, and gives the table that it printed.
     pub fn run(
         allocators: &[Allocator],
-        runner: &Runner,
+        machine: &Machine,
         workspace: &Workspace,
         program: &Path,
     ) -> Result<(Heaps, Vec<u8>)> {
         let mut heaps = Heaps::default();
         let mut table = Vec::new();
         for allocator in allocators {
-            let output = runner.run(workspace, program, allocator.preload.as_deref())?;
+            let output = machine.run(workspace, program, allocator.preload.as_deref())?;
             if !output.succeeded() {
                 let under = allocator
                     .preload
@@ -76,7 +76,7 @@ impl Heaps {
                     .unwrap_or_default();
                 return Err(Error::Probe(format!(
                     "the probe failed{under} (runner: {}): {}",
-                    runner.name(),
+                    machine.runner,
                     output.failure()
                 )));
             }

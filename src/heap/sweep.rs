@@ -1,6 +1,7 @@
 //! Sweeps request sizes, to show each allocator's size classes.
 
-use super::{Allocator, Heaps};
+use super::allocators::Allocator;
+use super::figures::Heaps;
 use crate::config::Request;
 use crate::error::{Error, Result};
 use crate::model::{
@@ -8,9 +9,9 @@ use crate::model::{
     SizeClass, Target, TargetSweep,
 };
 
-use crate::process::Workspace;
+use crate::context::{Context, Workspace, sort_out};
+use crate::limits;
 use crate::toolchain::{Execution, Toolchain};
-use crate::{jobs, limits};
 
 /// Asks the allocators of `request`, on each of its targets, for a block of each of `sizes`, which
 /// must ascend.
@@ -36,21 +37,26 @@ pub fn sweep(request: &Request, sizes: impl IntoIterator<Item = u64>) -> Result<
         ));
     }
     let targets = request.targets_or_host();
-    let results =
-        jobs::run(&targets, &request.observer, |target| sweep_target(request, target, &sizes));
-    let (targets, errors) = jobs::sort_out(&targets, results)?;
+    let context = Context::new(request)?;
+    let results = context.run(&targets, |target| sweep_target(&context, request, target, &sizes));
+    let (targets, errors) = sort_out(&targets, results)?;
     Ok(HeapReport { schema: SCHEMA_VERSION, targets, errors })
 }
 
-fn sweep_target(request: &Request, target: &Target, sizes: &[u64]) -> Result<TargetSweep> {
+fn sweep_target(
+    context: &Context,
+    request: &Request,
+    target: &Target,
+    sizes: &[u64],
+) -> Result<TargetSweep> {
     let workspace = Workspace::new(request)?;
     let toolchain = Toolchain::find(
         target,
         Language::C,
         &[&target.flags[..], &request.flags].concat(),
-        &workspace,
+        context,
     )?;
-    let execution = Execution::choose(&toolchain, target, request)?;
+    let execution = Execution::choose(&toolchain, target, request, context)?;
     let allocators = Allocator::list(&request.allocators, &toolchain, &execution, &workspace)?;
     let heaps = Heaps::for_sizes(sizes, &allocators, &toolchain, &execution, &workspace)?;
     if let (Execution::Read(reason), true) = (&execution, heaps.allocators().is_empty()) {
@@ -61,7 +67,7 @@ fn sweep_target(request: &Request, target: &Target, sizes: &[u64]) -> Result<Tar
     }
     let blocks: Vec<Vec<Option<HeapBlock>>> =
         sizes.iter().map(|size| heaps.blocks(*size, 1)).collect::<Result<_>>()?;
-    let evidence = if execution.runner().is_some() { Evidence::Run } else { Evidence::Model };
+    let evidence = if execution.runner().runs() { Evidence::Run } else { Evidence::Model };
     let of_allocator = |(index, info): (usize, AllocatorInfo)| AllocatorSweep {
         info,
         evidence,
@@ -69,11 +75,7 @@ fn sweep_target(request: &Request, target: &Target, sizes: &[u64]) -> Result<Tar
     };
     let allocators: Vec<AllocatorSweep> =
         heaps.allocators().into_iter().enumerate().map(of_allocator).collect();
-    Ok(TargetSweep {
-        target: toolchain.label,
-        runner: execution.name().to_owned().into(),
-        allocators,
-    })
+    Ok(TargetSweep { target: toolchain.label, runner: execution.runner(), allocators })
 }
 
 fn classes(blocks: Vec<&HeapBlock>) -> Vec<SizeClass> {

@@ -2,9 +2,9 @@
 
 use super::setup::Setup;
 use super::traps;
+use crate::context::Output;
 use crate::error::Error;
 use crate::probe::MARKER;
-use crate::process::Output;
 use crate::toolchain::System;
 
 const MOST_LINES: usize = 40;

@@ -9,13 +9,13 @@ use super::macros::Macros;
 use super::select::{self, Additions, Selection, Selector};
 use super::setup::Setup;
 use super::{dependencies, diagnostics, supplement, traps};
+use crate::context::Output;
 use crate::decls::{self, Declarations, Entry, Spelling};
 use crate::error::{Error, Result};
 use crate::model::{Layout, Skipped};
 use crate::objc::Classes;
 use crate::probe::{self, Addition, Blame, Wanted};
-use crate::process::Output;
-use crate::toolchain::Family;
+
 use crate::{limits, objfile};
 
 /// Each pass settles at least one type, and usually all.
@@ -133,30 +133,11 @@ fn compile(setup: &Setup<'_>, source: &str) -> Result<Output> {
 pub(super) fn compiler(setup: &Setup<'_>) -> Command {
     let toolchain = &setup.toolchain;
     let mut command = setup.compiler();
-    // Before DWARF 5, gcc says nothing of `_Atomic`.
-    let is_new_gcc =
-        toolchain.family() == Family::Gcc && toolchain.identity.number("__GNUC__") >= Some(8);
-    command.args([
-        if is_new_gcc { "-gdwarf-5" } else { "-gdwarf-4" },
-        "-g2",
-        "-fno-eliminate-unused-debug-types",
-    ]);
-    // Strings in place save the assembler a label and a relocation each.
-    command.args(["-fno-merge-debug-strings", "-gno-column-info"].iter().filter(|_| is_new_gcc));
-    let is_upstream_clang = toolchain.identity.number("__clang_major__") >= Some(11)
-        && !toolchain.identity.defines("__apple_build_version__");
-    command.args(["-mllvm", "-dwarf-inlined-strings=Enable"].iter().filter(|_| is_upstream_clang));
-    match toolchain.family() {
-        Family::Gcc if toolchain.language.is_cxx() => {
-            command.args(["-femit-struct-debug-detailed=any", "-femit-class-debug-always"])
-        }
-        Family::Gcc => command.arg("-femit-struct-debug-detailed=any"),
-        Family::Clang => command.arg("-fstandalone-debug"),
-    };
+    command.args(toolchain.driver().debug_flags(&toolchain.identity));
     if !setup.job.request.extra_types.is_empty() && toolchain.language.is_cxx() {
         command.arg("-fno-access-control");
     }
-    command.arg("-fno-debug-types-section");
+
     command
 }
 

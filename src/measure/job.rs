@@ -20,6 +20,7 @@ use crate::probe::{Plan, Problem, Program, Refusals, Wanted};
 use crate::toolchain::Execution;
 
 pub(super) struct Job<'a> {
+    pub context: &'a crate::context::Context,
     pub request: &'a Request,
     pub unit: &'a Unit<'a>,
     pub target: &'a Target,
@@ -49,12 +50,13 @@ impl fmt::Display for Job<'_> {
 
 impl<'a> Job<'a> {
     pub fn new(
+        context: &'a crate::context::Context,
         request: &'a Request,
         unit: &'a Unit<'a>,
         target: &'a Target,
         number: usize,
     ) -> Job<'a> {
-        Job { request, unit, target, number }
+        Job { context, request, unit, target, number }
     }
 
     pub fn flags(&self) -> Vec<String> {
@@ -119,6 +121,7 @@ impl<'a> Job<'a> {
                     &mut setup.toolchain,
                     &mut setup.preamble,
                     &setup.workspace,
+                    self.context,
                 )? {
                     break diagnostics;
                 }
@@ -142,7 +145,9 @@ fn measure(setup: &mut Setup<'_>) -> Result<Attempt<Measured>> {
         Allocator::list(&request.allocators, &setup.toolchain, &setup.execution, &setup.workspace)?;
     live::check(setup)?;
     let entry = Entry::of(setup);
-    if let Some(measured) = entry.as_ref().and_then(Entry::load) {
+    if let Some(measured) =
+        entry.as_ref().and_then(|entry| entry.load(setup.job.context.cache.as_ref()?))
+    {
         return Ok(Attempt::Done(measured));
     }
     setup.skips_symlinks = symlinks::can_be_skipped(&setup.toolchain);
@@ -152,10 +157,7 @@ fn measure(setup: &mut Setup<'_>) -> Result<Attempt<Measured>> {
             (Outcome::SymlinksMatter, _) | (Outcome::Ended(Attempt::Rejected(_)), true) => {}
             (Outcome::Ended(attempt), _) => return Ok(attempt),
             (Outcome::NoLinker, _) => {
-                let reason = format!(
-                    "this machine has no linker or C library for {}",
-                    setup.toolchain.triple
-                );
+                let reason = crate::model::NotRun::NoLinker(setup.toolchain.triple.clone());
                 setup.execution = Execution::Read(reason);
                 return measure(setup);
             }
@@ -177,15 +179,13 @@ fn measure_afresh(
 ) -> Result<Outcome> {
     let mut program = None;
     let mut start_program = || -> Result<()> {
-        if let (None, Some(runner)) = (&program, setup.execution.runner()) {
+        if let (None, Some(runner)) = (&program, setup.execution.machine()) {
             program = Some(setup.start_program(runner)?);
         }
         Ok(())
     };
     // With two cores, a third compiler would only slow a large discovery down.
-    if !setup.job.request.all
-        || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2)
-    {
+    if !setup.job.request.all || setup.job.context.cores() > 2 {
         start_program()?;
     }
     let head_start = setup.head_start();
@@ -223,7 +223,9 @@ fn measure_afresh(
         }
         let measured = Measured { report, unmatched: found.unmatched.clone() };
         if let Some((entry, Ok(Some(inputs)))) = entry.zip(inputs.map(|thread| thread.join())) {
-            entry.store(inputs, &libraries, &measured);
+            if let Some(store) = &setup.job.context.cache {
+                entry.store(store, inputs, &libraries, &measured);
+            }
         }
         Ok(Outcome::Ended(Attempt::Done(measured)))
     })

@@ -7,6 +7,7 @@ mod diagnostics;
 mod discovery;
 mod file_names;
 mod job;
+mod keep;
 mod live;
 mod macros;
 mod objc_classes;
@@ -24,29 +25,32 @@ use rustc_hash::FxHashMap;
 use self::job::{Job, Measured};
 use self::unit::Unit;
 use crate::config::Request;
+use crate::context::{Context, sort_out};
 use crate::error::{Error, Result};
-use crate::jobs;
 use crate::model::{Layout, Report, SCHEMA_VERSION, TargetReport};
 
-pub use cache::clear as clear_cache;
 pub use portable::{export_probe, import_output};
 
 /// Measures the layouts that `request` asks for. A target that fails while others succeed is listed
 /// in [`Report::errors`].
 pub fn measure(request: &Request) -> Result<Report> {
+    measure_in(&Context::new(request)?, request)
+}
+
+pub(crate) fn measure_in(context: &Context, request: &Request) -> Result<Report> {
     let units = Unit::all(request)?;
     let targets = request.targets_or_host();
     let pairs = targets.iter().flat_map(|target| units.iter().map(move |unit| (target, unit)));
     let jobs: Vec<Job<'_>> = pairs
         .enumerate()
-        .map(|(number, (target, unit))| Job::new(request, unit, target, number))
+        .map(|(number, (target, unit))| Job::new(context, request, unit, target, number))
         .collect();
-    let mut results = jobs::run(&jobs, &request.observer, Job::run).into_iter();
+    let mut results = context.run(&jobs, Job::run).into_iter();
     let by_target = targets.iter().map(|_| {
         let of_target: Vec<Result<Measured>> = results.by_ref().take(units.len()).collect();
         merge(request, of_target.into_iter().collect::<Result<_>>()?)
     });
-    let (targets, errors) = jobs::sort_out(&targets, by_target.collect())?;
+    let (targets, errors) = sort_out(&targets, by_target.collect())?;
     Ok(Report { schema: SCHEMA_VERSION, targets, errors })
 }
 

@@ -13,7 +13,7 @@ use crate::model::{Evidence, HeapBlock, Layout, TargetReport};
 use crate::objc::{self, Classes, Described, Facts};
 use crate::objfile::{self, Sealing};
 use crate::probe::{self, Printed, Program};
-use crate::toolchain::{Runner, System};
+use crate::toolchain::System;
 
 /// The source's classes, or the diagnostics of a source that does not preprocess.
 pub(super) fn select(setup: &Setup<'_>) -> Result<Result<Classes, String>> {
@@ -30,7 +30,7 @@ pub(super) fn select(setup: &Setup<'_>) -> Result<Result<Classes, String>> {
         return Ok(Err(output.stderr));
     }
     let (is_apple, runs) =
-        (setup.toolchain.system() == System::Apple, setup.execution.runner().is_some());
+        (setup.toolchain.system() == System::Apple, setup.execution.machine().is_some());
     Ok(Ok(Classes::select(
         &output.stdout,
         setup.job.request,
@@ -68,7 +68,7 @@ pub(super) fn ask<'a>(
 ) -> Result<Answered<'a>> {
     let pointer_size = setup.toolchain.pointer_size();
     let described = classes.describe(&found.declarations, pointer_size)?;
-    let facts = match setup.execution.runner() {
+    let facts = match setup.execution.machine() {
         _ if described.is_empty() => Facts::default(),
         Some(runner) => ask_runtime(setup, classes, &described, runner)?,
         None => objc::read_object(
@@ -122,7 +122,7 @@ pub(super) fn add(
         report.types.sort_by_key(|layout| layout.line);
     }
     report.notes.push(
-        match (setup.toolchain.system(), setup.execution.runner()) {
+        match (setup.toolchain.system(), setup.execution.machine()) {
             (System::Apple, Some(_)) => "classes are from Apple's runtime",
             (System::Apple, None) => {
                 "classes are from the Mach-O class data, with the rounding and \
@@ -175,7 +175,7 @@ fn ask_runtime(
     setup: &Setup<'_>,
     classes: &Classes,
     described: &[Described<'_>],
-    runner: &Runner,
+    runner: &crate::toolchain::Machine,
 ) -> Result<Facts> {
     let (toolchain, workspace) = (&setup.toolchain, &setup.workspace);
     // The source's own includes come last, after Foundation.
@@ -188,7 +188,7 @@ fn ask_runtime(
         objc::questions(described, toolchain),
     ]
     .concat();
-    let mut program = Program::start(toolchain, workspace, runner, "classes")?;
+    let mut program = Program::start(setup.job.context, toolchain, workspace, runner, "classes")?;
     (program.linking.is_static, program.linking.libraries) = (false, objc::libraries(toolchain));
     let output = workspace.run(setup.add_files(
         &mut setup.probe_compiler(Liberties::NONE, false),

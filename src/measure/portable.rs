@@ -16,8 +16,8 @@ use crate::error::{Error, Result};
 use crate::heap::{Allocator, Heaps};
 use crate::model::{Evidence, Report, SCHEMA_VERSION, TargetReport, parse_json};
 use crate::probe::{self, Answers, Plan, Printed, Program};
-use crate::process::{self};
-use crate::toolchain::{self, Execution, Family, Linking, Runner, System};
+use crate::toolchain::{self, Linking, System};
+use crate::{context as process, files};
 use crate::{limits, objfile};
 
 /// What a portable probe prints besides its answers, so that its output is all that `import` needs.
@@ -63,13 +63,15 @@ pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
             folder.display()
         )));
     }
-    Job::new(&request, unit, target, 0).in_first_language(|setup| {
-        match discovery::discover(setup, &Default::default(), || Ok(()))? {
-            // The other machine's headers may define other macros.
-            Ok(found) => export(setup, &found.with_unknown_macros(), folder).map(Attempt::Done),
-            Err(diagnostics) => Ok(Attempt::Rejected(diagnostics)),
-        }
-    })
+    Job::new(&crate::context::Context::new(&request)?, &request, unit, target, 0).in_first_language(
+        |setup| {
+            match discovery::discover(setup, &Default::default(), || Ok(()))? {
+                // The other machine's headers may define other macros.
+                Ok(found) => export(setup, &found.with_unknown_macros(), folder).map(Attempt::Done),
+                Err(diagnostics) => Ok(Attempt::Rejected(diagnostics)),
+            }
+        },
+    )
 }
 
 fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
@@ -96,8 +98,9 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
     let Built { plan, object, liberties, questions } =
         setup.build(found, &found.wanted, Liberties::ALL)?;
     let source = setup.source_name("probe");
-    let native = Execution::Run(Runner::Native);
-    let allocator = Allocator::list(&[], toolchain, &native, &setup.workspace)?.remove(0).name;
+
+    let allocator =
+        Allocator::list(&[], toolchain, &setup.execution, &setup.workspace)?.remove(0).name;
     let envelope =
         Envelope { version: env!("CARGO_PKG_VERSION").to_owned(), report, plan, allocator };
     let (include_flags, opening) = copy_headers(setup, folder, setup.probe_opening(liberties))?;
@@ -117,7 +120,7 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
         &Linking { is_static: true, ..Linking::default() },
         "probe",
     );
-    let is_clang = toolchain.family() == Family::Clang;
+    let is_clang = toolchain.identity.family() == crate::model::Family::Clang;
     let script = BuildScript {
         triple: &toolchain.triple,
         family: if is_clang { "clang" } else { "gcc" },
@@ -141,7 +144,7 @@ fn export(setup: &Setup<'_>, found: &Discovery, folder: &Path) -> Result<()> {
         if is_clang { "!" } else { "" },
         script.family
     );
-    let write = |name: &str, text: &str| process::write_file(&folder.join(name), text.as_bytes());
+    let write = |name: &str, text: &str| files::write(&folder.join(name), text.as_bytes());
     write(&source, &format!("{family_check}{opening}{questions}"))?;
     let definitions: String = runtime_flags
         .iter()
@@ -201,7 +204,7 @@ fn copy_headers(
     };
     let mut opening = opening;
     for (path, real_path) in files.iter().zip(&real_files) {
-        process::write_file(
+        files::write(
             &folder.join(moved(real_path)),
             &crate::config::read_bytes(real_path, limits::SOURCE_BYTES)?,
         )?;
@@ -211,7 +214,7 @@ fn copy_headers(
         );
     }
     for copy in &copies {
-        process::write_file(
+        files::write(
             &folder.join(copy.strip_prefix(setup.workspace.folder()).unwrap_or(copy)),
             &objfile::read(copy)?,
         )?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::class_dump;
 use super::discovery::Discovery;
 use super::setup::Setup;
+use crate::context::Running;
 use crate::decls::TypeId;
 use crate::error::{Error, Result};
 use crate::heap::{Allocator, Heaps};
@@ -14,8 +15,7 @@ use crate::objfile::{self, Sealing};
 use crate::probe::{
     self, Answers, Assembler, Plan, Planner, Problem, Program, Refusals, Style, Topic, Wanted,
 };
-use crate::process::Running;
-use crate::toolchain::{Execution, Family, Runner, System};
+use crate::toolchain::{Execution, System};
 
 /// A retry drops all that failed, so one is the rule. More follow only where errors hid others.
 const MOST_TRIES: usize = 10;
@@ -77,17 +77,15 @@ impl Setup<'_> {
         let (is_cxx, is_msvc, runs) = (
             toolchain.language.is_cxx(),
             toolchain.system() == System::Msvc,
-            self.execution.runner().is_some(),
+            self.execution.machine().is_some(),
         );
-        let is_clang = toolchain.family() == Family::Clang;
+        let abilities = toolchain.abilities();
         Style {
             is_cxx,
             is_msvc,
             runs,
-            folds: is_cxx && is_clang && (is_msvc || !runs),
-            has_designators: !is_cxx
-                || is_clang
-                || toolchain.identity.number("__GNUC__") >= Some(8),
+            folds: is_cxx && abilities.folds_constructors && (is_msvc || !runs),
+            has_designators: !is_cxx || abilities.has_cxx_designators,
             is_bent: is_cxx && (liberties.ignores_access || liberties.ignores_final),
             asks_vtables: liberties.asks_vtables,
             asks_heap: runs && self.job.request.heap,
@@ -101,7 +99,7 @@ impl Setup<'_> {
         let (mut command, toolchain) = (self.compiler(), &self.toolchain);
         command.args(["-g0", "-fno-strict-aliasing"]);
         let mut changed = Vec::new();
-        if self.execution.runner().is_some()
+        if self.execution.machine().is_some()
             && !matches!(toolchain.system(), System::MinGw | System::Msvc)
         {
             command.args(["-ffunction-sections", "-fdata-sections"]);
@@ -147,8 +145,9 @@ impl Setup<'_> {
             .ok()
     }
 
-    pub fn start_program(&self, runner: &Runner) -> Result<Program<'_>> {
-        let mut program = Program::start(&self.toolchain, &self.workspace, runner, "probe")?;
+    pub fn start_program(&self, runner: &crate::toolchain::Machine) -> Result<Program<'_>> {
+        let mut program =
+            Program::start(self.job.context, &self.toolchain, &self.workspace, runner, "probe")?;
         // Apple's linker keeps the data of every class, even where nothing uses it.
         if self.toolchain.language.is_objc() && self.toolchain.system() == System::Apple {
             program.linking.libraries = crate::objc::libraries(&self.toolchain);
@@ -287,7 +286,7 @@ impl Setup<'_> {
             )));
         };
         let path = match program.link(&built.object, Sealing::default()) {
-            Err(Error::Probe(_)) if !runner.is_custom() && !program.has_linker() => {
+            Err(Error::Probe(_)) if !runner.runner.is_custom() && !program.has_linker() => {
                 return Ok(None);
             }
             linked => linked?,

@@ -7,9 +7,10 @@ use super::job::Job;
 use super::supplement::Supplements;
 use super::symlinks;
 use super::unit::Placed;
+use crate::context::{self as process, Output, Workspace};
 use crate::error::Result;
+use crate::files;
 use crate::model::{Language, Target, TargetReport};
-use crate::process::{self, Output, Workspace};
 use crate::toolchain::{Execution, System, Toolchain};
 use crate::{objc, probe};
 
@@ -38,11 +39,11 @@ impl<'a> Setup<'a> {
             }
             _ => job.target.clone(),
         };
-        let mut toolchain = Toolchain::find(&target, language, &job.flags(), &workspace)?;
+        let mut toolchain = Toolchain::find(&target, language, &job.flags(), job.context)?;
         if target != *job.target {
             toolchain.label = job.target.name.clone().unwrap_or_else(|| toolchain.triple.clone());
         }
-        let execution = Execution::choose(&toolchain, &target, job.request)?;
+        let execution = Execution::choose(&toolchain, &target, job.request, job.context)?;
         let Placed { path, mut preamble, flags } = job.unit.place(&workspace)?;
         toolchain.add_flags(flags);
         if language.is_objc() {
@@ -147,7 +148,7 @@ impl<'a> Setup<'a> {
                 cxx_library: of_system.filter_map(library).next(),
                 ..toolchain.describe()
             },
-            runner: self.execution.name().to_owned().into(),
+            runner: self.execution.runner(),
             notes: notes.into_iter().flatten().map(Into::into).collect(),
             ..TargetReport::default()
         }
@@ -159,7 +160,7 @@ impl<'a> Setup<'a> {
         let Some(folder) = self.job.keep_folder() else { return Ok(()) };
         let folder =
             std::path::absolute(&folder).map_err(crate::Error::io("find", folder.display()))?;
-        self.workspace.copy_to(&folder)?;
+        super::keep::copy(self.workspace.folder(), &folder)?;
         let (scratch, here) =
             (self.workspace.folder(), std::env::current_dir().unwrap_or_default());
         let commands = self
@@ -175,6 +176,6 @@ impl<'a> Setup<'a> {
             process::quote(&folder),
             process::quote(here)
         );
-        process::write_file(&folder.join("commands.sh"), script.as_bytes())
+        files::write(&folder.join("commands.sh"), script.as_bytes())
     }
 }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use askama::Template;
 use rustc_hash::FxHashMap;
 
+use crate::context::Workspace;
 use crate::decls::{Declarations, Shape, TypeId};
 use crate::error::Result;
 use crate::limits;
 use crate::model::{Language, Target};
-use crate::process::Workspace;
-use crate::toolchain::{Family, System, Toolchain};
+use crate::toolchain::{System, Toolchain};
 
 const C_HEADERS: &str = "assert.h ctype.h errno.h fenv.h float.h inttypes.h limits.h locale.h \
     malloc.h math.h memory.h \
@@ -65,6 +65,7 @@ impl Supplements {
         toolchain: &mut Toolchain,
         preamble: &mut Vec<String>,
         workspace: &Workspace,
+        context: &crate::context::Context,
     ) -> Result<bool> {
         let integers: Vec<&str> =
             FIXED_TYPES.split_whitespace().filter(|name| name.contains("int")).collect();
@@ -81,13 +82,13 @@ impl Supplements {
         ];
         // A gcc with no C library keeps its own <stdint.h> under another name.
         let is_ours = freestanding.iter().any(|ours| ours.name == header)
-            || (header == "stdint.h" && toolchain.family() == Family::Gcc);
+            || (header == "stdint.h" && toolchain.driver().freestanding_stdint().is_some());
         if is_ours && !self.has_freestanding && !toolchain.is_host {
             for ours in &freestanding {
                 workspace.write(&format!("freestanding/{}", ours.name), ours.to_string())?;
             }
-            if toolchain.family() == Family::Gcc {
-                workspace.write("freestanding/stdint.h", "#include <stdint-gcc.h>\n")?;
+            if let Some(text) = toolchain.driver().freestanding_stdint() {
+                workspace.write("freestanding/stdint.h", text)?;
             }
             toolchain.add_flags([
                 "-idirafter".to_owned(),
@@ -97,7 +98,7 @@ impl Supplements {
             return Ok(true);
         }
         if toolchain.system() == System::Msvc && self.borrowed.is_empty() {
-            return self.borrow_from_mingw(header, toolchain, preamble, workspace);
+            return self.borrow_from_mingw(header, toolchain, preamble, workspace, context);
         }
         Ok(false)
     }
@@ -109,9 +110,10 @@ impl Supplements {
         toolchain: &mut Toolchain,
         preamble: &mut Vec<String>,
         workspace: &Workspace,
+        context: &crate::context::Context,
     ) -> Result<bool> {
         let mingw = Target { triple: "x86_64-w64-mingw32".to_owned(), ..Target::default() };
-        let Ok(mingw) = Toolchain::find(&mingw, Language::Cxx, &[], workspace) else {
+        let Ok(mingw) = Toolchain::find(&mingw, Language::Cxx, &[], context) else {
             return Ok(false);
         };
         let folders: Vec<PathBuf> = mingw

@@ -5,12 +5,13 @@
 use std::path::{Path, PathBuf};
 
 use super::dependencies;
-use crate::toolchain::{Family, Toolchain};
+use crate::toolchain::Toolchain;
 
 pub(super) const SKIPPING_FLAG: &str = "-fno-canonical-system-headers";
 
 pub(super) fn can_be_skipped(toolchain: &Toolchain) -> bool {
-    toolchain.family() == Family::Gcc && toolchain.identity.number("__GNUC__") >= Some(5)
+    toolchain.identity.family() == crate::model::Family::Gcc
+        && toolchain.identity.number("__GNUC__") >= Some(5)
 }
 
 /// Whether any file that was read is a link to a shorter path in another folder. gcc would have

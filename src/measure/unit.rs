@@ -6,10 +6,10 @@ use encoding_rs::Encoding;
 
 use super::traps;
 use crate::config::{self, Request, Source};
+use crate::context::Workspace;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::Language;
-use crate::process::Workspace;
 use crate::toolchain::language_in_flags;
 
 pub(super) struct Unit<'a> {

@@ -14,9 +14,9 @@ pub use result::{Mirror, Mismatch, MismatchKind, Pair, TargetMirror, Unpaired};
 
 use self::declarations::Crate;
 use crate::config::{ExtraType, Request};
+use crate::context::Workspace;
 use crate::error::{Error, Result};
 use crate::model::{Failure, Layout, Report, TargetReport};
-use crate::process::Workspace;
 use crate::toolchain::platforms::Platform;
 
 /// The Rust side of a comparison.

@@ -8,10 +8,10 @@ use std::process::Command;
 
 use super::declarations::{Crate, Declaration, Edit, Field, Shape};
 use super::pairing::Wanted;
+use crate::context::{Output, Workspace};
 use crate::error::{Error, Result};
 use crate::model::{ByteOrder, TargetReport, TypeClass};
 use crate::objfile::{self, Symbols};
-use crate::process::{Output, Workspace};
 use crate::tables::Place;
 
 const SUPPORT: &str = include_str!("../../probes/mirror/support.rs");
@@ -229,7 +229,7 @@ impl<'a> Rustc<'a> {
                 file.text.get(copied..).unwrap_or_default(),
                 if index == 0 { SUPPORT } else { "" },
             ]);
-            crate::process::write_file(&self.copy(index), text.as_bytes())?;
+            crate::files::write(&self.copy(index), text.as_bytes())?;
         }
         Ok(self.copy(0))
     }

@@ -5,6 +5,7 @@ mod diff;
 mod heap;
 mod layout;
 mod names;
+mod not_run;
 mod note;
 mod padding;
 mod provenance;
@@ -20,6 +21,7 @@ pub use layout::{
 };
 pub use names::without_keyword;
 pub(crate) use names::{own_name, unqualified};
+pub use not_run::NotRun;
 pub use note::Note;
 pub use padding::Gap;
 pub use provenance::{Abi, Compiler, Family, Origin, Runner};

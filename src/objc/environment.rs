@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use askama::Template;
 
+use crate::context::Workspace;
 use crate::error::{Error, Result};
-use crate::process::Workspace;
-use crate::toolchain::{Family, System, Toolchain};
+use crate::toolchain::{System, Toolchain};
 
 /// Classes of Apple's frameworks that sources often mention. Their ivars are private to those
 /// frameworks.
@@ -109,10 +109,7 @@ pub(crate) fn prepare(
         let flags = gnustep_flags(toolchain)?;
         workspace.write("objc/malloc/malloc.h", include_str!("../../probes/headers/malloc.h"))?;
         toolchain.add_flags(flags.into_iter().chain(["-idirafter".to_owned(), ours]));
-        if toolchain.family() == Family::Gcc {
-            // gcc knows neither, and neither bears on layout.
-            lines.extend(["#define autoreleasepool synchronized(nil)", "#define __bridge"]);
-        }
+        lines.extend(toolchain.driver().objc_shims());
     }
     let declares_root = [
         "@interface NSObject {",
@@ -186,7 +183,7 @@ pub(crate) fn hint(toolchain: &Toolchain, diagnostics: &str) -> Option<String> {
         "property",
         "UIKit",
         "Cocoa",
-    ]) || (toolchain.family() == Family::Gcc && mentions(&["expected"]));
+    ]) || (!toolchain.driver().objc_shims().is_empty() && mentions(&["expected"]));
     (is_modern && toolchain.system() != System::Apple)
         .then(|| format!("GNUstep's runtime lacks much of modern Objective-C; {USE_APPLE}"))
 }

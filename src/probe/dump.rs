@@ -6,64 +6,7 @@ use rustc_hash::FxHashMap;
 use super::plan::{Plan, Subject};
 use super::table::Answers;
 use crate::model::own_name;
-
-/// A class with virtual bases, as a dump has it. Compilers spell scopes and arguments differently
-/// there, so names have neither.
-#[derive(Default)]
-pub(crate) struct DumpedClass<'a> {
-    name: &'a str,
-    size: u64,
-    virtual_bases: Vec<(&'a str, u64)>,
-    own_vbptr: Option<u64>,
-}
-
-/// Reads what g++ writes for `-fdump-lang-class`.
-pub(crate) fn read_gcc_dump(dump: &str) -> Vec<DumpedClass<'_>> {
-    fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
-        let mut lines = paragraph.trim_start().lines();
-        let name = own_name(lines.next()?.strip_prefix("Class ")?);
-        let size = lines.next()?.trim().strip_prefix("size=")?.split(' ').next()?.parse().ok()?;
-        // `NAME (ADDRESS) OFFSET [empty] virtual`
-        let bases = lines.filter_map(|line| line.strip_suffix(" virtual")?.rsplit_once(" (0x"));
-        let bases =
-            bases.map(|(name, rest)| Some((own_name(name), rest.split(' ').nth(1)?.parse().ok()?)));
-        Some(DumpedClass {
-            name,
-            size,
-            virtual_bases: bases.collect::<Option<_>>()?,
-            own_vbptr: None,
-        })
-    }
-    dump.split("\n\n").filter_map(class).collect()
-}
-
-/// Reads what clang prints for `-fdump-record-layouts`.
-pub(crate) fn read_clang_dump(dump: &str) -> Vec<DumpedClass<'_>> {
-    fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
-        let mut rows = paragraph.lines().filter_map(|line| line.split_once(" | "));
-        let mut class = DumpedClass { name: own_name(rows.next()?.1), ..DumpedClass::default() };
-        for (offset, text) in rows {
-            if let Some(figures) = text.strip_prefix("[sizeof=") {
-                class.size = figures.split(',').next()?.parse().ok()?;
-                return Some(class);
-            }
-            // What lies inside a base or a member is indented further.
-            let Some(own) = text.strip_prefix("  ").filter(|own| !own.starts_with(' ')) else {
-                continue;
-            };
-            let own = own.trim_end_matches(" (empty)");
-            if let Some(base) =
-                own.strip_suffix(" (virtual base)").or(own.strip_suffix(" (primary virtual base)"))
-            {
-                class.virtual_bases.push((own_name(base), offset.trim().parse().ok()?));
-            } else if own.ends_with(" vbtable pointer)") {
-                class.own_vbptr = offset.trim().parse().ok();
-            }
-        }
-        None
-    }
-    dump.split("*** Dumping AST Record Layout").filter_map(class).collect()
-}
+use crate::toolchain::DumpedClass;
 
 fn has_open_questions(subject: &Subject, answers: &Answers) -> bool {
     let phases = subject.dynamic.as_ref().and_then(|dynamic| dynamic.vbptr.as_ref());

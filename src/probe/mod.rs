@@ -20,7 +20,7 @@ mod vtables;
 pub(crate) use assemble::{Assembler, Problem};
 pub(crate) use bits::set_mask;
 pub(crate) use code::{Style, Topic};
-pub(crate) use dump::{add_dump, needs_dump, read_clang_dump, read_gcc_dump};
+pub(crate) use dump::{add_dump, needs_dump};
 pub(crate) use expected::expected_member;
 pub(crate) use plan::Plan;
 pub(crate) use planner::{Planner, Refusals, Wanted};

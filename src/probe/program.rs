@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use askama::Template;
 
+use crate::context::{Context, Running, Workspace};
 use crate::error::{Error, Result};
 use crate::objfile::{self, Sealing};
-use crate::process::{Running, Workspace};
-use crate::toolchain::{Linking, Runner, System, Toolchain};
+use crate::toolchain::{Linking, Machine, System, Toolchain};
 
 pub(crate) const RUNTIME: &str = include_str!("../../probes/runtime.c");
 
@@ -19,12 +20,31 @@ struct StandIns<'a> {
     functions: Vec<&'a String>,
 }
 
-/// A probe on its way to being a program. The runtime compiles in the background from the start.
+/// The runtime's object file, which all probes of one compiler share. It compiles in the background.
+struct Runtime {
+    path: PathBuf,
+    compiler: Mutex<Option<Running>>,
+}
+
+impl Runtime {
+    fn finish(&self) -> Result<PathBuf> {
+        let mut compiler = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
+        match compiler.take().map(Running::finish).transpose()? {
+            Some(output) if !output.succeeded() => Err(Error::Probe(format!(
+                "the probe's runtime does not compile: {}",
+                output.failure()
+            ))),
+            _ => Ok(self.path.clone()),
+        }
+    }
+}
+
+/// A probe on its way to being a program.
 pub(crate) struct Program<'a> {
     toolchain: &'a Toolchain,
     workspace: &'a Workspace,
     name: &'static str,
-    runtime: Option<Running>,
+    runtime: Arc<Runtime>,
     pub linking: Linking,
     /// The symbols that the source uses and nothing defines. Each got a stand-in that traps.
     pub undefined: BTreeSet<String>,
@@ -33,23 +53,23 @@ pub(crate) struct Program<'a> {
 impl<'a> Program<'a> {
     /// A program called `probe` prints the table. Any other has its own `layoutprobe_main`.
     pub fn start(
+        context: &Context,
         toolchain: &'a Toolchain,
         workspace: &'a Workspace,
-        runner: &Runner,
+        machine: &Machine,
         name: &'static str,
     ) -> Result<Program<'a>> {
-        let linking = runner.linking(toolchain);
+        let linking = machine.linking(toolchain);
         let flags = Program::runtime_flags(toolchain, &linking, name);
-        let runtime =
-            toolchain.start_support(workspace, &format!("{name}-runtime"), RUNTIME, &flags)?;
-        Ok(Program {
-            toolchain,
-            workspace,
-            name,
-            runtime: Some(runtime),
-            linking,
-            undefined: BTreeSet::new(),
-        })
+        // A folder that the user keeps holds all that rebuilds its probe.
+        let home = if workspace.is_kept { workspace } else { &context.workspace };
+        let key = format!("{:?} {flags:?}", toolchain.support_compiler(home));
+        let file = format!("runtime-{:.8}", blake3::hash(key.as_bytes()).to_hex());
+        let runtime = context.once(key, || {
+            let compiler = Some(toolchain.start_support(home, &file, RUNTIME, &flags)?).into();
+            Ok(Runtime { path: home.path(&format!("{file}.o")), compiler })
+        })?;
+        Ok(Program { toolchain, workspace, name, runtime, linking, undefined: BTreeSet::new() })
     }
 
     pub fn runtime_flags(
@@ -71,22 +91,12 @@ impl<'a> Program<'a> {
         flags.into_iter().filter_map(|(flag, applies)| applies.then_some(flag)).collect()
     }
 
-    fn runtime_object(&mut self) -> Result<PathBuf> {
-        match self.runtime.take().map(Running::finish).transpose()? {
-            Some(output) if !output.succeeded() => Err(Error::Probe(format!(
-                "the probe's runtime does not compile: {}",
-                output.failure()
-            ))),
-            _ => Ok(self.workspace.path(&format!("{}-runtime.o", self.name))),
-        }
-    }
-
     /// Links the object file whose bytes are `object`.
     pub fn link(&mut self, object: &[u8], sealing: Sealing<'_>) -> Result<PathBuf> {
         let (toolchain, workspace, name) = (self.toolchain, self.workspace, self.name);
         let sealed =
             workspace.write(&format!("{name}-sealed.o"), objfile::seal(object, sealing)?)?;
-        let mut objects = vec![sealed, self.runtime_object()?];
+        let mut objects = vec![sealed, self.runtime.finish()?];
         let program = toolchain.program_path(workspace, name);
         let mut output = toolchain.link(workspace, &objects, &program, &self.linking)?;
         self.undefined = undefined_symbols(&output.stderr);

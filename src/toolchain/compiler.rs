@@ -3,14 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::clang::Clang;
+use super::driver::{Abilities, Driver};
+use super::gcc::Gcc;
 use super::identity::{self, Identity, Question, System};
 use super::platforms::{PLATFORMS, Platform, normalise};
 use super::{flags, locate};
+use crate::context::{Context, Output, Workspace};
 use crate::error::{Error, Result, did_you_mean};
 use crate::model::{Compiler, Family, Language, Target};
-use crate::process::{Output, Workspace};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Toolchain {
     /// The name that reports give the target.
     pub label: String,
@@ -38,7 +41,19 @@ impl Toolchain {
         target: &Target,
         language: Language,
         flags: &[String],
-        workspace: &Workspace,
+        context: &Context,
+    ) -> Result<Toolchain> {
+        let key = format!("{:?}", (target, language, flags));
+        Ok(Toolchain::clone(
+            &*context.once(key, || Toolchain::set_up(target, language, flags, context))?,
+        ))
+    }
+
+    fn set_up(
+        target: &Target,
+        language: Language,
+        flags: &[String],
+        context: &Context,
     ) -> Result<Toolchain> {
         let names_triple = !["host", "native", ""].contains(&target.triple.as_str());
         let platform =
@@ -52,7 +67,7 @@ impl Toolchain {
             }
         };
         let locate::Commands { compile, link } =
-            locate::commands(target, platform, is_host, language).map_err(|error| {
+            locate::commands(target, platform, is_host, language, context).map_err(|error| {
                 let is_misspelt = platform.is_none()
                     && target.compiler.is_empty()
                     && !near_names(target).is_empty();
@@ -76,7 +91,7 @@ impl Toolchain {
             flags: flags::for_layout(&given_flags, language),
             given_flags,
         };
-        toolchain.aim(target, workspace)?;
+        toolchain.aim(target, context)?;
         toolchain.prove(target)?;
         let named = Target { triple: toolchain.triple.clone(), ..target.clone() };
         toolchain.label = named.to_string();
@@ -84,7 +99,7 @@ impl Toolchain {
     }
 
     /// Identifies the compiler and, if it is a clang, points it at the target.
-    fn aim(&mut self, target: &Target, workspace: &Workspace) -> Result<()> {
+    fn aim(&mut self, target: &Target, context: &Context) -> Result<()> {
         let picks_target = |word: &String| word.starts_with("--target") || word == "-target";
         let mut may_aim = !self.is_host && !self.command.iter().any(picks_target);
         let mut is_clang = self.command.iter().any(|word| word.contains("clang"));
@@ -94,7 +109,7 @@ impl Toolchain {
                 self.command.push(flag.clone());
                 self.link_command.push(flag);
             }
-            let output = self.identify(workspace, None)?;
+            let output = self.identify(context, None)?;
             is_clang = output.stderr.contains("clang version");
             if is_clang && may_aim {
                 continue;
@@ -104,7 +119,7 @@ impl Toolchain {
                 // target this is.
                 let has_broken_libc = !output.succeeded() && output.stderr.contains("features");
                 break if has_broken_libc {
-                    self.identify(workspace, Some("-DLAYOUTPROBE_BROKEN_LIBC"))?
+                    self.identify(context, Some("-DLAYOUTPROBE_BROKEN_LIBC"))?
                 } else {
                     output
                 };
@@ -145,16 +160,15 @@ impl Toolchain {
         )
     }
 
-    fn identify(&mut self, workspace: &Workspace, flag: Option<&str>) -> Result<Output> {
-        let source = workspace.write("identity.c", Question::new(&self.condition).to_string())?;
+    fn identify(&mut self, context: &Context, flag: Option<&str>) -> Result<Output> {
+        let (workspace, question) =
+            (&context.workspace, Question::new(&self.condition).to_string());
+        let name = format!("identity-{:.8}.c", blake3::hash(question.as_bytes()).to_hex());
+        let source = context.once(name.clone(), || workspace.write(&name, question))?;
         let mut command =
             base_command(&self.command, &flags::without_includes(&self.flags), workspace);
-        let output = workspace.run(
-            command
-                .args(flag)
-                .args(["-w", "-E", "-dM", "-v", "-x", self.language.name()])
-                .arg(source),
-        )?;
+        command.args(flag).args(["-w", "-E", "-dM", "-v", "-x", self.language.name()]);
+        let output = workspace.run(command.arg(&*source))?;
         self.identity = Identity::read(&output);
         Ok(output)
     }
@@ -217,12 +231,28 @@ impl Toolchain {
         )))
     }
 
-    pub fn family(&self) -> Family {
+    fn family(&self) -> Family {
         self.identity.family()
+    }
+
+    pub fn driver(&self) -> &'static dyn Driver {
+        match self.family() {
+            Family::Gcc => &Gcc,
+            Family::Clang => &Clang,
+        }
+    }
+
+    pub fn abilities(&self) -> Abilities {
+        self.driver().abilities(&self.identity)
     }
 
     pub fn system(&self) -> System {
         self.identity.system()
+    }
+
+    /// musl defines no macro, so only the target's name tells it.
+    pub fn is_musl(&self) -> bool {
+        self.triple.split('-').any(|part| part.starts_with("musl"))
     }
 
     pub fn pointer_size(&self) -> u64 {
@@ -237,10 +267,7 @@ impl Toolchain {
     /// The compiler with the user's flags, quiet but for errors, of which it gives all.
     pub fn compiler(&self, workspace: &Workspace) -> Command {
         let mut command = base_command(&self.command, &self.flags, workspace);
-        command.args(match self.family() {
-            Family::Gcc => ["-w", "-fmax-errors=0", "-pipe"],
-            Family::Clang => ["-Wno-everything", "-ferror-limit=0", "-Qunused-arguments"],
-        });
+        command.args(self.driver().quiet_flags());
         command
     }
 
@@ -272,7 +299,7 @@ impl Toolchain {
         Compiler {
             command: self.command.clone(),
             family: self.family(),
-            version: self.identity.version(),
+            version: self.driver().version(&self.identity).map(|part| part.to_string()).join("."),
             language: self.language,
             flags: self.given_flags.clone(),
             cxx_library: None,

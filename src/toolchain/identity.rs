@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use askama::Template;
 
 use super::platforms::{PLATFORMS, Platform};
+use crate::context::Output;
 use crate::model::{Abi, Family};
-use crate::process::Output;
 
 /// What decides how a program is linked and run.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,7 +37,7 @@ impl<'a> Question<'a> {
 }
 
 /// What a compiler said under `-E -dM -v`.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Identity {
     pub macros: BTreeMap<String, String>,
     /// The folders that `#include` searches, in order.
@@ -95,14 +95,6 @@ impl Identity {
 
     pub fn family(&self) -> Family {
         if self.defines("__clang__") { Family::Clang } else { Family::Gcc }
-    }
-
-    pub fn version(&self) -> String {
-        let parts = match self.family() {
-            Family::Clang => ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"],
-            Family::Gcc => ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"],
-        };
-        parts.map(|name| self.number(name).unwrap_or(0).to_string()).join(".")
     }
 
     pub fn system(&self) -> System {

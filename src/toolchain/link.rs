@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{System, Toolchain, locate};
+use super::compiler::Toolchain;
+use super::identity::System;
+use super::locate;
+use crate::context::{Output, Running, Workspace};
 use crate::error::{Error, Result};
-use crate::process::{Output, Running, Workspace};
 
 /// What a program on the MSVC ABI takes from the system. With this list it needs no SDK.
 const UCRT_EXPORTS: &str = "LIBRARY ucrtbase.dll\nEXPORTS\n_write\n_exit\nmalloc\nfree\n_msize\n_aligned_malloc\n\

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::platforms::Platform;
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::model::{Language, Target};
 
@@ -28,12 +29,13 @@ pub(super) fn commands(
     platform: Option<&Platform>,
     is_host: bool,
     language: Language,
+    context: &Context,
 ) -> Result<Commands> {
     let variable = if language.is_cxx() { "CXX" } else { "CC" };
-    let default = std::env::var(variable).ok().filter(|value| is_host && !value.trim().is_empty());
+    let default = context.variable(variable).filter(|_| is_host);
     let (chosen, origin) = match default {
         Some(command) if target.compiler.is_empty() => {
-            (Target::split_command(&command)?, format!(" (from {variable})"))
+            (Target::split_command(command)?, format!(" (from {variable})"))
         }
         _ => (target.compiler.clone(), String::new()),
     };

@@ -1,8 +1,11 @@
 //! Finds and identifies compilers, builds their flags, links programs and runs them. Targets are
-//! rows of data.
+//! rows of data, and what differs between families of compilers is behind [`driver::Driver`].
 
+mod clang;
 mod compiler;
+mod driver;
 mod flags;
+mod gcc;
 mod identity;
 mod link;
 mod locate;
@@ -10,10 +13,10 @@ pub(crate) mod platforms;
 mod runner;
 mod survey;
 
-pub(crate) use crate::model::Family;
 pub(crate) use compiler::Toolchain;
+pub(crate) use driver::DumpedClass;
 pub(crate) use flags::{language_in_flags, portable_flags};
 pub(crate) use identity::System;
 pub(crate) use link::Linking;
-pub(crate) use runner::{Execution, Runner, WINE_PREFIX};
+pub(crate) use runner::{Execution, Machine};
 pub use survey::{Availability, survey};

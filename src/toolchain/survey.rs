@@ -1,14 +1,15 @@
 //! What this machine can compile for and run.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
+use super::compiler::Toolchain;
+use super::locate;
 use super::platforms::PLATFORMS;
-use super::{Execution, Toolchain, locate};
+use super::runner::Execution;
 use crate::config::Request;
-use crate::error::Result;
-use crate::model::{Compiler, Language, Target};
-use crate::process::Workspace;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::model::{Compiler, Language, NotRun, Runner, Target};
 
 /// What this machine can do for one target.
 #[derive(Debug, Clone, Serialize)]
@@ -20,7 +21,7 @@ pub struct Availability {
     /// The compiler that would be used for C, if there is one.
     pub compiler: Option<Compiler>,
     /// What would run its probes. With none, they are read from the object file.
-    pub runner: Option<String>,
+    pub runner: Option<Runner>,
     /// What is missing, and the Debian package that has it.
     pub missing: Option<String>,
 }
@@ -32,8 +33,12 @@ pub fn survey(request: &Request) -> Vec<Availability> {
         .map(|platform| Target { triple: platform.triple.to_owned(), ..Target::default() });
     let targets =
         if request.targets.is_empty() { built_in.collect() } else { request.targets.clone() };
-    let or_missing = |target: &Target| -> Availability {
-        availability(target, request).unwrap_or_else(|error| Availability {
+    let results = match Context::new(request) {
+        Ok(context) => context.run(&targets, |target| availability(target, request, &context)),
+        Err(error) => targets.iter().map(|_| Err(Error::Toolchain(error.to_string()))).collect(),
+    };
+    let or_missing = |(target, result): (&Target, Result<Availability>)| {
+        result.unwrap_or_else(|error| Availability {
             target: target.to_string(),
             host: false,
             compiler: None,
@@ -41,20 +46,21 @@ pub fn survey(request: &Request) -> Vec<Availability> {
             missing: Some(error.to_string()),
         })
     };
-    targets.par_iter().map(or_missing).collect()
+    targets.iter().zip(results).map(or_missing).collect()
 }
 
-fn availability(target: &Target, request: &Request) -> Result<Availability> {
-    let toolchain = Toolchain::find(target, Language::C, &target.flags, &Workspace::new(request)?)?;
+fn availability(target: &Target, request: &Request, context: &Context) -> Result<Availability> {
+    let toolchain = Toolchain::find(target, Language::C, &target.flags, context)?;
     let has_library = !toolchain.words().1.iter().any(|flag| flag == "-nostdlibinc");
     let gcc = toolchain.platform.filter(|platform| platform.gcc.is_some());
-    let (runner, missing) = match Execution::choose(&toolchain, target, request)? {
+    let (runner, missing) = match Execution::choose(&toolchain, target, request, context)? {
         Execution::Run(_) if gcc.is_some() && !has_library => {
             let package = locate::packages(gcc, false).replace(" or clang", "");
             (None, Some(format!("its C library is missing (install {package})")))
         }
-        Execution::Run(runner) => (Some(runner.name().to_owned()), None),
-        Execution::Read(reason) => (None, reason.contains("install").then_some(reason)),
+        Execution::Run(machine) => (Some(machine.runner), None),
+        Execution::Read(reason @ NotRun::Missing { .. }) => (None, Some(reason.to_string())),
+        Execution::Read(_) => (None, None),
     };
     let compiler = Some(toolchain.describe());
     Ok(Availability { target: toolchain.label, host: toolchain.is_host, compiler, runner, missing })

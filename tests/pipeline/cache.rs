@@ -113,8 +113,9 @@ fn damage_and_a_folder_that_cannot_be_written_cost_only_time() {
             & 0o077),
         [0, 0]
     );
-    let whole = std::fs::read_to_string(entry).unwrap();
-    for damaged in [&whole.replace("77", "78"), &whole[..whole.len() / 2], ""] {
+    let whole = std::fs::read(entry).unwrap();
+    let changed = Vec::from_iter(whole.iter().map(|byte| if *byte == 77 { 78 } else { *byte }));
+    for damaged in [&changed, &whole[..whole.len() / 2], &[]] {
         std::fs::write(entry, damaged).unwrap();
         assert_eq!(measure(&project, "a.h", &[]), (77, false));
     }

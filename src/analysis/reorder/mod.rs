@@ -23,9 +23,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::match_types;
 use crate::config::{ExtraType, Request};
+use crate::context::{Context, sort_out};
 use crate::error::Result;
-use crate::jobs;
-use crate::measure::measure;
+use crate::measure::measure_in;
 use crate::model::{Failure, Layout, Report, SCHEMA_VERSION, Target, TargetReport, TypeKind};
 use plan::{Plan, Version};
 pub use result::{Declined, HeapSaving, Reordering, Suggestion};
@@ -44,7 +44,8 @@ pub use result::{Declined, HeapSaving, Reordering, Suggestion};
 pub fn reorder(request: &Request) -> Result<Reordering> {
     // Only an expanded member shows that it ends in a flexible array.
     let survey = Request { expand: true, heap: false, allocators: Vec::new(), ..request.clone() };
-    let Report { targets: reports, mut errors, .. } = measure(&survey)?;
+    let context = Context::new(request)?;
+    let Report { targets: reports, mut errors, .. } = measure_in(&context, &survey)?;
     let mut targets = request.targets_or_host();
     targets.retain(|target| has_not_failed(target, &errors));
     let types = match_types(&reports);
@@ -58,9 +59,9 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
     let outcomes: Vec<Result<Compiled>> = targets
         .par_iter()
         .enumerate()
-        .map(|(index, target)| compile(request, target, index, &plans))
+        .map(|(index, target)| compile(&context, request, target, index, &plans))
         .collect();
-    let (compiled, failures) = jobs::sort_out(&targets, outcomes)?;
+    let (compiled, failures) = sort_out(&targets, outcomes)?;
     if !failures.is_empty() {
         // The orders were chosen to suit targets that turn out not to count.
         targets.retain(|target| has_not_failed(target, &failures));
@@ -144,7 +145,13 @@ fn candidate_name(plan: usize, order: usize) -> String {
 type Compiled = FxHashMap<String, Result<Layout, String>>;
 
 /// Measures every candidate on the target of this index, with one probe for each source.
-fn compile(request: &Request, target: &Target, index: usize, plans: &[Plan]) -> Result<Compiled> {
+fn compile(
+    context: &Context,
+    request: &Request,
+    target: &Target,
+    index: usize,
+    plans: &[Plan],
+) -> Result<Compiled> {
     let mut candidates = Vec::new();
     for (number, plan) in plans.iter().enumerate() {
         let Some(version) = plan.versions.iter().find(|version| version.target == index) else {
@@ -184,7 +191,7 @@ fn compile(request: &Request, target: &Target, index: usize, plans: &[Plan]) -> 
             expand: false,
             ..request.clone()
         };
-        Ok(measure(&only_candidates)?.targets)
+        Ok(measure_in(context, &only_candidates)?.targets)
     };
     let reports: Vec<Vec<TargetReport>> = (0..request.sources.len().max(1))
         .into_par_iter()

@@ -1,11 +1,11 @@
 //! Replaces several files together.
 
 use std::fs::File;
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 
+use layoutprobe::files::Staged;
 use layoutprobe::{Error, Result};
-use tempfile::TempPath;
 
 pub struct Replacement {
     pub path: PathBuf,
@@ -28,35 +28,28 @@ pub fn take_turn(folder: &Path, create: bool) -> Result<Option<File>> {
 pub fn replace_all(files: &[Replacement]) -> Result<()> {
     let failed =
         |file: &Replacement, cause: std::io::Error| Error::io("write", file.path.display())(cause);
-    let staged: Vec<TempPath> = (files
+    let staged: Vec<Staged> = (files
         .iter()
         .map(|file| stage(&file.path, &file.new).map_err(|cause| failed(file, cause))))
     .collect::<Result<_>>()?;
     for (done, (file, new)) in files.iter().zip(staged).enumerate() {
-        if let Err(failure) = new.persist(&file.path) {
+        if let Err(cause) = new.commit() {
             // The first failure is the one to report.
             files[..done].iter().for_each(|file| drop(put_back(file)));
-            return Err(failed(file, failure.error));
+            return Err(failed(file, cause));
         }
     }
     Ok(())
 }
 
-fn stage(path: &Path, text: &str) -> std::io::Result<TempPath> {
-    // Made as any file is, since a temporary file's own mode would hide the table from other users.
-    let mut file = tempfile::Builder::new()
-        .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file_mut().write_all(text.as_bytes())?;
-    file.as_file().sync_data()?;
-    Ok(file.into_temp_path())
+fn stage(path: &Path, text: &str) -> std::io::Result<Staged> {
+    let staged = Staged::new(path, text.as_bytes())?;
+    staged.file().sync_data().map(|()| staged)
 }
 
 fn put_back(file: &Replacement) -> std::io::Result<()> {
     match &file.old {
-        Some(text) => stage(&file.path, text)?.persist(&file.path).map_err(|failure| failure.error),
+        Some(text) => stage(&file.path, text)?.commit(),
         None => std::fs::remove_file(&file.path),
     }
 }

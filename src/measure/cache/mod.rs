@@ -5,10 +5,9 @@
 //! first. Any failure here costs only time.
 
 mod inputs;
-mod store;
 
 use std::ffi::OsString;
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -18,9 +17,7 @@ use super::job::Measured;
 use super::setup::Setup;
 use crate::config::Request;
 use crate::os;
-use crate::toolchain::{Execution, Runner};
-
-pub use store::clear;
+use crate::toolchain::Execution;
 
 /// The starts of the names of variables that compilers, loaders, emulators and allocators read.
 const VARIABLES: &[&str] = &[
@@ -70,7 +67,7 @@ impl Entry {
     /// fingerprint, holds addresses, or is wanted for its side effects.
     pub fn of(setup: &Setup<'_>) -> Option<Entry> {
         let (job, toolchain) = (setup.job, &setup.toolchain);
-        let is_remote = setup.execution.runner().is_some_and(Runner::is_custom);
+        let is_remote = setup.execution.machine().is_some_and(|machine| machine.runner.is_custom());
         if !job.request.cache
             || job.request.live.is_some()
             || job.request.keep.is_some()
@@ -104,13 +101,13 @@ impl Entry {
             flags,
             &toolchain.identity.macros,
             &toolchain.identity.include_path,
-            setup.execution.name(),
+            setup.execution.runner(),
             reason,
         );
         key.add(
             serde_json::to_string(&facts).ok()?.replace(setup.workspace.folder().to_str()?, ""),
         );
-        key.add(std::env::current_dir().ok()?.as_os_str().as_encoded_bytes());
+        key.add(job.context.folder.as_os_str().as_encoded_bytes());
         let mut variables: Vec<(OsString, OsString)> = std::env::vars_os().collect();
         variables.retain(|(name, _)| {
             VARIABLES.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
@@ -136,23 +133,22 @@ impl Entry {
             .flat_map(|folder| ["libc.a", "libc.so.6"].map(|name| folder.join(name)));
         let loader =
             ["/etc/ld.so.cache", "/etc/ld.so.preload", "/etc/malloc.conf"].map(PathBuf::from);
-        let emulator = setup.execution.runner().and_then(Runner::emulator);
+        let emulator = setup.execution.machine().and_then(crate::toolchain::Machine::emulator);
         let programs =
             toolchain.programs().into_iter().chain(emulator).chain(std::env::current_exe().ok());
         programs.chain(named).chain(libraries).chain(loader).for_each(|path| key.add(stamp(&path)));
         Some(Entry { key: key.0.finalize(), started })
     }
 
-    pub fn load(&self) -> Option<Measured> {
-        let text = store::read(&self.key)?;
-        let (inputs, measured) = text.split_once('\n')?;
-        std::thread::scope(|scope| {
-            let is_current = scope.spawn(|| {
-                serde_json::from_str::<Inputs>(inputs).is_ok_and(|inputs| inputs.are_unchanged())
-            });
-            let measured = crate::model::parse_json(measured).ok();
-            measured.filter(|_| is_current.join().unwrap_or(false))
-        })
+    pub fn load(&self, store: &crate::context::Store) -> Option<Measured> {
+        let bytes = store.read(&self.key)?;
+        let (length, rest) = bytes.split_first_chunk()?;
+        let (inputs, measured) = rest.split_at_checked(usize::from_le_bytes(*length))?;
+        let is_current =
+            || rmp_serde::from_slice::<Inputs>(inputs).is_ok_and(|inputs| inputs.are_unchanged());
+        let (is_current, measured) =
+            rayon::join(is_current, || rmp_serde::from_slice(measured).ok());
+        measured.filter(|_| is_current)
     }
 
     /// What the discovery that has just run depended on. None if that cannot be told.
@@ -171,14 +167,20 @@ impl Entry {
 
     /// Keeps nothing if an input has changed since the job began. `libraries` are those that the
     /// probe loaded.
-    pub fn store(&self, mut inputs: Inputs, libraries: &[PathBuf], measured: &Measured) {
+    pub fn store(
+        &self,
+        store: &crate::context::Store,
+        mut inputs: Inputs,
+        libraries: &[PathBuf],
+        measured: &Measured,
+    ) {
         inputs.stamps.extend(libraries.iter().map(|path| (path.clone(), stamp(path))));
         if inputs.are_older_than(self.started) {
-            let _ = store::write(&self.key, |out| {
-                serde_json::to_writer(&mut *out, &inputs)?;
-                out.write_all(b"\n")?;
-                Ok(serde_json::to_writer(out, measured)?)
-            });
+            let Ok(inputs) = rmp_serde::to_vec(&inputs) else { return };
+            let mut bytes = [&inputs.len().to_le_bytes(), &inputs[..]].concat();
+            if rmp_serde::encode::write_named(&mut bytes, measured).is_ok() {
+                let _ = store.write(&self.key, bytes);
+            }
         }
     }
 }

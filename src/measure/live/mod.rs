@@ -10,14 +10,14 @@ use super::discovery::Discovery;
 use super::probing::Liberties;
 use super::setup::Setup;
 use crate::config::Live;
+use crate::context::Output;
 use crate::decls::Spelling;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{Layout, Member, MemberKind, TypeKind};
 use crate::objfile::{self, Sealing};
 use crate::probe::{self, Printed, Program};
-use crate::process::Output;
-use crate::toolchain::{Execution, Runner, System};
+use crate::toolchain::{Execution, System};
 
 /// What the probe prints in place of a setting's number when the helper class has a virtual base
 /// elsewhere.
@@ -83,7 +83,7 @@ pub(super) fn capture(
     liberties: Liberties,
     layouts: &mut [Layout],
 ) -> Result<()> {
-    let (Some(live), Some(runner)) = (&setup.job.request.live, setup.execution.runner()) else {
+    let (Some(live), Some(runner)) = (&setup.job.request.live, setup.execution.machine()) else {
         return Ok(());
     };
     let mut objects = Vec::new();
@@ -111,7 +111,8 @@ pub(super) fn capture(
     if objects.is_empty() {
         return Ok(());
     }
-    let mut program = Program::start(&setup.toolchain, &setup.workspace, runner, "live")?;
+    let mut program =
+        Program::start(setup.job.context, &setup.toolchain, &setup.workspace, runner, "live")?;
     if setup.toolchain.language.is_cxx() {
         program.linking.libraries = vec!["-lstdc++".to_owned(), "-lm".to_owned()];
     }
@@ -188,7 +189,7 @@ fn round(
     setup: &Setup<'_>,
     found: &Discovery,
     liberties: Liberties,
-    runner: &Runner,
+    runner: &crate::toolchain::Machine,
     program: &mut Program<'_>,
     objects: &mut Vec<Object<'_>>,
     layouts: &mut [Layout],

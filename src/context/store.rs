@@ -1,65 +1,49 @@
 //! The cache's files: private to the user, whole or not there, and bounded in size.
 
 use std::fs::{self, DirEntry, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::error::{Error, Result};
+use crate::files::Staged;
 use crate::{limits, os};
 
 const RESULTS: &str = "layoutprobe-results";
 
-fn folder() -> Option<PathBuf> {
-    Some(os::cache_folder()?.join(RESULTS))
+/// The name of our wine prefix in the cache folder.
+pub(crate) const WINE_PREFIX: &str = "layoutprobe-wine";
+
+pub(crate) struct Store {
+    pub folder: PathBuf,
 }
 
-/// An entry's text, if it is ours and its checksum holds.
-pub(super) fn read(key: &blake3::Hash) -> Option<String> {
-    let file = File::open(folder()?.join(key.to_string())).ok()?;
-    let length = file.metadata().ok().filter(os::is_private)?.len().min(limits::CACHE_BYTES);
-    let mut text = String::with_capacity(length as usize);
-    (&file).take(length).read_to_string(&mut text).ok()?;
-    let checksum = text.split_off(text.rfind('\n')?);
-    // The time of last use decides what goes first.
-    let _ = file.set_modified(SystemTime::now());
-    (checksum[1..] == *blake3::keyed_hash(key.as_bytes(), text.as_bytes()).to_hex()).then_some(text)
-}
-
-/// A new entry's file, which sums up what is written to it.
-pub(super) struct Summed {
-    file: tempfile::NamedTempFile,
-    sum: blake3::Hasher,
-}
-
-impl Write for Summed {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.sum.update(bytes);
-        self.file.write_all(bytes).map(|()| bytes.len())
+impl Store {
+    pub(super) fn in_folder(folder: PathBuf) -> Store {
+        Store { folder }
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+    /// What was stored under `key`, if the file is ours and its checksum holds.
+    pub fn read(&self, key: &blake3::Hash) -> Option<Vec<u8>> {
+        let file = File::open(self.folder.join(RESULTS).join(key.to_string())).ok()?;
+        let length = file.metadata().ok().filter(os::is_private)?.len().min(limits::CACHE_BYTES);
+        let mut bytes = Vec::with_capacity(length as usize);
+        (&file).take(length).read_to_end(&mut bytes).ok()?;
+        let checksum = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
+        // The time of last use decides what goes first.
+        let _ = file.set_modified(SystemTime::now());
+        (blake3::keyed_hash(key.as_bytes(), &bytes) == *checksum).then_some(bytes)
     }
-}
 
-/// Stores the text that `fill` writes. Readers see the old entry or the new one, never a part.
-pub(super) fn write(
-    key: &blake3::Hash,
-    fill: impl FnOnce(&mut BufWriter<Summed>) -> io::Result<()>,
-) -> io::Result<()> {
-    let folder = folder().ok_or(io::ErrorKind::NotFound)?;
-    os::create_private_folder(&folder)?;
-    let summed = Summed {
-        file: tempfile::NamedTempFile::new_in(&folder)?,
-        sum: blake3::Hasher::new_keyed(key.as_bytes()),
-    };
-    let mut out = BufWriter::with_capacity(256 << 10, summed);
-    fill(&mut out)?;
-    let Summed { mut file, sum } = out.into_inner()?;
-    write!(file, "\n{}", sum.finalize())?;
-    file.persist(folder.join(key.to_string()))?;
-    trim(&folder, limits::CACHE_BYTES, limits::CACHE_ENTRIES)
+    pub fn write(&self, key: &blake3::Hash, mut bytes: Vec<u8>) -> io::Result<()> {
+        let folder = self.folder.join(RESULTS);
+        os::create_private_folder(&folder)?;
+        bytes.extend(*blake3::keyed_hash(key.as_bytes(), &bytes).as_bytes());
+        let staged = Staged::new(&folder.join(key.to_string()), &bytes)?;
+        os::make_private(staged.file())?;
+        staged.commit()?;
+        trim(&folder, limits::CACHE_BYTES, limits::CACHE_ENTRIES)
+    }
 }
 
 /// Removes the entries that were used longest ago, and in time whatever a killed run left.
@@ -89,10 +73,8 @@ fn trim(folder: &Path, most_bytes: u64, most_entries: usize) -> io::Result<()> {
 pub fn clear() -> Result<PathBuf> {
     let cache = os::cache_folder()
         .ok_or_else(|| Error::Input("this user has no cache folder".to_owned()))?;
-    for ours in [RESULTS, crate::toolchain::WINE_PREFIX]
-        .map(|name| cache.join(name))
-        .iter()
-        .filter(|path| path.exists())
+    for ours in
+        [RESULTS, WINE_PREFIX].map(|name| cache.join(name)).iter().filter(|path| path.exists())
     {
         fs::remove_dir_all(ours).map_err(Error::io("remove", ours.display()))?;
     }
@@ -101,6 +83,8 @@ pub fn clear() -> Result<PathBuf> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+
     use super::*;
 
     #[test]

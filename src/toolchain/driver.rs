@@ -1,0 +1,54 @@
+//! What differs between families of compilers.
+
+use std::path::Path;
+
+use super::identity::Identity;
+
+/// A class with virtual bases, as a compiler's dump has it. Compilers spell scopes and arguments
+/// differently there, so names have neither.
+#[derive(Default)]
+pub(crate) struct DumpedClass<'a> {
+    pub name: &'a str,
+    pub size: u64,
+    pub virtual_bases: Vec<(&'a str, u64)>,
+    pub own_vbptr: Option<u64>,
+}
+
+/// What one compiler can do for a probe.
+#[derive(Debug, Clone, Copy, Default)]
+#[expect(dead_code)]
+pub(crate) struct Abilities {
+    /// Its optimiser evaluates constructors, and stores what they write in the object file.
+    pub folds_constructors: bool,
+    /// An initialiser in C++ can name the member that it sets.
+    pub has_cxx_designators: bool,
+    pub has_builtin_addressof: bool,
+    /// `_Alignof` never gives more than this unasked, although types are placed at more.
+    pub alignof_ceiling: Option<u64>,
+    /// The flag that keeps it from resolving the links in the paths of system headers, if it does.
+    pub keeps_header_links: Option<&'static str>,
+}
+
+/// The flags and habits of one family of compilers.
+pub(crate) trait Driver: Sync {
+    fn version(&self, identity: &Identity) -> [u64; 3];
+
+    /// The flags under which it says nothing but errors, and gives all of those.
+    fn quiet_flags(&self) -> &'static [&'static str];
+
+    /// The flags under which its debug info describes every type, used or not.
+    fn debug_flags(&self, identity: &Identity) -> Vec<&'static str>;
+
+    /// The flags under which it dumps its class layouts, to `file` or else to standard output.
+    fn dump_flags(&self, identity: &Identity, file: &Path) -> Vec<String>;
+
+    fn read_dump<'a>(&self, dump: &'a str) -> Vec<DumpedClass<'a>>;
+
+    fn abilities(&self, identity: &Identity) -> Abilities;
+
+    /// What stands for `<stdint.h>` on a target with no C library, unless it brings its own.
+    fn freestanding_stdint(&self) -> Option<&'static str>;
+
+    /// Lines that hide the parts of Objective-C that it lacks, and that do not bear on layout.
+    fn objc_shims(&self) -> &'static [&'static str];
+}

@@ -1,0 +1,77 @@
+//! The driver for gcc.
+
+use std::path::Path;
+
+use super::driver::{Abilities, Driver, DumpedClass};
+use super::identity::Identity;
+use crate::model::own_name;
+
+pub(super) struct Gcc;
+
+impl Driver for Gcc {
+    fn version(&self, identity: &Identity) -> [u64; 3] {
+        ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"]
+            .map(|name| identity.number(name).unwrap_or(0))
+    }
+
+    fn quiet_flags(&self) -> &'static [&'static str] {
+        &["-w", "-fmax-errors=0", "-pipe"]
+    }
+
+    fn debug_flags(&self, identity: &Identity) -> Vec<&'static str> {
+        let mut flags = match self.version(identity)[0] {
+            // Before DWARF 5, gcc says nothing of `_Atomic`. Strings in place save the assembler a
+            // label and a relocation each.
+            8.. => vec!["-gdwarf-5", "-fno-merge-debug-strings", "-gno-column-info"],
+            _ => vec!["-gdwarf-4"],
+        };
+        flags.extend(["-g2", "-fno-eliminate-unused-debug-types", "-fno-debug-types-section"]);
+        flags.push("-femit-struct-debug-detailed=any");
+        flags.extend(identity.defines("__cplusplus").then_some("-femit-class-debug-always"));
+        flags
+    }
+
+    fn dump_flags(&self, identity: &Identity, file: &Path) -> Vec<String> {
+        let dump = if self.version(identity)[0] < 8 { "class-hierarchy" } else { "lang-class" };
+        vec![format!("-fdump-{dump}={}", file.display())]
+    }
+
+    fn read_dump<'a>(&self, dump: &'a str) -> Vec<DumpedClass<'a>> {
+        fn class(paragraph: &str) -> Option<DumpedClass<'_>> {
+            let mut lines = paragraph.trim_start().lines();
+            let name = own_name(lines.next()?.strip_prefix("Class ")?);
+            let size =
+                lines.next()?.trim().strip_prefix("size=")?.split(' ').next()?.parse().ok()?;
+            // `NAME (ADDRESS) OFFSET [empty] virtual`
+            let bases = lines.filter_map(|line| line.strip_suffix(" virtual")?.rsplit_once(" (0x"));
+            let bases = bases
+                .map(|(name, rest)| Some((own_name(name), rest.split(' ').nth(1)?.parse().ok()?)));
+            Some(DumpedClass {
+                name,
+                size,
+                virtual_bases: bases.collect::<Option<_>>()?,
+                own_vbptr: None,
+            })
+        }
+        dump.split("\n\n").filter_map(class).collect()
+    }
+
+    fn abilities(&self, identity: &Identity) -> Abilities {
+        let major = self.version(identity)[0];
+        Abilities {
+            folds_constructors: false,
+            has_cxx_designators: major >= 8,
+            has_builtin_addressof: major >= 7,
+            keeps_header_links: (major >= 5).then_some("-fno-canonical-system-headers"),
+            alignof_ceiling: identity.number("__BIGGEST_ALIGNMENT__"),
+        }
+    }
+
+    fn freestanding_stdint(&self) -> Option<&'static str> {
+        Some("#include <stdint-gcc.h>\n")
+    }
+
+    fn objc_shims(&self) -> &'static [&'static str] {
+        &["#define autoreleasepool synchronized(nil)", "#define __bridge"]
+    }
+}
