@@ -1,13 +1,16 @@
 //! The one comparison of two layouts, behind both `compare` and `table check`.
 
+use std::fmt;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{ByteOrder, Layout, Member, MemberKind};
+use super::layout::{ByteOrder, Layout, Member, MemberKind, TypeKind};
 
 /// Which fact differs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ChangeKind {
     /// The size of the type or of a member.
     Size,
@@ -15,7 +18,7 @@ pub enum ChangeKind {
     Align,
     /// Whether the type is a union, an enum and so on, or a member a field, a bit-field or a base.
     Kind,
-    /// A member exists on one side only. The other side's value is `absent`.
+    /// A member exists on one side only. The other side's value is [`Value::Absent`].
     Presence,
     /// A member's offset.
     Offset,
@@ -35,6 +38,7 @@ pub enum ChangeKind {
 
 /// One fact that differs between two layouts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Change {
     /// Which fact.
     pub kind: ChangeKind,
@@ -42,9 +46,61 @@ pub struct Change {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub member: Option<String>,
     /// Its value in the first layout.
-    pub before: String,
+    pub before: Value,
     /// Its value in the second.
-    pub after: String,
+    pub after: Value,
+}
+
+/// What one side of a [`Change`] has. JSON holds the text that `Display` gives.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Value {
+    /// Only the other side has it.
+    Absent,
+    /// Bytes or bits.
+    Number(i128),
+    /// The byte at which a member lies that the other side lacks.
+    AtByte(u64),
+    /// The same for a bit-field.
+    AtBit(u64),
+    /// A member's own byte order, or none for that of its target.
+    Order(Option<ByteOrder>),
+    /// The functions of a vtable.
+    Slots(Vec<String>),
+    /// A type, a kind or a mask.
+    Text(String),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Absent => out.write_str("absent"),
+            Value::Number(number) => write!(out, "{number}"),
+            Value::AtByte(byte) => write!(out, "at {byte}"),
+            Value::AtBit(bit) => write!(out, "at bit {bit}"),
+            Value::Order(order) => out.write_str(order.map_or("native", ByteOrder::name)),
+            Value::Slots(functions) => out.write_str(&functions.join("; ")),
+            Value::Text(text) => out.write_str(text),
+        }
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+impl From<u64> for Value {
+    fn from(number: u64) -> Value {
+        Value::Number(number.into())
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Value {
+        Value::Text(text.to_owned())
+    }
 }
 
 impl Layout {
@@ -103,41 +159,34 @@ fn collect_paths<'a>(
 /// addresses and heap figures are no part of a layout, and a fact that only one side has, such as
 /// the inside of an expanded member, is no difference.
 pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
-    let mut changes: Changes = Changes::default();
-    changes.note(ChangeKind::Size, None, Some(before.size), Some(after.size));
-    changes.note(ChangeKind::Align, None, before.align, after.align);
-    let kind = |layout: &Layout| -> String { layout.kind.name().replace("class", "struct") };
-    changes.note(ChangeKind::Kind, None, Some(kind(before)), Some(kind(after)));
+    let mut changes = Changes::default();
+    let mut own = changes.of(None, [before, after]);
+    own.fact(ChangeKind::Size, |layout| Some(layout.size));
+    own.fact(ChangeKind::Align, |layout| layout.align);
+    own.fact(ChangeKind::Kind, |layout| match layout.kind {
+        TypeKind::Class => Some(TypeKind::Struct.name()),
+        kind => Some(kind.name()),
+    });
     let (old, new) = (before.member_paths(), after.member_paths());
     let mut unmatched: FxHashMap<&str, &Member> =
         new.iter().map(|(path, member)| (path.as_str(), *member)).collect();
-    let mut open_on_one_side: FxHashSet<&str> = FxHashSet::default();
+    // The fields whose inside only one side has.
+    let mut one_sided = FxHashSet::default();
     for (path, member) in &old {
-        match unmatched.remove(path.as_str()) {
-            Some(other) => {
-                if !member.is_transparent() && member.members.is_empty() != other.members.is_empty()
-                {
-                    open_on_one_side.insert(path);
-                }
-                changes.compare_members(path, member, other);
-            }
-            None if lies_in(&open_on_one_side, path) => {}
-            None => changes.note(
-                ChangeKind::Presence,
-                Some(path),
-                Some(place(member)),
-                Some("absent".to_owned()),
-            ),
+        let other = unmatched.remove(path.as_str());
+        if other.is_none_or(|other| member.members.is_empty() != other.members.is_empty()) {
+            one_sided.insert(path.as_str());
+        }
+        match other {
+            Some(other) => changes.of(Some(path), [*member, other]).members(),
+            None if lies_in(&one_sided, path) => {}
+            None => changes.push(ChangeKind::Presence, Some(path), [place(member), Value::Absent]),
         }
     }
     for (path, member) in new.iter().filter(|(path, _)| unmatched.contains_key(path.as_str())) {
-        if !lies_in(&open_on_one_side, path) {
-            changes.note(
-                ChangeKind::Presence,
-                Some(path),
-                Some("absent".to_owned()),
-                Some(place(member)),
-            );
+        if !lies_in(&one_sided, path) {
+            changes.push(ChangeKind::Presence, Some(path), [Value::Absent, place(member)]);
+            one_sided.insert(path);
         }
     }
     changes.0
@@ -147,57 +196,70 @@ fn lies_in(fields: &FxHashSet<&str>, path: &str) -> bool {
     path.match_indices('.').any(|(dot, _)| fields.contains(&path[..dot]))
 }
 
-fn place(member: &Member) -> String {
-    member.bit_offset.map_or_else(|| format!("at {}", member.offset), |bit| format!("at bit {bit}"))
+fn place(member: &Member) -> Value {
+    member.bit_offset.map_or(Value::AtByte(member.offset), Value::AtBit)
 }
 
 #[derive(Default)]
 struct Changes(Vec<Change>);
 
 impl Changes {
-    fn note<T: PartialEq + ToString>(
-        &mut self,
-        kind: ChangeKind,
-        path: Option<&str>,
-        a: Option<T>,
-        b: Option<T>,
-    ) {
-        if let (Some(before), Some(after)) = (a, b)
-            && before != after
-        {
-            let member = path.map(str::to_owned);
-            self.0.push(Change {
-                kind,
-                member,
-                before: before.to_string(),
-                after: after.to_string(),
-            });
-        }
+    fn push(&mut self, kind: ChangeKind, path: Option<&str>, [before, after]: [Value; 2]) {
+        self.0.push(Change { kind, member: path.map(str::to_owned), before, after });
     }
 
-    fn compare_members(&mut self, path: &str, a: &Member, b: &Member) {
-        let path = Some(path);
-        self.note(ChangeKind::Kind, path, Some(a.kind.name()), Some(b.kind.name()));
-        if a.kind == MemberKind::BitField && b.kind == MemberKind::BitField {
-            self.note(ChangeKind::BitOffset, path, a.bit_offset, b.bit_offset);
-            self.note(ChangeKind::BitSize, path, a.bit_size, b.bit_size);
-            if a.bits() == b.bits() {
-                self.note(ChangeKind::Mask, path, a.mask.as_deref(), b.mask.as_deref());
-            }
-        } else {
-            self.note(ChangeKind::Offset, path, Some(a.offset), Some(b.offset));
-            if !a.kind.is_base() {
-                self.note(ChangeKind::Size, path, Some(a.size), Some(b.size));
-            }
-        }
-        let order = |member: &Member| Some(member.byte_order.map_or("native", ByteOrder::name));
-        self.note(ChangeKind::ByteOrder, path, order(a), order(b));
-        self.note(ChangeKind::Type, path, a.type_name.as_deref(), b.type_name.as_deref());
-        self.note(ChangeKind::Slots, path, slot_list(a), slot_list(b));
+    fn of<'a, T>(&'a mut self, path: Option<&'a str>, sides: [&'a T; 2]) -> Pair<'a, T> {
+        Pair { changes: self, path, sides }
     }
 }
 
-fn slot_list(member: &Member) -> Option<String> {
-    let functions: Vec<&str> = member.slots.iter().map(|slot| slot.function.as_str()).collect();
-    (!functions.is_empty()).then(|| functions.join("; "))
+/// One type or member on both sides.
+struct Pair<'a, T> {
+    changes: &'a mut Changes,
+    path: Option<&'a str>,
+    sides: [&'a T; 2],
+}
+
+impl<'a, T> Pair<'a, T> {
+    /// Notes a fact that both sides know, if it differs.
+    fn fact<V: PartialEq + Into<Value>>(&mut self, kind: ChangeKind, of: fn(&'a T) -> Option<V>) {
+        if let [Some(before), Some(after)] = self.sides.map(of)
+            && before != after
+        {
+            self.changes.push(kind, self.path, [before.into(), after.into()]);
+        }
+    }
+}
+
+impl Pair<'_, Member> {
+    fn members(&mut self) {
+        let [a, b] = self.sides;
+        self.fact(ChangeKind::Kind, |member| Some(member.kind.name()));
+        if a.kind == MemberKind::BitField && b.kind == MemberKind::BitField {
+            self.fact(ChangeKind::BitOffset, |member| member.bit_offset);
+            self.fact(ChangeKind::BitSize, |member| member.bit_size);
+            if a.bits() == b.bits() {
+                self.fact(ChangeKind::Mask, |member| member.mask.as_deref());
+            }
+        } else {
+            self.fact(ChangeKind::Offset, |member| Some(member.offset));
+            if !a.kind.is_base() {
+                self.fact(ChangeKind::Size, |member| Some(member.size));
+            }
+        }
+        self.fact(ChangeKind::ByteOrder, |member| Some(Value::Order(member.byte_order)));
+        self.fact(ChangeKind::Type, |member| member.type_name.as_deref());
+        // A typedef can come to mean another type while the member reads the same.
+        if a.type_name == b.type_name && a.resolved_type != b.resolved_type {
+            self.fact(ChangeKind::Type, |member| {
+                let declared = member.type_name.as_deref()?;
+                let resolved = member.resolved_type.as_deref().unwrap_or(declared);
+                Some(Value::Text(format!("{declared} ({resolved})")))
+            });
+        }
+        self.fact(ChangeKind::Slots, |member| {
+            let functions = member.slots.iter().map(|slot| slot.function.clone());
+            (!member.slots.is_empty()).then(|| Value::Slots(functions.collect()))
+        });
+    }
 }

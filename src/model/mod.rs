@@ -14,7 +14,7 @@ mod report;
 mod target;
 mod wording;
 
-pub use diff::{Change, ChangeKind, diff};
+pub use diff::{Change, ChangeKind, Value, diff};
 pub use heap::{AllocatorInfo, AllocatorSweep, HeapBlock, HeapReport, SizeClass, TargetSweep};
 pub use layout::{
     ByteOrder, Enumerator, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind,

@@ -11,7 +11,7 @@ use super::{Check, Finding, FindingKind, Place, Store, Table, rules};
 use crate::config::Request;
 use crate::config::manifest::Manifest;
 use crate::error::{Error, Result};
-use crate::model::{Change, ChangeKind, HeapBlock, Layout, Member, diff};
+use crate::model::{HeapBlock, Layout, Member, Value, diff};
 
 /// Measures `request`, which comes from `manifest`, and holds the result against the stored tables
 /// and the rules.
@@ -121,7 +121,6 @@ fn compare(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
             subject.finding(FindingKind::Unmeasured, format!("{what} can no longer be measured")),
         )
     };
-    let mut changes = own_changes(old, new);
     if old.align.is_some() && new.align.is_none() {
         lost("the alignment");
     }
@@ -131,46 +130,10 @@ fn compare(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
         if !was.slots.is_empty() && is.slots.is_empty() {
             lost(&format!("{path}: the vtable slots"));
         }
-        // A typedef can come to mean another type while the member reads the same.
-        if let (Some(before), Some(after)) = (&was.resolved_type, &is.resolved_type)
-            && before != after
-            && was.type_name == is.type_name
-        {
-            let behind = |resolved: &str| {
-                format!("{} ({resolved})", was.type_name.as_deref().unwrap_or_default())
-            };
-            changes.push(Change {
-                kind: ChangeKind::Type,
-                member: Some(path),
-                before: behind(before),
-                after: behind(after),
-            });
-        }
     }
-    findings.extend(changes.into_iter().map(|change| subject.changed(change)));
+    findings.extend(diff(old, new).into_iter().map(|change| subject.changed(change)));
     findings.extend(heap_changes(old, new, subject));
     findings
-}
-
-/// The diff of two layouts of a table, less the inside of members that were added or are gone.
-pub(super) fn own_changes(old: &Layout, new: &Layout) -> Vec<Change> {
-    let mut changes = diff(old, new);
-    if changes.iter().any(|change| change.kind == ChangeKind::Presence) {
-        let open = |layout: &Layout| -> FxHashSet<String> {
-            layout
-                .member_paths()
-                .into_iter()
-                .filter(|(_, member)| !member.members.is_empty())
-                .map(|(path, _)| path)
-                .collect()
-        };
-        let (before, after) = (open(old), open(new));
-        changes.retain(|change| {
-            let outer = change.member.as_deref().and_then(|path| path.rsplit_once('.'));
-            outer.is_none_or(|(outer, _)| before.contains(outer) == after.contains(outer))
-        });
-    }
-    changes
 }
 
 fn heap_changes(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Finding> {
@@ -191,7 +154,11 @@ fn heap_changes(old: &Layout, new: &Layout, subject: &Subject<'_>) -> Vec<Findin
         (before != after && old.size == new.size).then(|| {
             let finding = subject
                 .finding(FindingKind::Heap, format!("{allocator} block {before} -> {after}"));
-            Finding { before: Some(before), after: Some(after), ..finding }
+            Finding {
+                before: Some(Value::Text(before)),
+                after: Some(Value::Text(after)),
+                ..finding
+            }
         })
     };
     old.heap.iter().filter_map(change).collect()

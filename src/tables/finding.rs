@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::model::{Change, ChangeKind, Failure, Layout};
+use crate::model::{Change, ChangeKind, Failure, Layout, Value};
+use crate::words::abridged;
 
 /// The result of holding fresh measurements against stored tables and rules.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -71,10 +72,10 @@ pub struct Finding {
     pub member: Option<String>,
     /// For a changed fact, its value in the table.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub before: Option<String>,
+    pub before: Option<Value>,
     /// For a changed fact, its value now.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub after: Option<String>,
+    pub after: Option<Value>,
     /// What happened, in a few words that do not name the type.
     pub message: String,
     /// The type's declaration; without one, the table or the rule.
@@ -126,32 +127,21 @@ pub(super) fn fact(kind: ChangeKind) -> &'static str {
 
 fn describe(change: &Change) -> String {
     let Change { kind, member, before, after } = change;
-    let what = match kind {
-        ChangeKind::Presence if before == "absent" => format!("added {after}"),
-        ChangeKind::Presence => format!("gone, was {before}"),
-        ChangeKind::Slots => describe_slots(before, after),
+    let what = match (kind, before, after) {
+        (ChangeKind::Presence, Value::Absent, _) => format!("added {after}"),
+        (ChangeKind::Presence, ..) => format!("gone, was {before}"),
+        (_, Value::Slots(old), Value::Slots(new)) => describe_slots(old, new),
         _ => format!("{} {before} -> {after}", fact(*kind)),
     };
     member.as_ref().map(|member| format!("{member}: ")).unwrap_or_default() + &what
 }
 
 /// Names the first few slots that differ, since a vtable may have hundreds.
-fn describe_slots(before: &str, after: &str) -> String {
-    const SHOWN: usize = 3;
-    let (old, new): (Vec<&str>, Vec<&str>) =
-        (before.split("; ").collect(), after.split("; ").collect());
-    let differing: Vec<usize> =
-        (0..old.len().max(new.len())).filter(|at| old.get(*at) != new.get(*at)).collect();
-    let slot = |at: &usize| {
-        format!(
-            "slot {at} {} -> {}",
-            old.get(*at).unwrap_or(&"none"),
-            new.get(*at).unwrap_or(&"none")
-        )
-    };
-    let mut parts: Vec<String> = differing.iter().take(SHOWN).map(slot).collect();
-    if differing.len() > SHOWN {
-        parts.push(format!("and {} more", differing.len() - SHOWN));
-    }
-    format!("vtable {}", parts.join("; "))
+fn describe_slots(old: &[String], new: &[String]) -> String {
+    let differing = (0..old.len().max(new.len())).filter(|at| old.get(*at) != new.get(*at));
+    let slots = differing.map(|at| {
+        let [old, new] = [old, new].map(|slots| slots.get(at).map_or("none", String::as_str));
+        format!("slot {at} {old} -> {new}")
+    });
+    format!("vtable {}", abridged(slots, 3).join("; "))
 }

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::check::own_changes;
 use super::finding::{Subject, fact};
 use super::nesting::listed_type;
 use super::{Check, FindingKind, Place, Store, Table};
 use crate::config::manifest::{Manifest, Rule};
 use crate::error::{Result, did_you_mean};
-use crate::model::{Change, ChangeKind, Gap, Layout};
+use crate::model::{Change, ChangeKind, Gap, Layout, diff};
+use crate::words::abridged;
 
 /// How many holes or differences one finding names.
 const SHOWN: usize = 3;
@@ -182,7 +182,7 @@ fn holes(layout: &Layout) -> Vec<String> {
 /// their own ways.
 fn differences(layout: &Layout, peer: &Table) -> Vec<String> {
     let against = |other: &Layout| -> Vec<Change> {
-        let mut changes = own_changes(other, layout);
+        let mut changes = diff(other, layout);
         changes.retain(|change| !matches!(change.kind, ChangeKind::Type | ChangeKind::Slots));
         changes
     };
@@ -197,11 +197,6 @@ fn differences(layout: &Layout, peer: &Table) -> Vec<String> {
     closest.unwrap_or_default().into_iter().map(describe).collect()
 }
 
-fn some_of(mut items: Vec<String>) -> Option<String> {
-    if items.len() > SHOWN {
-        let more = items.len() - SHOWN;
-        items.truncate(SHOWN);
-        items.push(format!("and {more} more"));
-    }
-    (!items.is_empty()).then(|| items.join(", "))
+fn some_of(items: Vec<String>) -> Option<String> {
+    (!items.is_empty()).then(|| abridged(items, SHOWN).join(", "))
 }

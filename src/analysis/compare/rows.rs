@@ -63,7 +63,7 @@ fn rows(columns: &[Column]) -> Vec<Row> {
             {
                 let cells =
                     values.entry((member, kind)).or_insert_with(|| vec![None; columns.len()]);
-                (cells[first], cells[second]) = (Some(before), Some(after));
+                (cells[first], cells[second]) = (Some(before.to_string()), Some(after.to_string()));
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::annotation::{Annotated, Annotation, Annotations, Category, on_targets};
 use super::fold;
-use crate::model::ChangeKind;
+use crate::model::{ChangeKind, Value};
 use crate::report::words::count;
 use crate::tables::{Check, Finding, FindingKind};
 
@@ -109,6 +109,8 @@ fn distance(finding: &Finding) -> Option<i128> {
         FindingKind::Changed(ChangeKind::BitOffset) => 1,
         _ => return None,
     };
-    let number = |value: &Option<String>| value.as_deref()?.parse::<u64>().ok().map(i128::from);
-    Some((number(&finding.after)? - number(&finding.before)?) * unit)
+    match (&finding.before, &finding.after) {
+        (Some(Value::Number(before)), Some(Value::Number(after))) => Some((after - before) * unit),
+        _ => None,
+    }
 }
