@@ -1,45 +1,15 @@
 //! Finds the same type, and the same member, on several targets.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::steps::identity;
-use crate::model::{Layout, Member, MemberKind, TargetReport, TypeClass};
+use crate::model::{self, Layout, Member, MemberKind, TargetReport, TypeClass};
 
 /// One type's layout on each target that has it.
 pub(super) type Everywhere<'a> = Vec<Option<&'a Layout>>;
 
-/// Matches types by name. Where several sources use one name, the name of the declaring file counts
-/// too.
 pub(super) fn match_types(reports: &[TargetReport]) -> Vec<Everywhere<'_>> {
-    let mut shared = FxHashSet::default();
-    for report in reports {
-        let mut seen: FxHashSet<&str> = FxHashSet::default();
-        shared.extend(
-            report
-                .types
-                .iter()
-                .map(|layout| layout.name.as_str())
-                .filter(|name| !seen.insert(name)),
-        );
-    }
-    let mut types = Vec::new();
-    let mut places = FxHashMap::default();
-    for (target, report) in reports.iter().enumerate() {
-        let mut seen = FxHashMap::default();
-        for layout in &report.types {
-            let path = layout.file.as_deref().filter(|_| shared.contains(layout.name.as_str()));
-            let key =
-                [&layout.name, path.and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or("")];
-            let count: &mut usize = seen.entry(key).or_default();
-            *count += 1;
-            let place = *places.entry((key, *count)).or_insert_with(|| {
-                types.push(vec![None; reports.len()]);
-                types.len() - 1
-            });
-            types[place][target] = Some(layout);
-        }
-    }
-    types
+    model::match_types(&Vec::from_iter(reports.iter().map(|report| report.types.as_slice())))
 }
 
 /// What pairs a member with its counterpart: a name, a role, and a count that tells apart two

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use layoutprobe::analysis::compare::{Input, compare};
+use layoutprobe::analysis::compare::compare;
 use layoutprobe::config::read_text;
 use layoutprobe::model::without_keyword;
 use layoutprobe::report::compare::Detail;
@@ -50,12 +50,12 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
 }
 
 /// The saved reports, in the order given, then the measurement of the sources.
-fn gather(inputs: &mut Inputs) -> Result<Vec<Input>> {
+fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
     let is_json = |path: &PathBuf| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
     };
     let saved: Vec<PathBuf> = inputs.files.extract_if(.., |path| is_json(path)).collect();
-    let mut gathered: Vec<Input> = saved.iter().map(|path| open(path)).collect::<Result<_>>()?;
+    let mut gathered: Vec<Report> = saved.iter().map(|path| open(path)).collect::<Result<_>>()?;
     let mut request = Request { expand: true, heap: false, ..inputs.request()? };
     // No source starts with a brace, so one on standard input is a report.
     for piped in request.sources.extract_if(.., |source| {
@@ -72,7 +72,7 @@ fn gather(inputs: &mut Inputs) -> Result<Vec<Input>> {
         keep_targets(&mut gathered, &inputs.execution.targets)?;
     }
     let saved_targets: usize =
-        gathered.iter().map(|input| input.report.targets.len() + input.report.errors.len()).sum();
+        gathered.iter().map(|input| input.targets.len() + input.errors.len()).sum();
     if saved_targets + usize::from(measures) * request.targets_or_host().len() < 2 {
         let example = "such as `--target host --target i686-linux-gnu`, or saved JSON reports";
         return Err(Error::Input(format!(
@@ -81,38 +81,35 @@ fn gather(inputs: &mut Inputs) -> Result<Vec<Input>> {
     }
     keep_types(&mut gathered, &request.types, measures)?;
     if measures {
-        gathered.push(progress::watch(request, &inputs.execution, layoutprobe::measure)?.into());
+        gathered.push(progress::watch(request, &inputs.execution, layoutprobe::measure)?);
     }
     Ok(gathered)
 }
 
-fn open(path: &Path) -> Result<Input> {
+fn open(path: &Path) -> Result<Report> {
     parse(&read_text(path, limits::OUTPUT_BYTES)?, path)
 }
 
-fn parse(json: &str, path: &Path) -> Result<Input> {
+fn parse(json: &str, path: &Path) -> Result<Report> {
     let origin = path.display().to_string();
     let mut report = Report::from_json(json, &origin)?;
     report.errors.iter_mut().for_each(|failure| {
         failure.message = format!("when {origin} was saved: {}", failure.message)
     });
-    Ok(Input { report, origin: Some(origin) })
+    Ok(report)
 }
 
 /// Applies `--target` to saved reports, when there is nothing to measure.
-fn keep_targets(saved: &mut [Input], wanted: &[String]) -> Result<()> {
-    let known: Vec<&str> = saved
-        .iter()
-        .flat_map(|input| &input.report.targets)
-        .map(|side| side.target.as_str())
-        .collect();
+fn keep_targets(saved: &mut [Report], wanted: &[String]) -> Result<()> {
+    let known: Vec<&str> =
+        saved.iter().flat_map(|input| &input.targets).map(|side| side.target.as_str()).collect();
     if let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
         let known = known.join(", ");
         return Err(Error::Input(format!(
             "the saved reports have no target `{name}`, only {known}: name a source to measure it"
         )));
     }
-    for Input { report, .. } in saved {
+    for report in saved {
         report.targets.retain(|side| wanted.contains(&side.target));
         report.errors.retain(|failure| wanted.contains(&failure.target));
     }
@@ -121,7 +118,7 @@ fn keep_targets(saved: &mut [Input], wanted: &[String]) -> Result<()> {
 
 /// Applies `--type` to saved reports. A name that none has is an error, unless a measurement may
 /// yet find it.
-fn keep_types(saved: &mut [Input], wanted: &[String], measures: bool) -> Result<()> {
+fn keep_types(saved: &mut [Report], wanted: &[String], measures: bool) -> Result<()> {
     let patterns: Vec<(&String, WildMatch)> =
         wanted.iter().map(|name| (name, WildMatch::new(without_keyword(name)))).collect();
     let mut is_found = vec![measures; patterns.len()];
@@ -132,7 +129,7 @@ fn keep_types(saved: &mut [Input], wanted: &[String], measures: bool) -> Result<
             .filter(|((exact, glob), _)| *exact == name || glob.matches(name));
         matching.map(|(_, is_found)| *is_found = true).count() > 0 || patterns.is_empty()
     };
-    for target in saved.iter_mut().flat_map(|input| &mut input.report.targets) {
+    for target in saved.iter_mut().flat_map(|input| &mut input.targets) {
         target.types.retain(|layout| is_wanted(&layout.name));
         target.skipped.retain(|skipped| is_wanted(&skipped.name));
     }

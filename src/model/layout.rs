@@ -386,6 +386,11 @@ impl Member {
         self.declared_bit_size.map_or(self.bits(), |width| start..start.saturating_add(width))
     }
 
+    /// Its size or, for an array, that of one element. A flexible array may not know it.
+    pub fn element_size(&self) -> Option<u64> {
+        self.type_size.or_else(|| self.size.checked_div(self.count.unwrap_or(1)))
+    }
+
     /// Whether packing put it at an offset that is no multiple of its type's alignment.
     pub fn is_misaligned(&self) -> bool {
         self.kind != MemberKind::BitField
@@ -417,6 +422,15 @@ impl Layout {
     /// What members call it in their `type_key`.
     pub fn key(&self) -> &str {
         self.type_key.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Calls `change` on each member at any depth, before those inside it.
+    pub(crate) fn visit(&mut self, change: &mut impl FnMut(&mut Member)) {
+        fn walk(member: &mut Member, change: &mut impl FnMut(&mut Member)) {
+            change(member);
+            member.members.iter_mut().for_each(|inner| walk(inner, change));
+        }
+        self.members.iter_mut().chain(self.value.as_deref_mut()).for_each(|own| walk(own, change));
     }
 
     /// The members that take room, found through bases and anonymous members.

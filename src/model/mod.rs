@@ -3,6 +3,7 @@
 
 mod diff;
 mod heap;
+mod identity;
 mod layout;
 mod names;
 mod not_run;
@@ -12,10 +13,12 @@ mod provenance;
 mod reason;
 mod report;
 mod target;
+pub(crate) mod version_1;
 mod wording;
 
 pub use diff::{Change, ChangeKind, Value, diff};
 pub use heap::{AllocatorInfo, AllocatorSweep, HeapBlock, HeapReport, SizeClass, TargetSweep};
+pub(crate) use identity::{Listed, match_types};
 pub use layout::{
     ByteOrder, Enumerator, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind,
 };

@@ -116,6 +116,7 @@ impl Report {
         let mut report: Report = parse_json(json).map_err(invalid)?;
         for target in &mut report.targets {
             target.origin = Origin::Saved(origin.to_owned());
+            super::version_1::upgrade(&mut target.types);
             if target.abi == Abi::default() {
                 target.abi = Abi::of_triple(&target.triple);
             }

@@ -11,7 +11,7 @@ use super::{Check, Finding, FindingKind, Place, Store, Table, rules};
 use crate::config::Request;
 use crate::config::manifest::Manifest;
 use crate::error::{Error, Result};
-use crate::model::{HeapBlock, Layout, Member, Value, diff};
+use crate::model::{HeapBlock, Layout, Member, Value, diff, match_types};
 
 /// Measures `request`, which comes from `manifest`, and holds the result against the stored tables
 /// and the rules.
@@ -88,17 +88,9 @@ impl Table {
                 place: layout.and_then(Place::of).unwrap_or_else(|| fallback.clone()),
             }
         };
-        let mut before: Vec<&Layout> = self.named(name).iter().collect();
-        let mut after: Vec<&Layout> = new.named(name).iter().collect();
-        // Among namesakes, those that are as they were pair off first.
-        after.retain(|layout| {
-            let same =
-                before.iter().position(|old| compare(old, layout, &subject(None)).is_empty());
-            same.map(|at| before.remove(at)).is_none()
-        });
-        let pair = |at: usize| -> Vec<Finding> {
-            let subject = subject(after.get(at).copied());
-            let (kind, message) = match (before.get(at), after.get(at), new.skipped.get(name)) {
+        let pair = |pair: Vec<Option<&Layout>>| -> Vec<Finding> {
+            let subject = subject(pair[1]);
+            let (kind, message) = match (pair[0], pair[1], new.skipped.get(name)) {
                 (Some(old), Some(layout), _) => return compare(old, layout, &subject),
                 (_, Some(layout), _) => {
                     (FindingKind::Added, format!("type added, with size {}", layout.size))
@@ -110,7 +102,7 @@ impl Table {
             };
             vec![subject.finding(kind, message)]
         };
-        (0..before.len().max(after.len())).flat_map(pair).collect()
+        match_types(&[self.named(name), new.named(name)]).into_iter().flat_map(pair).collect()
     }
 }
 

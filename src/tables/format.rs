@@ -174,6 +174,7 @@ impl Table {
             .map(StoredType::into_layout)
             .collect::<Result<_, _>>()
             .map_err(damaged)?;
+        crate::model::version_1::upgrade(&mut types);
         types.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Table {
             target: stored.target.into(),

@@ -3,11 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::finding::{Subject, fact};
-use super::nesting::listed_type;
 use super::{Check, FindingKind, Place, Store, Table};
 use crate::config::manifest::{Manifest, Rule};
 use crate::error::{Result, did_you_mean};
-use crate::model::{Change, ChangeKind, Gap, Layout, diff};
+use crate::model::{Change, ChangeKind, Gap, Layout, Listed, diff};
 use crate::words::abridged;
 
 /// How many holes or differences one finding names.
@@ -156,11 +155,11 @@ fn problems(rule: &Rule, layout: &Layout, table: &Table, peers: &[&Table]) -> Ve
 fn with_nested<'a>(layout: &'a Layout, table: &'a Table) -> Vec<&'a Layout> {
     let mut parts = vec![layout];
     let mut seen = FxHashSet::from_iter([layout.name.as_str()]);
-    let mut next: usize = 0;
+    let (listed, mut next) = (Listed::new(&table.types), 0);
     while let Some(&part) = parts.get(next) {
         let closed =
             part.member_paths().into_iter().filter(|(_, member)| member.members.is_empty());
-        let nested = closed.filter_map(|(_, member)| listed_type(member, &table.types));
+        let nested = closed.filter_map(|(_, member)| listed.type_of(member));
         parts.extend(nested.filter(|inner| seen.insert(&inner.name)));
         next += 1;
     }

@@ -13,16 +13,16 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::matching::{Everywhere, match_types};
-use crate::model::{Failure, SCHEMA_VERSION, TargetReport};
+use crate::model::{Failure, Report, SCHEMA_VERSION, TargetReport};
 use examine::{Differing, classes, examine, named};
 use finding::{Statement, Statements, Value};
 pub use result::{
     Cause, CauseKind, Column, ComparedTarget, Comparison, Difference, Missing, Reason, Row,
 };
-pub use sides::Input;
 
 /// Compares every target of the inputs. With `expand`, the rows also list what differs inside named
-/// members.
+/// members. Causes reach into members that were measured with
+/// [`Request::expand`](crate::Request::expand), or whose types a saved report lists.
 ///
 /// ```no_run
 /// use layoutprobe::analysis::compare::compare;
@@ -30,14 +30,14 @@ pub use sides::Input;
 ///
 /// let targets = vec!["host".parse()?, "i686-linux-gnu".parse()?];
 /// let request = Request { targets, expand: true, ..Request::new(Source::file("wire.h")) };
-/// for difference in compare(vec![layoutprobe::measure(&request)?.into()], false).differences {
+/// for difference in compare(vec![layoutprobe::measure(&request)?], false).differences {
 ///     println!("{}: {}", difference.name, difference.cause);
 /// }
 /// # Ok::<(), layoutprobe::Error>(())
 /// ```
-pub fn compare(mut inputs: Vec<Input>, expand: bool) -> Comparison {
+pub fn compare(mut inputs: Vec<Report>, expand: bool) -> Comparison {
     let errors: Vec<Failure> =
-        inputs.iter_mut().flat_map(|input| std::mem::take(&mut input.report.errors)).collect();
+        inputs.iter_mut().flat_map(|input| std::mem::take(&mut input.errors)).collect();
     let (targets, reports) = sides::sides(inputs);
     let names: Vec<String> = targets.iter().map(|side| side.target.clone()).collect();
     let types = match_types(&reports);
