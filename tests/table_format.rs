@@ -64,12 +64,9 @@ fn damaged_tables_are_refused_or_read_without_a_panic() {
         let found =
             [table.changes(&whole, &Place::default()), whole.changes(&table, &Place::default())]
                 .concat();
-        let targets = vec![whole.target.clone()];
-        findings::check_text(&layoutprobe::tables::Check {
-            findings: found,
-            targets,
-            ..Default::default()
-        });
+        let mut check = layoutprobe::tables::Check::default();
+        (check.findings, check.targets) = (found, vec![whole.target.clone()]);
+        findings::check_text(&check);
         let both = [table, whole.clone()];
         assert!(
             findings::markdown(&both).contains("## wire")

@@ -8,5 +8,3 @@ pub mod reorder;
 mod matching;
 mod placement;
 mod steps;
-
-pub(crate) use crate::words;

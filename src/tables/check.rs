@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::finding::Subject;
+use super::finding::{Check, Finding, FindingKind, Place, Subject};
 use super::format::StoredType;
-use super::{Check, Finding, FindingKind, Place, Store, Table, rules};
+use super::rules;
+use super::store::Store;
+use super::table::Table;
 use crate::config::Request;
 use crate::config::manifest::Manifest;
 use crate::error::{Error, Result};

@@ -9,6 +9,7 @@ use crate::words::abridged;
 
 /// The result of holding fresh measurements against stored tables and rules.
 #[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
 pub struct Check {
     /// The targets that were checked.
     pub targets: Vec<String>,
@@ -25,6 +26,7 @@ pub struct Check {
 /// What sort of thing was found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum FindingKind {
     /// The table lacks the type.
     Added,
@@ -59,6 +61,7 @@ impl Place {
 
 /// One difference or broken rule, on one target.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// The target's name.
     pub target: String,

@@ -9,7 +9,7 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 use super::lines::RowPerLine;
-use super::{TABLE_VERSION, Table};
+use super::table::{TABLE_VERSION, Table};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{

@@ -4,6 +4,7 @@
 mod check;
 mod finding;
 mod format;
+mod fresh;
 mod lines;
 mod nesting;
 mod provenance;
@@ -13,5 +14,7 @@ mod table;
 
 pub use check::check;
 pub use finding::{Check, Finding, FindingKind, Place};
+// Public only so that the command can use it.
+#[doc(hidden)]
 pub use store::Store;
 pub use table::{TABLE_VERSION, Table};

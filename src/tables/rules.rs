@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::finding::{Subject, fact};
-use super::{Check, FindingKind, Place, Store, Table};
+use super::finding::{Check, FindingKind, Place, Subject, fact};
+use super::store::Store;
+use super::table::Table;
 use crate::config::manifest::{Manifest, Rule};
 use crate::error::{Result, did_you_mean};
 use crate::model::{Change, ChangeKind, Gap, Layout, Listed, diff};

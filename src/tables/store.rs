@@ -3,7 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::{Table, format};
+use super::format;
+use super::table::Table;
 use crate::config::manifest::Manifest;
 use crate::config::read_text;
 use crate::error::{Error, Result};

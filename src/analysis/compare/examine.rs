@@ -1,8 +1,9 @@
 //! Compares one type on all targets.
 
 use super::finding::{Finding, Statement, Statements};
+use super::result::{Column, Difference};
 use super::trace::trace;
-use super::{Column, Difference, rows, scalars};
+use super::{rows, scalars};
 use crate::analysis::matching::Everywhere;
 use crate::analysis::placement::{has_microsoft_bit_fields, has_microsoft_classes};
 use crate::model::{Layout, TargetReport};

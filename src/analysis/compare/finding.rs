@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use super::CauseKind;
-use crate::analysis::words::{grouped, listed};
+use super::result::CauseKind;
+use crate::words::{grouped, listed};
 
 /// A fact that differs between two sides, in words: `lead`, then each side's value.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -6,6 +6,7 @@ use crate::model::{ByteOrder, ChangeKind, Compiler, Failure, Layout, TypeKind};
 
 /// Targets side by side: the types that differ, and why.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The version of this format.
     pub schema: u32,
@@ -31,6 +32,7 @@ pub struct Comparison {
 
 /// Where one side of a comparison came from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct ComparedTarget {
     /// Its name, which no other target of the comparison has.
     pub target: String,
@@ -52,6 +54,7 @@ pub struct ComparedTarget {
 
 /// One type whose layout is not the same everywhere.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Difference {
     /// The type's name.
     #[serde(rename = "type")]
@@ -72,6 +75,7 @@ pub struct Difference {
 
 /// The targets on which a type has one and the same layout.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Column {
     /// Their names.
     pub targets: Vec<String>,
@@ -84,6 +88,7 @@ pub struct Column {
 
 /// One fact that differs.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Row {
     /// The member's path as [`Layout::member_paths`] gives it, or none for the type itself.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -115,6 +120,7 @@ impl Row {
 
 /// One reason why one type differs.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Reason {
     /// The reason in words, with code between backticks.
     pub text: String,
@@ -134,12 +140,13 @@ impl Reason {
         }
         let types: Vec<String> =
             self.inherited_from.iter().map(|name| format!("`{name}`")).collect();
-        format!("inherited from {}: {}", crate::analysis::words::some_of(&types, 3), self.text)
+        format!("inherited from {}: {}", crate::words::some_of(&types, 3), self.text)
     }
 }
 
 /// One root cause, with every type that it makes differ.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Cause {
     /// What sort of cause it is.
     pub kind: CauseKind,
@@ -184,6 +191,7 @@ pub enum CauseKind {
 
 /// A type that some targets lack for one reason.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Missing {
     /// The type's name.
     #[serde(rename = "type")]

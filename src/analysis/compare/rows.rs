@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Column, Row};
-use crate::analysis::words::counted;
+use super::result::{Column, Row};
 use crate::model::{Change, ChangeKind, Layout, Member, diff};
+use crate::words::counted;
 
 /// The changes that alter what lies in memory. Another name for a member's type alters nothing.
 pub(super) fn layout_changes(a: &Layout, b: &Layout) -> Vec<Change> {

@@ -1,11 +1,11 @@
 //! Names the cause when two sides follow different rules, or declare different things.
 
-use super::CauseKind::{Attribute, BitFields, CxxAbi, Declaration, Library};
 use super::finding::{Finding, Value};
+use super::result::CauseKind::{Attribute, BitFields, CxxAbi, Declaration, Library};
 use crate::analysis::placement::{has_microsoft_bit_fields, has_microsoft_classes};
 use crate::analysis::steps::{Record, Rule, Step, declared_names, identity};
-use crate::analysis::words::{counted, length, some_of};
 use crate::model::{ByteOrder, Member, MemberKind, TargetReport};
+use crate::words::{counted, length, some_of};
 
 type Targets<'a> = [&'a TargetReport; 2];
 
@@ -236,7 +236,7 @@ pub(super) fn own_facts(
             ByteOrder::Big => "the high bit (big-endian)",
         });
         found.push(Finding::fact(
-            super::CauseKind::ByteOrder,
+            super::result::CauseKind::ByteOrder,
             "bit-fields fill each byte from",
             ends,
         ));

@@ -1,10 +1,10 @@
 //! Names the cause when a type with no inside has another size or alignment.
 
-use super::CauseKind;
 use super::finding::Finding;
+use super::result::CauseKind;
 use crate::analysis::steps::{element_size, type_align};
-use crate::analysis::words::counted;
 use crate::model::{Layout, Member, MemberKind, TypeClass, TypeKind};
+use crate::words::counted;
 
 /// The lead for a typedef such as `uint64_t`, which stands for either.
 const WIDE_INTEGER: &str = "a 64-bit integer (`long` or `long long`) aligns to";

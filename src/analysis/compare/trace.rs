@@ -9,14 +9,14 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::CauseKind;
 use super::finding::Finding;
+use super::result::CauseKind;
 use super::rules;
 use super::scalars::{self, Scalar};
 use crate::analysis::matching::keyed;
 use crate::analysis::steps::{Record, Rule, Step, declared_names, type_align, wanted_align};
-use crate::analysis::words::counted;
 use crate::model::{Layout, Member, MemberKind, TargetReport, TypeKind};
+use crate::words::counted;
 
 /// The causes for which two layouts of one type differ, each once.
 pub(super) fn trace(targets: [&TargetReport; 2], layouts: [&Layout; 2]) -> Vec<Finding> {

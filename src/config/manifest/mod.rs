@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 use wildmatch::WildMatch;
 
-use self::document::Document;
+use self::document::{Document, RuleDefinition};
 pub use self::rule::Rule;
+// Public only so that the command can use it.
+#[doc(hidden)]
 pub use self::starter::starter;
 use super::compile_commands::{self, paths};
 use super::{Request, Source, read_text};
@@ -188,6 +190,15 @@ impl Manifest {
             compile_commands::apply(path, &mut request)?;
         }
         Ok(request)
+    }
+
+    fn rule(&self, section: &Spanned<RuleDefinition>) -> Result<Rule> {
+        for name in &section.get_ref().targets {
+            if let Some(problem) = self.unlisted(name.get_ref()) {
+                return Err(self.error(name, &problem));
+            }
+        }
+        self.at(section, Rule::new(section.get_ref(), self.line(section.span().start) as u64))
     }
 
     fn beside(&self, path: &Path) -> PathBuf {

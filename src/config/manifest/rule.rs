@@ -1,15 +1,14 @@
 //! The rules that a manifest states.
 
-use toml::Spanned;
 use wildmatch::WildMatch;
 
-use super::Manifest;
 use super::document::RuleDefinition;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::without_keyword;
 
 /// What must hold for some types, whatever the tables say.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Rule {
     /// Its line in the manifest.
     pub line: u64,
@@ -30,6 +29,22 @@ pub struct Rule {
 }
 
 impl Rule {
+    pub(super) fn new(section: &RuleDefinition, line: u64) -> Result<Rule> {
+        let RuleDefinition { size, max_size, align, no_padding, same_layout, .. } = *section;
+        let refuse = |advice: &str| Err(Error::Input(advice.to_owned()));
+        if section.types.is_empty() {
+            return refuse("this rule needs `types`, such as [\"wire_*\"]");
+        }
+        if size.or(max_size).or(align).is_none() && !no_padding && !same_layout {
+            return refuse(
+                "this rule states nothing: give it size, max_size, align, no_padding or same_layout",
+            );
+        }
+        let types = section.types.clone();
+        let targets = section.targets.iter().map(|name| name.get_ref().clone()).collect();
+        Ok(Rule { line, types, targets, size, max_size, align, no_padding, same_layout })
+    }
+
     /// Whether it holds on the target of this name.
     pub fn covers(&self, target: &str) -> bool {
         self.targets.is_empty() || self.targets.iter().any(|name| name == target)
@@ -49,44 +64,5 @@ impl Rule {
         }
         let glob = WildMatch::new(pattern);
         names.filter(|name| glob.matches(name)).collect()
-    }
-}
-
-impl Manifest {
-    pub(super) fn rule(&self, section: &Spanned<RuleDefinition>) -> Result<Rule> {
-        let RuleDefinition {
-            ref types,
-            ref targets,
-            size,
-            max_size,
-            align,
-            no_padding,
-            same_layout,
-        } = *section.get_ref();
-        if types.is_empty() {
-            return Err(self.error(section, "this rule needs `types`, such as [\"wire_*\"]"));
-        }
-        if size.or(max_size).or(align).is_none() && !no_padding && !same_layout {
-            let advice = "this rule states nothing: give it size, max_size, align, no_padding or \
-                same_layout";
-            return Err(self.error(section, advice));
-        }
-        if let Some((name, problem)) =
-            targets.iter().find_map(|name| Some((name, self.unlisted(name.get_ref())?)))
-        {
-            return Err(self.error(name, &problem));
-        }
-        let line = self.line(section.span().start) as u64;
-        let targets: Vec<String> = targets.iter().map(|name| name.get_ref().clone()).collect();
-        Ok(Rule {
-            line,
-            types: types.clone(),
-            targets,
-            size,
-            max_size,
-            align,
-            no_padding,
-            same_layout,
-        })
     }
 }
