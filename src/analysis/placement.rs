@@ -42,7 +42,7 @@ pub(super) fn has_microsoft_bit_fields(target: &TargetReport) -> bool {
         "-mno-ms-bitfields" => Some(false),
         _ => None,
     });
-    by_flag.unwrap_or_else(|| matches!(target.abi, Abi::MinGw | Abi::Msvc))
+    by_flag.unwrap_or(matches!(target.abi, Abi::MinGw | Abi::Msvc))
 }
 
 /// The rule that a target's bit-fields follow in a record that is not packed.

@@ -1,6 +1,7 @@
 //! Holds Rust declarations, as rustc lays them out, against measured C types.
 
 mod declarations;
+#[cfg(feature = "bindgen")]
 mod generated;
 mod members;
 pub(crate) mod names;
@@ -39,7 +40,14 @@ pub struct Bindings {
 pub fn mirror(request: &Request, bindings: &Bindings) -> Result<Mirror> {
     let handwritten = bindings.file.as_deref().map(Crate::open).transpose()?;
     if handwritten.is_none() {
+        #[cfg(feature = "bindgen")]
         generated::load_libclang()?;
+        #[cfg(not(feature = "bindgen"))]
+        return Err(Error::Input(
+            "--bindgen needs a layoutprobe that was built with the `bindgen` feature: install \
+             one, or generate the bindings yourself and give them with --rust"
+                .to_owned(),
+        ));
     }
     let targets = request.targets_or_host();
     let mut result = Mirror { targets: Vec::new(), errors: Vec::new() };
@@ -84,6 +92,9 @@ fn mirror_target(
     let mut notes = Vec::new();
     let rust = match handwritten {
         Some(krate) => compiler.lay_out(krate, &wanted, &c, &mut notes)?,
+        #[cfg(not(feature = "bindgen"))]
+        None => unreachable!("`mirror` has refused bindings without a file"),
+        #[cfg(feature = "bindgen")]
         None => generated::lay_out(request, &c, &compiler, &wanted, &mut notes)?,
     };
     if handwritten.is_some() && request.types.is_empty() {

@@ -37,6 +37,7 @@ pub struct RustLayout {
     pub fields: Vec<RustField>,
 }
 
+#[cfg(feature = "bindgen")]
 impl RustLayout {
     /// A type that has a name and no layout.
     pub fn refused(name: String, reason: String) -> RustLayout {
