@@ -4,9 +4,24 @@ use std::ops::Range;
 
 use anstyle::Style;
 use askama::Template;
-use unicode_width::UnicodeWidthStr;
 
+use super::line::{BOLD, DIM, Line, PLAIN, width_of};
 use super::{markup, page};
+
+/// The cells of a row, from anything that can be shown.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(crate) use row;
+
+/// Each row after the cells `first`, or those alone if there is none.
+pub(crate) fn after(
+    first: Vec<String>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Vec<Vec<String>> {
+    let rows = Vec::from_iter(rows.into_iter().map(|row| [&first[..], &row].concat()));
+    if rows.is_empty() { vec![first] } else { rows }
+}
 
 /// A table of plain text. Each writer escapes the cells for its format.
 pub(crate) struct Grid {
@@ -59,7 +74,7 @@ impl Grid {
     }
 
     pub fn push(&mut self, cells: Vec<String>) {
-        self.push_styled(Style::new(), cells);
+        self.push_styled(PLAIN, cells);
     }
 
     /// Adds a row that has a colour in text.
@@ -68,43 +83,32 @@ impl Grid {
         self.rows.push((style, cells));
     }
 
-    /// Aligned columns with ANSI styles, each line after `indent`.
-    pub fn text(&self, indent: &str) -> String {
-        let heading = std::iter::once((Style::new().dimmed(), &self.headings));
-        let lines = heading.chain(self.rows.iter().map(|(style, cells)| (*style, cells)));
-        let mut widths: Vec<usize> = vec![0; self.headings.len()];
-        for (_, cells) in lines.clone() {
-            for (width, cell) in widths.iter_mut().zip(cells) {
-                *width = markup::terminal(cell).width().max(*width);
-            }
+    /// Aligned columns, under the titles of any groups.
+    pub fn lines(&self) -> Vec<Line> {
+        let rows = self.rows.iter().map(|(style, cells)| (*style, cells));
+        let rows = std::iter::once((DIM, &self.headings)).chain(rows);
+        // Each with the two spaces behind it.
+        let widest = |at: usize| rows.clone().map(|row| width_of(&row.1[at])).max().unwrap_or(0);
+        let mut widths = Vec::from_iter((0..self.headings.len()).map(|at| widest(at) + 2));
+        let mut titles = Line::default();
+        for (columns, title) in &self.groups {
+            // A group's first column grows to set it apart and to fit its title.
+            let room: usize = widths[columns.clone()].iter().sum();
+            widths[columns.start] += 2 + (width_of(title) + 2).saturating_sub(room);
+            titles = titles.at(widths[..columns.start].iter().sum::<usize>() + 2).put(BOLD, title);
         }
-        let mut out = self.group_titles(&mut widths, indent);
-        for (style, cells) in lines {
-            let mut line = String::new();
+        let aligned = |(style, cells): (Style, &Vec<String>)| {
+            let (mut line, mut start) = (Line::default(), 0);
             for ((cell, width), right) in cells.iter().zip(&widths).zip(&self.right_aligned) {
-                let cell = markup::terminal(cell);
-                let fill = " ".repeat(width - cell.width());
-                line.extend(if *right { [&*fill, &*cell, "  "] } else { [&*cell, &*fill, "  "] });
+                line = match right {
+                    true => line.right(start + width - 2, style, cell),
+                    false => line.at(start).put(style, cell),
+                };
+                start += width;
             }
-            out.push_str(&format!("{indent}{style}{}{style:#}\n", line.trim_end()));
-        }
-        out
-    }
-
-    /// The line above the headings. Each group's first column grows to set it apart and to fit its
-    /// title.
-    fn group_titles(&self, widths: &mut [usize], indent: &str) -> String {
-        let span = |widths: &[usize]| -> usize { widths.iter().map(|width| width + 2).sum() };
-        let mut line = String::new();
-        for (columns, title) in self.groups.iter().filter(|(columns, _)| !columns.is_empty()) {
-            let title = markup::terminal(title);
-            widths[columns.start] +=
-                2 + (title.width() + 2).saturating_sub(span(&widths[columns.clone()]));
-            line.push_str(&" ".repeat(span(&widths[..columns.start]) + 2 - line.width()));
-            line.push_str(&title);
-        }
-        let bold = Style::new().bold();
-        if line.is_empty() { line } else { format!("{indent}{bold}{line}{bold:#}\n") }
+            line
+        };
+        (!self.groups.is_empty()).then_some(titles).into_iter().chain(rows.map(aligned)).collect()
     }
 
     /// The headings for a format that has one row of them: each with the title of its group.
@@ -119,15 +123,9 @@ impl Grid {
     }
 
     pub fn markdown(&self) -> String {
-        let line = |cells: &[String]| -> String {
-            format!(
-                "| {} |\n",
-                cells
-                    .iter()
-                    .map(|cell| markup::markdown(cell))
-                    .collect::<Vec<String>>()
-                    .join(" | ")
-            )
+        let line = |cells: &[String]| {
+            let cells = cells.iter().map(|cell| format!(" {} |", markup::markdown(cell)));
+            format!("|{}\n", String::from_iter(cells))
         };
         let rule: Vec<&str> =
             self.right_aligned.iter().map(|right| if *right { "---:" } else { "---" }).collect();

@@ -1,5 +1,4 @@
-//! Renders results as text, one module for each kind of result and one file for each format.
-//! Nothing here prints.
+//! Renders results as text, with one module for each kind of result. Nothing here prints.
 
 pub mod asserts;
 pub mod bench;
@@ -10,7 +9,9 @@ pub mod layouts;
 pub mod reorder;
 pub mod targets;
 
+mod document;
 mod grid;
+mod line;
 mod markup;
 mod page;
 mod words;

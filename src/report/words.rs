@@ -1,9 +1,7 @@
 //! Phrases that several reports share.
 
-use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::markup;
 use crate::model::{AllocatorInfo, Evidence};
 pub(crate) use crate::words::counted as count;
 
@@ -18,6 +16,11 @@ pub(crate) fn span(first: u64, last: u64) -> String {
 /// A number, or `?` where it could not be measured.
 pub(crate) fn or_unknown(number: Option<u64>) -> String {
     number.map_or_else(|| "?".to_owned(), |number| number.to_string())
+}
+
+/// A value, or an empty cell.
+pub(crate) fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 /// A share in whole percent, which is 0 or 100 only when it is exactly that.
@@ -85,26 +88,22 @@ pub(crate) fn allocator(info: &AllocatorInfo) -> String {
     format!("{}{library}{note}", info.allocator)
 }
 
-/// Facts as indented lines for a terminal. A label that repeats is written once.
-pub(crate) fn facts_text(facts: &[Fact]) -> String {
-    let dim = Style::new().dimmed();
-    let width = facts.iter().map(|(label, _)| label.width()).max().unwrap_or(0);
-    let mut out = String::new();
-    let mut previous = "";
-    for (label, text) in facts {
-        for line in text.lines() {
-            let shown = if *label == previous { "" } else { label };
-            out.push_str(&format!("  {dim}{shown:width$}{dim:#}  {}\n", markup::terminal(line)));
-            previous = label;
+/// Gathers the names that have equal values, in the order in which each value first comes.
+pub(crate) fn fold<N, V: PartialEq>(items: impl IntoIterator<Item = (N, V)>) -> Vec<(Vec<N>, V)> {
+    let mut groups: Vec<(Vec<N>, V)> = Vec::new();
+    for (name, value) in items {
+        match groups.iter_mut().find(|(_, known)| *known == value) {
+            Some((names, _)) => names.push(name),
+            None => groups.push((vec![name], value)),
         }
     }
-    out
+    groups
 }
 
-/// Facts as a Markdown list.
-pub(crate) fn facts_markdown(facts: &[Fact]) -> String {
-    facts
-        .iter()
-        .map(|(label, text)| format!("- {label}: {}\n", markup::markdown(&text.replace('\n', " "))))
-        .collect()
+/// `packet.h:4`, or as much of it as is known.
+pub(crate) fn place(file: &Option<String>, line: Option<u64>) -> String {
+    match (file, line) {
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => file.clone().unwrap_or_default(),
+    }
 }

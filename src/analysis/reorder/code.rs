@@ -1,5 +1,7 @@
 //! Writes an order as code: for the compiler, which proves it, and for the reader.
 
+use rustc_hash::FxHashSet;
+
 use super::recipe::{Packing, Recipe};
 use crate::config::ExtraType;
 use crate::model::{Member, MemberKind, TypeClass, own_name, unqualified, without_keyword};
@@ -29,15 +31,16 @@ fn field(recipe: &Recipe, member: &Member, declarator: &str) -> String {
     )
 }
 
-/// `head { body } tail;` with the recipe's packing and alignment.
-fn record(recipe: &Recipe, head: &str, body: &str, tail: &str) -> String {
+/// What stands before and behind the members in `head { members } tail;`, with the recipe's
+/// packing and alignment.
+fn frame(recipe: &Recipe, head: &str, tail: &str) -> (String, String) {
     let attributes =
         attributes(matches!(recipe.packing, Packing::Whole { .. }), recipe.record_align());
-    let code = format!("{head} {{\n{body}}}{attributes}{tail};\n");
-    match recipe.packing {
-        Packing::Pragma(most) => format!("#pragma pack(push, {most})\n{code}#pragma pack(pop)\n"),
-        _ => code,
-    }
+    let (push, pop) = match recipe.packing {
+        Packing::Pragma(most) => (format!("#pragma pack(push, {most})\n"), "#pragma pack(pop)\n"),
+        _ => (String::new(), ""),
+    };
+    (format!("{push}{head} {{\n"), format!("}}{attributes}{tail};\n{pop}"))
 }
 
 /// A type called `name` with the bases, vptr and member types of the original, which code names as
@@ -87,7 +90,8 @@ pub(super) fn rebuilt(
     } else {
         format!("struct {name} : {}", bases.join(", "))
     };
-    let definition = record(recipe, &head, &body, "");
+    let (opening, closing) = frame(recipe, &head, "");
+    let definition = opening + &body + &closing;
     if layout.members.iter().any(|member| member.kind == MemberKind::Vtordisp) {
         code += &format!("#pragma vtordisp(push, 2)\n{definition}#pragma vtordisp(pop)\n");
     } else {
@@ -146,46 +150,37 @@ fn base_specifier(base: &Member, original: &str) -> String {
     format!("{sharing}{original}::{}", own_name(name))
 }
 
-/// The declaration to show, with the members that `is_moved` marked.
+/// The declaration to show, and the numbers of its lines that mark a `moved` member.
 pub(super) fn declaration(
     recipe: &Recipe,
     members: &[(usize, &Member)],
-    is_moved: impl Fn(usize) -> bool,
-) -> String {
+    moved: &FxHashSet<usize>,
+) -> (String, Vec<usize>) {
     let layout = recipe.layout;
-    let lines: Vec<String> =
-        members.iter().map(|(_, member)| field(recipe, member, &typed_name(member))).collect();
-    let marked = || lines.iter().zip(members).map(|(line, (number, _))| (line, is_moved(*number)));
-    let width = marked()
-        .filter(|(_, is_moved)| *is_moved)
-        .map(|(line, _)| line.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(60);
-    let mut body: String = marked()
-        .map(|(line, is_moved)| {
-            if is_moved {
-                format!("    {line:width$}  // moved\n")
-            } else {
-                format!("    {line}\n")
-            }
-        })
-        .collect();
-    let keyword = layout.kind.name();
     let name = unqualified(without_keyword(&layout.name));
-    if !layout.language.is_cxx() && layout.spelling.as_deref() == Some(name) {
-        return record(recipe, "typedef struct", &body, &format!(" {name}"));
-    }
     let has_bases = layout.members.iter().any(|member| member.kind.is_base());
+    let bases = if has_bases { " : /* bases as before */" } else { "" };
+    let (mut code, closing) = match layout.spelling.as_deref() == Some(name) {
+        true if !layout.language.is_cxx() => frame(recipe, "typedef struct", &format!(" {name}")),
+        _ => frame(recipe, &format!("{} {name}{bases}", layout.kind.name()), ""),
+    };
     if layout.members.iter().any(|member| member.kind == MemberKind::Vptr) {
-        body.insert_str(0, "    // virtual functions as before\n");
+        code += "    // virtual functions as before\n";
     }
-    record(
-        recipe,
-        &format!("{keyword} {name}{}", if has_bases { " : /* bases as before */" } else { "" }),
-        &body,
-        "",
-    )
+    let lines = Vec::from_iter(members.iter().map(|(number, member)| {
+        (field(recipe, member, &typed_name(member)), moved.contains(number))
+    }));
+    let marked = lines.iter().filter(|(_, is_moved)| *is_moved);
+    let width = marked.map(|(line, _)| line.chars().count()).max().unwrap_or(0).min(60);
+    let mut moved_lines = Vec::new();
+    for (number, (line, is_moved)) in (code.lines().count()..).zip(lines) {
+        moved_lines.extend(is_moved.then_some(number));
+        code += &match is_moved {
+            true => format!("    {line:width$}  // moved\n"),
+            false => format!("    {line}\n"),
+        };
+    }
+    (code + &closing, moved_lines)
 }
 
 /// `char route[30]`, or for an anonymous member its whole definition.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::code::{declaration, field_name};
 use super::fewest::moved;
 use super::plan::{Order, Plan, Version};
-use super::{Declined, HeapSaving, Suggestion};
+use super::result::{Declined, HeapSaving, Suggestion};
 use crate::analysis::steps::{identity, is_empty_object};
 use crate::model::{HeapBlock, Layout, Member, MemberKind, TypeClass};
 
@@ -126,6 +126,7 @@ fn suggest(version: &Version, order: &Order, old: &Layout, new: &Layout) -> Sugg
     };
     let counterpart =
         |before: &HeapBlock| new.heap.iter().find(|after| after.allocator == before.allocator);
+    let (declaration, moved_lines) = declaration(&version.recipe, &members, &moved);
     Suggestion {
         name: layout.name.clone(),
         target: version.recipe.target.target.clone(),
@@ -140,7 +141,8 @@ fn suggest(version: &Version, order: &Order, old: &Layout, new: &Layout) -> Sugg
             .filter(|(number, _)| moved.contains(number))
             .map(|(_, member)| member_name(member))
             .collect(),
-        declaration: declaration(&version.recipe, &members, |number| moved.contains(&number)),
+        declaration,
+        moved_lines,
         heap: old
             .heap
             .iter()

@@ -62,6 +62,9 @@ pub struct Suggestion {
     pub moved: Vec<String>,
     /// The new declaration.
     pub declaration: String,
+    /// The lines of `declaration` that hold the members that moved, counted from 0.
+    #[serde(skip)]
+    pub(crate) moved_lines: Vec<usize>,
     /// What one object takes from each allocator, before and after.
     pub heap: Vec<HeapSaving>,
     /// What to check before taking this order.

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::model::TargetReport;
-use crate::report::findings::fold;
+use crate::report::words::fold;
 
 /// One target's assertions, and what tells that target from others.
 pub struct Candidate<'a> {

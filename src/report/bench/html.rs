@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 
-use super::{provenance, sections, title, verdict, words};
+use super::tables::sections;
+use super::verdict::{provenance, title, verdict};
+use super::words;
 use crate::access::{AccessMap, Benchmark, Cell, Test};
 use crate::model::Failure;
 use crate::report::page;
@@ -65,10 +67,8 @@ pub fn html(benchmark: &Benchmark) -> String {
         Benchmark::Traps(report) => (Vec::new(), &report.errors),
         _ => (Vec::new(), &[]),
     };
-    let tables = sections(benchmark)
-        .into_iter()
-        .map(|section| (section.heading, section.grid.html()))
-        .collect();
+    let tables =
+        sections(benchmark).into_iter().map(|(heading, grid)| (heading, grid.html())).collect();
     let body =
         Body { verdict: verdict(benchmark), maps, tables, provenance: provenance(benchmark) };
     page::page("bench", &title(benchmark), failures, &body)

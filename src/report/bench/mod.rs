@@ -1,19 +1,13 @@
 //! Renders the benchmarks of memory access.
 
-mod words;
-
+mod csv;
+mod document;
+mod heat_map;
+mod html;
 mod tables;
 mod verdict;
-
-mod csv;
-mod html;
-mod markdown;
-mod text;
+mod words;
 
 pub use self::csv::csv;
+pub use document::{markdown, text};
 pub use html::html;
-pub use markdown::markdown;
-pub use text::text;
-
-use tables::{Section, sections};
-use verdict::{provenance, title, verdict};

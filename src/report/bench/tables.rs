@@ -1,18 +1,16 @@
 //! The summary tables of each benchmark.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::words::{self, number, percent, ratio, times};
+use super::words::{self, mark, number, percent, ratio, times};
 use crate::access::{
     AccessMap, ArrayReport, Benchmark, Conditions, Operation, SharingReport, TargetTraps, Test,
     TypeCost,
 };
-use crate::report::grid::Grid;
+use crate::report::grid::{Grid, row};
 
-pub(super) struct Section {
-    pub heading: String,
-    pub grid: Grid,
-}
+/// A heading and its table.
+type Section = (String, Grid);
 
 pub(super) fn sections(benchmark: &Benchmark) -> Vec<Section> {
     match benchmark {
@@ -71,17 +69,32 @@ fn of_map(map: &AccessMap) -> Section {
                 }
             });
             grid.push(
-                [test.title().to_owned(), width.to_string(), number(aligned.cycles)]
-                    .into_iter()
-                    .chain(costs)
-                    .collect(),
+                [row![test.title(), width, number(aligned.cycles)], costs.collect()].concat(),
             );
         }
     }
-    Section {
-        heading: "Cycles, at each boundary that costs more than the smaller ones".to_owned(),
-        grid,
+    ("Cycles, at each boundary that costs more than the smaller ones".to_owned(), grid)
+}
+
+pub(super) fn every_cell(map: &AccessMap, test: Test) -> Section {
+    let widths = map.widths();
+    let mut by_offset = BTreeMap::new();
+    for (column, width) in (1..).zip(&widths) {
+        for cell in map.row(test, *width) {
+            let cells = by_offset.entry(cell.offset).or_insert_with(|| row![cell.offset]);
+            cells.resize(column, String::new());
+            cells.push(format!(
+                "{}{} ({})",
+                mark(cell.quality),
+                number(cell.cycles),
+                times(cell.ratio)
+            ));
+        }
     }
+    let headings = widths.iter().map(|width| format!("{width} B"));
+    let mut grid = grid(0, row!["offset"].into_iter().chain(headings));
+    by_offset.into_values().for_each(|cells| grid.push(cells));
+    (format!("Cycles at every offset: {}", test.title()), grid)
 }
 
 fn of_arrays(report: &ArrayReport) -> Section {
@@ -90,9 +103,9 @@ fn of_arrays(report: &ArrayReport) -> Section {
         .group("packed", &["cycles", "ratio"])
         .group("shifted", &["cycles", "ratio"]);
     for row in &report.rows {
-        grid.push(vec![
-            row.level.clone(),
-            row.operation.name().to_owned(),
+        grid.push(row![
+            row.level,
+            row.operation.name(),
             words::size(row.bytes),
             number(row.natural_cycles),
             number(row.packed.cycles),
@@ -101,7 +114,7 @@ fn of_arrays(report: &ArrayReport) -> Section {
             ratio(&row.shifted),
         ]);
     }
-    Section { heading: "Each element".to_owned(), grid }
+    ("Each element".to_owned(), grid)
 }
 
 fn of_type(cost: &TypeCost, conditions: &Conditions) -> Vec<Section> {
@@ -124,12 +137,7 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> Vec<Section> {
             let found = member.crossings.iter().find(|crossing| crossing.boundary == *boundary);
             found.map(|crossing| percent(crossing.share)).unwrap_or_default()
         });
-        let first = [
-            member.name.clone(),
-            member.offset.to_string(),
-            member.width.to_string(),
-            percent(member.misaligned),
-        ];
+        let first = row![member.name, member.offset, member.width, percent(member.misaligned)];
         shares.push(first.into_iter().chain(across).collect());
         for array in member.timings.chunk_by(|a, b| a.array == b.array) {
             let figures = Operation::ALL.into_iter().flat_map(|operation| {
@@ -144,21 +152,16 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> Vec<Section> {
                     })
                     .unwrap_or_default()
             });
-            timings.push(
-                [member.name.clone(), array[0].array.clone()].into_iter().chain(figures).collect(),
-            );
+            timings.push(row![member.name, array[0].array].into_iter().chain(figures).collect());
         }
     }
     let TypeCost { name, size, aligned_size, .. } = cost;
-    let mut sections = vec![Section {
-        heading: format!("{name}, {size} bytes: shares of accesses"),
-        grid: shares,
-    }];
+    let mut sections = vec![(format!("{name}, {size} bytes: shares of accesses"), shares)];
     if cost.members.iter().any(|member| !member.timings.is_empty()) {
         let heading = format!(
             "{name} against an aligned layout of {aligned_size} bytes: cycles for each element"
         );
-        sections.push(Section { heading, grid: timings });
+        sections.push((heading, timings));
     }
     sections
 }
@@ -166,16 +169,10 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> Vec<Section> {
 fn of_sharing(report: &SharingReport) -> Section {
     let mut grid = grid(1, ["increments", "bytes apart", "cycles", "ratio", "samples"]);
     for row in &report.rows {
-        let kind = words::increments(row.atomic).to_owned();
-        grid.push(vec![
-            kind,
-            row.distance.to_string(),
-            number(row.cost.cycles),
-            ratio(&row.cost),
-            row.samples.to_string(),
-        ]);
+        let kind = words::increments(row.atomic);
+        grid.push(row![kind, row.distance, number(row.cost.cycles), ratio(&row.cost), row.samples]);
     }
-    Section { heading: "Each increment, against counters a page apart".to_owned(), grid }
+    ("Each increment, against counters a page apart".to_owned(), grid)
 }
 
 pub(super) fn trap_heading(target: &TargetTraps) -> String {
@@ -198,7 +195,7 @@ fn of_traps(target: &TargetTraps) -> Section {
             .map(|(what, offsets)| format!("{what} at offset {}", words::offsets(offsets)))
             .collect();
         let found = if found.is_empty() { "works".to_owned() } else { found.join("; ") };
-        grid.push(vec![access.access.clone(), access.width.to_string(), found]);
+        grid.push(row![access.access, access.width, found]);
     }
-    Section { heading: trap_heading(target), grid }
+    (trap_heading(target), grid)
 }

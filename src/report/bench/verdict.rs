@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::words::{self, list, number, outcome, times};
+use super::words::{self, number, outcome, times};
 use crate::access::{
     AccessMap, ArrayReport, ArrayRow, Benchmark, Comparison, Conditions, MemberCost, Operation,
     Penalty, SharingReport, SharingRow, TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
 };
+use crate::words::listed;
 
 pub(super) fn title(benchmark: &Benchmark) -> String {
     let subject = match benchmark {
@@ -133,7 +134,7 @@ fn of_map(map: &AccessMap) -> Vec<String> {
     if let Some(worst) = vectors().max_by(|a, b| a.ratio.total_cmp(&b.ratio)) {
         let boundaries: BTreeSet<u64> = vectors().map(|penalty| penalty.boundary).collect();
         let places =
-            list(boundaries.into_iter().map(|bytes| words::boundary(bytes, &map.conditions)));
+            listed(boundaries.into_iter().map(|bytes| words::boundary(bytes, &map.conditions)));
         lines.push(format!("Vectors pay across {places}, up to {}.", times(worst.ratio)));
     }
     lines
@@ -186,7 +187,7 @@ fn of_types(report: &TypeReport) -> Vec<String> {
     let clean = match clean.len() {
         0 if costly.is_empty() => return vec!["There is no type to time.".to_owned()],
         0 => return lines,
-        1..=FEW => list(clean.iter().map(|cost| &cost.name)),
+        1..=FEW => listed(clean.iter().map(|cost| &cost.name)),
         count => format!("{count} types"),
     };
     lines.push(format!("No member is ever misaligned in arrays of {clean}."));
@@ -240,7 +241,7 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> String {
     let times = if times.is_empty() {
         String::new()
     } else {
-        format!(" Against an aligned layout, at worst {}.", list(times))
+        format!(" Against an aligned layout, at worst {}.", listed(times))
     };
     format!("{}: {often}.{times}", cost.name)
 }
@@ -287,10 +288,10 @@ fn of_traps(target: &TargetTraps) -> String {
     let mut found = if faults.is_empty() {
         "no misaligned access faults".to_owned()
     } else {
-        format!("misalignment can fault in {}", list(faults))
+        format!("misalignment can fault in {}", listed(faults))
     };
     if !wrong.is_empty() {
-        found.push_str(&format!("; it silently takes the wrong bytes in {}", list(wrong)));
+        found.push_str(&format!("; it silently takes the wrong bytes in {}", listed(wrong)));
     }
     format!("{}: {found}.", super::tables::trap_heading(target))
 }

@@ -60,15 +60,6 @@ pub fn boundary(bytes: u64, conditions: &Conditions) -> String {
     }
 }
 
-/// `a, b and c`.
-pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => items.concat(),
-    }
-}
-
 /// Rising offsets, with runs as `1-3`.
 pub fn offsets(offsets: &[u64]) -> String {
     let run = |run: &[u64]| crate::report::words::span(run[0], run[run.len() - 1]);

@@ -2,7 +2,8 @@
 
 use super::Detail;
 use crate::analysis::compare::Comparison;
-use crate::report::grid::Grid;
+use crate::report::grid::{Grid, row};
+use crate::report::words::or_empty;
 
 /// A row for each fact that differs, with a column for each target; or a row for each cause and
 /// type.
@@ -10,7 +11,7 @@ pub fn csv(comparison: &Comparison, detail: Detail) -> String {
     if detail == Detail::Causes {
         let mut grid = Grid::new(["cause", "type"]);
         for cause in &comparison.causes {
-            cause.types.iter().for_each(|name| grid.push(vec![cause.cause.clone(), name.clone()]));
+            cause.types.iter().for_each(|name| grid.push(row![cause.cause, name]));
         }
         return grid.csv();
     }
@@ -28,11 +29,7 @@ pub fn csv(comparison: &Comparison, detail: Detail) -> String {
             })
             .collect();
         for row in &difference.rows {
-            let mut cells = vec![
-                difference.name.clone(),
-                row.member.clone().unwrap_or_default(),
-                row.fact_name().to_owned(),
-            ];
+            let mut cells = row![difference.name, or_empty(row.member.as_ref()), row.fact_name()];
             cells.extend(columns.iter().map(|column| {
                 column.and_then(|index| row.values[index].clone()).unwrap_or_default()
             }));

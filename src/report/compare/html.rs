@@ -3,7 +3,7 @@
 use askama::Template;
 use rayon::prelude::*;
 
-use super::wording;
+use super::document;
 use crate::analysis::compare::{Cause, Column, Comparison, Difference};
 use crate::model::Layout;
 use crate::report::{layouts, page, words};
@@ -30,13 +30,13 @@ struct Card<'a> {
 pub fn html(comparison: &Comparison) -> String {
     let body = Body {
         comparison,
-        targets: wording::targets(comparison).html(),
-        remarks: wording::remarks(comparison),
+        targets: document::targets(comparison).html(),
+        remarks: document::remarks(comparison),
         cards: comparison.differences.par_iter().map(card).collect(),
     };
     page::page(
         "compare",
-        wording::verdict(comparison).trim_end_matches('.'),
+        document::verdict(comparison).trim_end_matches('.'),
         &comparison.errors,
         &body,
     )
@@ -47,9 +47,9 @@ fn types(cause: &Cause) -> String {
 }
 
 fn card(difference: &Difference) -> Card<'_> {
-    let (title, place) = wording::title(difference);
+    let (title, place) = document::title(difference);
     let distinct: Vec<&Layout> = difference.columns.iter().map(|column| &column.layout).collect();
     let pictures: Vec<(&Column, String)> =
         difference.columns.iter().zip(layouts::pictures(&distinct)).collect();
-    Card { difference, title, place, facts: wording::facts(difference, false).html(), pictures }
+    Card { difference, title, place, facts: document::facts(difference, false).html(), pictures }
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 
 use crate::config::compile_commands::paths;
 use crate::model::Failure;
-use crate::report::markup::terminal;
+use crate::report::document::{Block, Format};
+use crate::report::line::{BOLD, DIM, Line};
 use crate::tables::Place;
 
 /// A result that can be shown at source lines.
@@ -57,22 +58,20 @@ impl Annotation {
 
 impl Annotations<'_> {
     pub(super) fn text(&self) -> String {
-        let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
-        let mut out = String::new();
+        let mut document = Vec::new();
         for Annotation { place, title, lines, .. } in &self.list {
-            let file = place.file.to_string_lossy();
-            let place = if file.is_empty() {
-                String::new()
-            } else {
-                format!("{}:{}: ", terminal(&file), place.line)
+            let place = match place.file.to_string_lossy().as_ref() {
+                "" => String::new(),
+                file => format!("{file}:{}: ", place.line),
             };
-            out.push_str(&format!("{place}{bold}{}{bold:#}\n", terminal(title)));
-            out.extend(lines.iter().map(|line| format!("  {}\n", terminal(line))));
-            out.push('\n');
+            document.push(Block::Heading(2, Line::from(place).put(BOLD, title), String::new()));
+            document.push(Block::list(lines));
         }
-        out.extend(self.notes.iter().map(|note| format!("{dim}note: {}{dim:#}\n", terminal(note))));
+        let notes = self.notes.iter().map(|note| Line::new(DIM, format!("note: {note}")));
         let passed = self.list.is_empty() && self.errors.is_empty();
-        let verdict = if passed { AnsiColor::Green } else { AnsiColor::Red }.on_default();
-        format!("{out}{verdict}{}{verdict:#}\n", terminal(&self.summary))
+        let color = if passed { AnsiColor::Green } else { AnsiColor::Red }.on_default();
+        let verdict = Block::sentence(Line::new(color, &self.summary));
+        document.extend([Block::Break, Block::list(notes), verdict]);
+        Format::STYLED.render(document)
     }
 }

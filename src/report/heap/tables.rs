@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use anstyle::Style;
-
 use crate::model::{AllocatorSweep, Evidence, HeapReport, SizeClass, TargetSweep};
-use crate::report::grid::Grid;
-use crate::report::markup;
-use crate::report::words::{self, Fact};
+use crate::report::document::{Block, Format};
+use crate::report::grid::{Grid, row};
+use crate::report::line::{BOLD, DIM, Line};
+use crate::report::words::{self, Fact, or_empty};
 
 pub(super) const TERMS: &str = "usable: what the allocator says a block holds. footprint: the \
     distance between blocks, \
@@ -16,66 +15,44 @@ pub(super) const TERMS: &str = "usable: what the allocator says a block holds. f
 
 /// The sweep for a terminal, with ANSI styles: each target's allocators side by side.
 pub fn text(report: &HeapReport) -> String {
-    let (title, dim) = (Style::new().bold().underline(), Style::new().dimmed());
-    let mut parts = Vec::new();
-    for target in &report.targets {
-        parts.push(format!(
-            "{title}{}{title:#}\n{}",
-            markup::terminal(&target.target),
-            words::facts_text(&facts(target))
-        ));
-        parts.extend([side_by_side(target, Some("│")).text("  "), overview(target).text("  ")]);
-    }
-    parts.push(TERMS.lines().map(|line| format!("{dim}{line}{dim:#}\n")).collect());
-    parts.join("\n")
+    render(report, Format::STYLED)
 }
 
 /// The sweep as Markdown.
 pub fn markdown(report: &HeapReport) -> String {
-    let mut parts = Vec::new();
+    render(report, Format::Markdown)
+}
+
+fn render(report: &HeapReport, format: Format) -> String {
+    let mut document = Vec::new();
     for target in &report.targets {
-        parts.extend([
-            format!("## {}\n", markup::markdown(&target.target)),
-            words::facts_markdown(&facts(target)),
-        ]);
-        parts.extend([overview(target).markdown(), side_by_side(target, None).markdown()]);
+        let title = Line::new(BOLD.underline(), &target.target);
+        document.extend([Block::Heading(2, title, String::new()), Block::Facts(facts(target))]);
+        let tables = [overview(target), side_by_side(target, format.is_text().then_some("│"))];
+        document.extend(format.ranked(tables.map(|grid| vec![Block::Table(grid)])));
     }
-    parts.push(format!("{TERMS}\n"));
-    parts.join("\n")
+    let terms = TERMS.lines().map(|line| Line::new(DIM, line)).collect();
+    format.render(document.into_iter().chain([Block::Break, Block::Paragraph(terms)]))
 }
 
 /// The sweep as CSV, with a line for each size class. An empty `usable` means the request itself.
 pub fn csv(report: &HeapReport) -> String {
-    let mut grid = Grid::new([
-        "target",
-        "allocator",
-        "from",
-        "to",
-        "usable",
-        "footprint",
-        "least_waste",
-        "most_waste",
-        "evidence",
-    ]);
+    let headings = "target,allocator,from,to,usable,footprint,least_waste,most_waste,evidence";
+    let mut grid = Grid::new(headings.split(','));
     for target in &report.targets {
         for sweep in &target.allocators {
             for class in &sweep.classes {
-                let (from, to) = (Some(class.from), Some(class.to));
-                let numbers = [
-                    from,
-                    to,
-                    class.usable,
-                    class.footprint,
-                    waste(class, class.to),
-                    class.most_waste(),
-                ];
-                let mut cells = vec![target.target.clone(), sweep.info.allocator.clone()];
-                cells.extend(
-                    numbers
-                        .map(|number| number.map(|number| number.to_string()).unwrap_or_default()),
-                );
-                cells.push(sweep.evidence.name().to_owned());
-                grid.push(cells);
+                grid.push(row![
+                    target.target,
+                    sweep.info.allocator,
+                    class.from,
+                    class.to,
+                    or_empty(class.usable),
+                    or_empty(class.footprint),
+                    or_empty(waste(class, class.to)),
+                    or_empty(class.most_waste()),
+                    sweep.evidence.name(),
+                ]);
             }
         }
     }

@@ -107,10 +107,7 @@ pub(super) fn measures(layout: &Layout, usual: Evidence) -> String {
 
 /// `packet.h:4`.
 pub(super) fn place(layout: &Layout) -> String {
-    match (&layout.file, layout.line) {
-        (Some(file), Some(line)) => format!("{file}:{line}"),
-        (file, _) => file.clone().unwrap_or_default(),
-    }
+    words::place(&layout.file, layout.line)
 }
 
 /// What follows a type's rows: its waste, its heap figures and its notes.

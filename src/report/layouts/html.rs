@@ -55,7 +55,7 @@ struct Panel<'a> {
 /// The report as one HTML page that needs no network.
 pub fn html(report: &Report, options: &Options) -> String {
     let names_targets = report.targets.len() > 1;
-    let types = super::by_type(report, |target| options.brief_and_full(&target.types).1);
+    let types = super::options::by_type(report, |target| options.brief_and_full(&target.types).1);
     let mut body = Body {
         targets: report.targets.iter().map(about).collect(),
         cards: types.par_iter().map(|layouts| card(layouts, names_targets, options)).collect(),

@@ -15,108 +15,21 @@
 
 mod bytes;
 mod csv;
+mod document;
 mod facts;
 mod html;
 mod json;
-mod markdown;
+mod members;
+mod options;
 mod picture;
 mod rows;
 mod summary;
 mod svg;
-mod text;
-
-use std::cmp::Reverse;
-use std::num::NonZeroU64;
-
-use rustc_hash::FxHashMap;
 
 pub use self::csv::csv;
+pub use document::{markdown, text};
 pub use html::html;
 pub(crate) use html::pictures;
 pub use json::{json, json_schema};
-pub use markdown::markdown;
+pub use options::{Options, Sort};
 pub use svg::svg;
-pub use text::text;
-
-use crate::model::{Layout, Report, TargetReport};
-
-/// How to show layouts.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Options {
-    /// One line for each type, without its members. Applies to text, Markdown, CSV and HTML.
-    pub summary: bool,
-    /// The order of the types. None keeps the report's.
-    pub sort: Option<Sort>,
-    /// Whether each hole is given its reason.
-    pub explain: bool,
-    /// The bytes of a cache line. Lines are counted from the start of the object.
-    pub cache_line: NonZeroU64,
-    /// Whether text holds ANSI styles.
-    pub color: bool,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        let cache_line = const { NonZeroU64::new(64).unwrap() };
-        Options { summary: false, sort: None, explain: false, cache_line, color: false }
-    }
-}
-
-/// An order of types. Ties keep the order of the report.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sort {
-    /// The largest first.
-    Size,
-    /// The most padding first.
-    Waste,
-    /// By name, ignoring case.
-    Name,
-}
-
-impl Options {
-    fn ordered<'a>(&self, types: &'a [Layout]) -> Vec<&'a Layout> {
-        let mut types: Vec<&Layout> = types.iter().collect();
-        match self.sort {
-            Some(Sort::Size) => types.sort_by_key(|layout| Reverse(layout.size)),
-            Some(Sort::Waste) => {
-                types.sort_by_key(|layout| Reverse((layout.padding, layout.padding_bits)))
-            }
-            Some(Sort::Name) => types.sort_by_cached_key(|layout| layout.name.to_lowercase()),
-            None => {}
-        }
-        types
-    }
-
-    /// The types that get a line in one table, and those that get a table of their own.
-    fn brief_and_full<'a>(&self, types: &'a [Layout]) -> (Vec<&'a Layout>, Vec<&'a Layout>) {
-        let is_plain = |layout: &Layout| -> bool {
-            !layout.kind.is_record()
-                && layout.members.is_empty()
-                && layout.bytes.is_none()
-                && layout.notes.is_empty()
-        };
-        self.ordered(types).into_iter().partition(|layout| self.summary || is_plain(layout))
-    }
-}
-
-/// Each type with its layout on every target that has it. `types` picks and orders a target's
-/// types.
-fn by_type<'a>(
-    report: &'a Report,
-    types: impl Fn(&'a TargetReport) -> Vec<&'a Layout>,
-) -> Vec<Vec<(&'a TargetReport, &'a Layout)>> {
-    let mut groups = Vec::new();
-    let mut positions = FxHashMap::default();
-    for target in &report.targets {
-        // Two sources can each have a type of one name.
-        let mut seen = FxHashMap::default();
-        for layout in types(target) {
-            let occurrence: usize =
-                *seen.entry(&layout.name).and_modify(|count| *count += 1).or_default();
-            let position = *positions.entry((&layout.name, occurrence)).or_insert(groups.len());
-            groups.resize_with(groups.len().max(position + 1), Vec::new);
-            groups[position].push((target, layout));
-        }
-    }
-    groups
-}

@@ -50,7 +50,8 @@ pub(super) fn grid(types: &[&Layout], usual: Evidence) -> Grid {
             cells.extend(figures.unwrap_or_default());
         }
         let place = facts::place(layout);
-        cells.push(if name_leads { place } else { format!("{}  {place}", layout.name) });
+        let gap = if place.is_empty() { "" } else { "  " };
+        cells.push(if name_leads { place } else { format!("{}{gap}{place}", layout.name) });
         grid.push(cells);
     }
     grid

@@ -46,7 +46,7 @@ struct Column {
 /// # Errors
 /// If the report holds no type, or several.
 pub fn svg(report: &Report, options: &Options) -> Result<String> {
-    let types = super::by_type(report, |target| target.types.iter().collect());
+    let types = super::options::by_type(report, |target| target.types.iter().collect());
     let [layouts] = types.as_slice() else { return Err(not_one_type(report, &types)) };
     let row_bytes = picture::row_bytes(layouts.iter().map(|(_, layout)| *layout));
     let mut columns: Vec<Column> =

@@ -1,42 +1,23 @@
 //! Smaller orders for a spreadsheet.
 
-use crate::analysis::reorder::{HeapSaving, Reordering};
-use crate::report::grid::Grid;
+use crate::analysis::reorder::Reordering;
+use crate::report::grid::{Grid, after, row};
 
 /// A row for each type, target and allocator, then one for each type that got no suggestion.
 pub fn csv(reordering: &Reordering) -> String {
-    let mut grid = Grid::new([
-        "type",
-        "target",
-        "note",
-        "size",
-        "best_size",
-        "evidence",
-        "order",
-        "moved",
-        "allocator",
-        "heap_before",
-        "heap_after",
-    ]);
+    let headings =
+        "type,target,note,size,best_size,evidence,order,moved,allocator,heap_before,heap_after";
+    let mut grid = Grid::new(headings.split(','));
     for on in &reordering.suggestions {
-        let notes = super::wording::notes(std::slice::from_ref(on)).join("; ");
-        let row = |heap: Option<&HeapSaving>| -> Vec<String> {
-            let mut cells = vec![on.name.clone(), on.target.clone(), notes.clone()];
-            cells.extend([
-                on.size.to_string(),
-                on.best_size.to_string(),
-                on.evidence.name().to_owned(),
-            ]);
-            cells.extend([on.order.join(", "), on.moved.join(", ")]);
-            cells.extend(heap.into_iter().flat_map(|heap| {
-                [heap.allocator.clone(), heap.before.to_string(), heap.after.to_string()]
-            }));
-            cells
-        };
-        (0..on.heap.len().max(1)).for_each(|index| grid.push(row(on.heap.get(index))));
+        let notes = super::document::notes(std::slice::from_ref(on)).join("; ");
+        let (evidence, order, moved) =
+            (on.evidence.name(), on.order.join(", "), on.moved.join(", "));
+        let cells = row![on.name, on.target, notes, on.size, on.best_size, evidence, order, moved];
+        let heaps = on.heap.iter().map(|heap| row![heap.allocator, heap.before, heap.after]);
+        after(cells, heaps).into_iter().for_each(|row| grid.push(row));
     }
     for declined in &reordering.declined {
-        grid.push(vec![declined.name.clone(), declined.target.clone(), declined.reason.clone()]);
+        grid.push(row![declined.name, declined.target, declined.reason]);
     }
     grid.csv()
 }

@@ -1,10 +1,7 @@
 //! Renders smaller member orders.
 
 mod csv;
-mod markdown;
-mod text;
-mod wording;
+mod document;
 
 pub use csv::csv;
-pub use markdown::markdown;
-pub use text::text;
+pub use document::{markdown, text};

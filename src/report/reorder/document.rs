@@ -1,26 +1,55 @@
-//! The lines and tables that text and Markdown share.
+//! Smaller orders as text and Markdown.
+
+use anstyle::AnsiColor;
 
 use crate::analysis::reorder::{HeapSaving, Reordering, Suggestion};
+use crate::report::document::{Block, Format};
 use crate::report::grid::Grid;
-use crate::report::words::evidence_mark;
+use crate::report::line::{BOLD, Line, PLAIN};
+use crate::report::words::{evidence_mark, place};
 use crate::words::{counted, grouped, listed, some_of};
 
 /// What to know before taking any order.
-pub(super) const CAUTION: [&str; 2] = [
+const CAUTION: [&str; 2] = [
     "Reordering changes the ABI, the order in which C++ initialises members, and what positional \
      initialisers mean.",
     "Each size is that of the declaration as shown. It comes from debug info, which omits any \
      unnamed bit-fields.",
 ];
 
-/// The type's place in the source, or nothing.
-pub(super) fn place(suggestion: &Suggestion) -> String {
-    suggestion
-        .file
-        .as_ref()
-        .zip(suggestion.line)
-        .map(|(file, line)| format!("{file}:{line}"))
-        .unwrap_or_default()
+/// Each type's savings and new declaration, with ANSI styles.
+pub fn text(reordering: &Reordering) -> String {
+    render(reordering, Format::STYLED)
+}
+
+/// Each type's savings and new declaration, as a Markdown document.
+pub fn markdown(reordering: &Reordering) -> String {
+    render(reordering, Format::Markdown)
+}
+
+fn render(reordering: &Reordering, format: Format) -> String {
+    let mut body = Vec::new();
+    for same_type in reordering.by_type() {
+        let Suggestion { name, file, line, .. } = &same_type[0];
+        body.push(Block::Heading(2, Line::new(BOLD, name), place(file, *line)));
+        body.push(Block::Table(savings(same_type)));
+        body.extend(declarations(same_type));
+        let label = if format.is_text() { "note: " } else { "" };
+        let note = |note| Block::list([format!("{label}{}", format.prose(note))]);
+        body.extend(notes(same_type).into_iter().map(note));
+    }
+    if !reordering.declined.is_empty() {
+        body.push(Block::heading(2, "No suggestion"));
+        body.push(Block::list(declined(reordering).iter().map(|line| format.prose(line))));
+    }
+    let mut summary = vec![
+        Block::Caption(1, "Smaller member orders"),
+        Block::sentence(Line::new(BOLD, verdict(reordering))),
+    ];
+    if !reordering.suggestions.is_empty() {
+        summary.push(Block::Paragraph(CAUTION.map(Line::from).into()));
+    }
+    format.render(format.ranked([summary, body]))
 }
 
 fn saving(before: u64, after: u64) -> String {
@@ -32,7 +61,7 @@ fn saving(before: u64, after: u64) -> String {
 }
 
 /// The bytes that one type saves on each target, by itself and from each allocator.
-pub(super) fn savings(same_type: &[Suggestion]) -> Grid {
+fn savings(same_type: &[Suggestion]) -> Grid {
     let named = same_type.iter().flat_map(|on| &on.heap).map(|heap| (heap.allocator.as_str(), ()));
     let allocators: Vec<&str> =
         grouped(named).into_iter().map(|(allocator, _)| allocator).collect();
@@ -61,15 +90,19 @@ pub(super) fn savings(same_type: &[Suggestion]) -> Grid {
 
 /// The declaration, once for each way that it reads: targets may differ in members, types or
 /// packing.
-pub(super) fn declarations(same_type: &[Suggestion]) -> Vec<String> {
+fn declarations(same_type: &[Suggestion]) -> Vec<Block> {
     // Compilers space type names differently.
     let keys: Vec<String> = same_type.iter().map(|on| on.declaration.replace(' ', "")).collect();
     let versions = grouped(keys.iter().zip(same_type));
-    let label = |alike: &[&Suggestion]| {
-        let targets: Vec<&str> = alike.iter().map(|on| on.target.as_str()).collect();
-        if versions.len() > 1 { format!("// on {}\n", listed(&targets)) } else { String::new() }
+    let code = |(_, alike): &(_, Vec<&Suggestion>)| {
+        let label = format!("// on {}", listed(alike.iter().map(|on| &on.target)));
+        let lines = alike[0].declaration.lines().enumerate().map(|(index, line)| {
+            let is_moved = alike[0].moved_lines.binary_search(&index).is_ok();
+            Line::new(if is_moved { AnsiColor::Green.on_default() } else { PLAIN }, line)
+        });
+        Block::Code((versions.len() > 1).then(|| label.into()).into_iter().chain(lines).collect())
     };
-    versions.iter().map(|(_, alike)| label(alike) + &alike[0].declaration).collect()
+    versions.iter().map(code).collect()
 }
 
 /// What to check for one type.
@@ -88,7 +121,7 @@ pub(super) fn notes(same_type: &[Suggestion]) -> Vec<&str> {
 }
 
 /// A line for each reason for which types got no suggestion.
-pub(super) fn declined(reordering: &Reordering) -> Vec<String> {
+fn declined(reordering: &Reordering) -> Vec<String> {
     let groups = grouped(
         reordering.declined.iter().map(|each| ((&each.target, &each.reason), each.name.clone())),
     );
@@ -102,7 +135,7 @@ pub(super) fn declined(reordering: &Reordering) -> Vec<String> {
 }
 
 /// The outcome in one sentence.
-pub(super) fn verdict(reordering: &Reordering) -> String {
+fn verdict(reordering: &Reordering) -> String {
     let (types, targets) =
         (counted(reordering.examined as u64, "type"), reordering.targets.join(", "));
     match reordering.by_type().count() {

@@ -1,15 +1,80 @@
-//! The lines and tables that text and Markdown share.
+//! A comparison as text and Markdown.
 
-use anstyle::Style;
+use anstyle::AnsiColor;
 
 use crate::analysis::compare::{Cause, ComparedTarget, Comparison, Difference};
-use crate::report::grid::Grid;
+use crate::model::{Runner, TypeKind};
+use crate::report::document::{Block, Document, Format};
+use crate::report::grid::{Grid, row};
+use crate::report::line::{BOLD, DIM, Line, PLAIN};
 use crate::words::{counted, grouped, some_of};
 
 /// How many names a list shows before it counts the rest.
 const NAMES_SHOWN: usize = 5;
 
-use crate::model::Runner;
+/// How much of a comparison to show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Each type that differs, then the causes.
+    Types,
+    /// Only the causes.
+    Causes,
+}
+
+/// The comparison as aligned text, with ANSI styles.
+pub fn text(comparison: &Comparison, detail: Detail) -> String {
+    render(comparison, detail, Format::STYLED)
+}
+
+/// The comparison as a Markdown document, with the causes first.
+pub fn markdown(comparison: &Comparison, detail: Detail) -> String {
+    render(comparison, detail, Format::Markdown)
+}
+
+fn render(comparison: &Comparison, detail: Detail, format: Format) -> String {
+    let shown = if detail == Detail::Types { &comparison.differences[..] } else { &[] };
+    let types = shown.iter().flat_map(|difference| of_type(difference, format)).collect();
+    // On a terminal, the reasons of a lone type already stand at the end.
+    let is_repeat = format.is_text() && shown.len() == 1;
+    let causes = causes(if is_repeat { &[] } else { &comparison.causes }, format);
+    let mut notes = vec![Block::Break];
+    notes.extend(remarks(comparison).iter().map(|line| Block::sentence(format.prose(line))));
+
+    let mut body = vec![Block::Table(targets(comparison))];
+    body.extend(format.ranked([notes, causes, types]));
+    let verdict = vec![Block::sentence(Line::new(BOLD, verdict(comparison)))];
+    let title = Block::Caption(1, "Layout comparison");
+    format.render([title].into_iter().chain(format.ranked([verdict, body])))
+}
+
+fn of_type(difference: &Difference, format: Format) -> [Block; 3] {
+    let (title, place) = title(difference);
+    let why = difference.reasons.iter().map(|reason| {
+        Line::new(AnsiColor::Yellow.on_default(), if format.is_text() { "why: " } else { "Why: " })
+            .put(PLAIN, format.prose(&reason.sentence()))
+    });
+    let table = Block::Table(facts(difference, format.is_text()));
+    [Block::Heading(2, Line::new(BOLD, title), place), table, Block::list(why)]
+}
+
+fn causes(causes: &[Cause], format: Format) -> Document {
+    let Some(most) = causes.first() else { return Vec::new() };
+    if format.is_text() {
+        let width = most.types.len().to_string().len();
+        let lines = causes.iter().flat_map(|cause| {
+            let count = format!("{:>width$}  {}", cause.types.len(), cause.cause);
+            [count.into(), Line::default().at(width + 4).put(DIM, examples(cause))]
+        });
+        let title = Line::new(BOLD, "Causes")
+            .put(PLAIN, ", with the number of types that each makes differ");
+        return vec![Block::Heading(2, title, String::new()), Block::list(lines)];
+    }
+    let mut grid = Grid::new(["types", "cause", "such as"]).numeric([0]);
+    for cause in causes {
+        grid.push(row![cause.types.len(), format.prose(&cause.cause), examples(cause)]);
+    }
+    vec![Block::heading(2, "Causes"), Block::Table(grid)]
+}
 
 /// The compiler, flags and runner of each target.
 pub(super) fn targets(comparison: &Comparison) -> Grid {
@@ -22,18 +87,15 @@ pub(super) fn targets(comparison: &Comparison) -> Grid {
             runner => format!("run by {runner}"),
         };
         let saved = report.as_ref().map(|file| format!(", saved in {file}")).unwrap_or_default();
-        grid.push(vec![
-            target.clone(),
-            format!("{} {}{flags}", compiler.family, compiler.version),
-            how + &saved,
-        ]);
+        let compiler = format!("{} {}{flags}", compiler.family, compiler.version);
+        grid.push(row![target, compiler, how + &saved]);
     }
     grid
 }
 
 /// `struct packet`, and its place in the source if known.
 pub(super) fn title(difference: &Difference) -> (String, String) {
-    let has_keyword = difference.kind.is_record() || difference.kind.name() == "enum";
+    let has_keyword = difference.kind.is_record() || difference.kind == TypeKind::Enum;
     let keyword = format!("{} ", difference.kind.name());
     let keyword = if has_keyword && !difference.name.starts_with(&keyword) { &keyword } else { "" };
     let place = difference
@@ -65,7 +127,7 @@ pub(super) fn facts(difference: &Difference, stacked: bool) -> Grid {
     };
     let mut grid = Grid::new(headings).numeric(2..2 + difference.columns.len());
     for index in 1..targets().map(Vec::len).max().filter(|_| stacked).unwrap_or(0) {
-        grid.push_styled(Style::new().dimmed(), line(["", ""], nth_targets(index)));
+        grid.push_styled(DIM, line(["", ""], nth_targets(index)));
     }
     let mut last = None;
     for row in &difference.rows {
