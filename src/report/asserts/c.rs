@@ -13,8 +13,8 @@ use crate::toolchain::platforms::Platform;
 const HEADING: &str = "\
 // Layout assertions, written by layoutprobe. Compile this file with the flags of your build.
 // To use it after includes of your own, define LAYOUTPROBE_NO_INCLUDES.
-// On a target that was not measured it asserts nothing, or fails if LAYOUTPROBE_REQUIRE_TARGET is
-// defined.
+// On a target that was not measured it asserts nothing, or fails if \
+LAYOUTPROBE_REQUIRE_TARGET is defined.
 ";
 
 const C_MACROS: &str = r#"

@@ -8,8 +8,9 @@ use crate::model::{Layout, Report, TargetReport, TypeKind};
 use crate::toolchain::platforms::Platform;
 
 const HEADING: &str = "\
-// Layout assertions, written by layoutprobe. Put them beside your bindings, or `include!` them
-// there. On a target that was not measured they assert nothing.
+// Layout assertions, written by layoutprobe. Put them beside your bindings, or `include!` them \
+there.
+// On a target that was not measured they assert nothing.
 ";
 
 /// The C types that Rust has without any bindings.
