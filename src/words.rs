@@ -16,6 +16,11 @@ pub(crate) fn length(bits: u64) -> String {
     if bits.is_multiple_of(8) { counted(bits / 8, "byte") } else { counted(bits, "bit") }
 }
 
+/// The items with `separator` between them.
+pub fn joined(items: impl IntoIterator<Item: Display>, separator: &str) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(separator)
+}
+
 /// `a`, `a and b`, `a, b and c`.
 pub fn listed(items: impl IntoIterator<Item: Display>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();

@@ -13,7 +13,7 @@ pub(super) struct Stopwatch {
     pub machine: Machine,
     began: Instant,
     /// The index in `machine.cores` of the core in use.
-    seat: usize,
+    in_use: usize,
     /// The nanoseconds that timing nothing takes.
     overhead: f64,
     unit: f64,
@@ -27,7 +27,7 @@ impl Stopwatch {
         let mut watch = Stopwatch {
             began: Instant::now(),
             machine: Machine::detect(),
-            seat: 0,
+            in_use: 0,
             overhead: 0.0,
             unit: clock_unit(),
             chain_rounds: 1,
@@ -123,8 +123,8 @@ impl Core for Stopwatch {
     }
 
     fn move_on(&mut self) {
-        self.seat = (self.seat + 1) % self.machine.cores.len().max(1);
-        if let Some(core) = self.machine.cores.get(self.seat) {
+        self.in_use = (self.in_use + 1) % self.machine.cores.len().max(1);
+        if let Some(core) = self.machine.cores.get(self.in_use) {
             cpu::run_on(&[*core]);
         }
     }

@@ -10,6 +10,11 @@ const UNSETTLED: &str = "the measured facts do not settle why";
 
 /// Each of [`Layout::gaps`] with its reason, such as "because `count` (int) aligns to 4".
 pub fn explain(layout: &Layout) -> Vec<(Gap, String)> {
+    reasons(layout, false)
+}
+
+/// With `beside_names`, a reason does not open by saying again that its gap is tail padding.
+pub(crate) fn reasons(layout: &Layout, beside_names: bool) -> Vec<(Gap, String)> {
     let mut spans = Vec::new();
     collect(&Record::of(layout), None, &mut spans);
     spans.sort_by_key(|span| span.bits.start);
@@ -25,7 +30,9 @@ pub fn explain(layout: &Layout) -> Vec<(Gap, String)> {
                 furthest = furthest.filter(|best| best.bits.end > span.bits.end).or(Some(span));
             }
             let span = furthest.filter(|span| span.bits.end > reached);
-            reasons.push(span.map_or(UNSETTLED, |span| &span.reason));
+            let is_named = beside_names && reasons.is_empty();
+            let topic = span.filter(|_| !is_named).map_or("", |span| span.topic);
+            reasons.push(topic.to_owned() + span.map_or(UNSETTLED, |span| &span.reason));
             reached = span.map_or(u64::MAX, |span| span.bits.end);
         }
         explained.push((gap, reasons.join("; then ")));
@@ -36,15 +43,18 @@ pub fn explain(layout: &Layout) -> Vec<(Gap, String)> {
 /// Unused bits of the outermost object that have one reason.
 struct Span {
     bits: Range<u64>,
+    /// What leads into the reason.
+    topic: &'static str,
     reason: String,
 }
 
 /// Adds the spans of a record, which is the inside of `owner` or else the whole type.
 fn collect(record: &Record, owner: Option<&Member>, spans: &mut Vec<Span>) {
     for step in record.steps() {
-        let mut add = |from: u64, to: u64, reason: String| {
+        let mut add = |from: u64, to: u64, topic: &'static str, reason: String| {
             spans.push(Span {
                 bits: step.origin.saturating_add(from)..step.origin.saturating_add(to),
+                topic,
                 reason,
             });
         };
@@ -55,12 +65,20 @@ fn collect(record: &Record, owner: Option<&Member>, spans: &mut Vec<Span>) {
             add(
                 from,
                 byte_end,
+                "",
                 "the rest of the byte, which only another bit-field could use".to_owned(),
             );
             from = byte_end;
         }
         if from < step.start {
-            add(from, step.start, reason(&step, owner));
+            let ends_type = step.member.is_none() && owner.is_none() && step.follows(Rule::Aligned);
+            if ends_type && !step.previous.is_some_and(|last| last.flexible) {
+                let align = step.record_align / 8;
+                let reason = format!("so that the next array element is aligned to {align}");
+                add(from, step.start, "tail padding, ", reason);
+            } else {
+                add(from, step.start, "", reason(&step, owner));
+            }
         }
         if let Some(member) = step.member.filter(|member| member.is_transparent()) {
             collect(&record.inside(member), Some(member), spans);
@@ -74,6 +92,7 @@ fn collect(record: &Record, owner: Option<&Member>, spans: &mut Vec<Span>) {
         let reason = "the rest of the byte in which a base's last bit-field ends".to_owned();
         spans.push(Span {
             bits: last.bits().end..last.offset.saturating_add(last.size).saturating_mul(8),
+            topic: "",
             reason,
         });
     }
@@ -159,13 +178,11 @@ fn aligned(step: &Step, member: &Member) -> String {
 
 fn tail(step: &Step, owner: Option<&Member>) -> String {
     let align = step.record_align / 8;
-    match (owner, step.previous.filter(|last| last.flexible)) {
-        (Some(owner), _) => format!("tail padding of {}, which aligns to {align}", subject(owner)),
-        (None, Some(array)) => {
-            format!("tail padding to a multiple of {align}; `{}` starts in it", array.label())
-        }
-        (None, None) => {
-            format!("tail padding, so that the next array element is aligned to {align}")
+    match owner {
+        Some(owner) => format!("tail padding of {}, which aligns to {align}", subject(owner)),
+        None => {
+            let array = step.previous.map_or("", Member::label);
+            format!("tail padding to a multiple of {align}; `{array}` starts in it")
         }
     }
 }

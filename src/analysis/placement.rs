@@ -14,9 +14,9 @@ pub(super) fn bits(bytes: u64) -> u64 {
     bytes.saturating_mul(8)
 }
 
-/// What decides where a member goes.
+/// The space that a member needs, which decides where it goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
+pub(super) struct Space {
     pub bits: u64,
     pub align: u64,
     /// For a bit-field, the size of its type. Otherwise 0.
@@ -74,32 +74,32 @@ impl Cursor {
         Cursor { end, unit: 0, spare: 0 }
     }
 
-    fn shares_unit(self, shape: Shape) -> bool {
-        shape.unit != 0 && shape.unit == self.unit && shape.bits <= self.spare
+    fn shares_unit(self, space: Space) -> bool {
+        space.unit != 0 && space.unit == self.unit && space.bits <= self.spare
     }
 
     /// Where `rule` starts the next member.
-    pub fn start_of(self, shape: Shape, rule: BitRule) -> u64 {
+    pub fn start_of(self, space: Space, rule: BitRule) -> u64 {
         let crosses_unit =
-            || (self.end % shape.align.max(1)).saturating_add(shape.bits) > shape.unit;
+            || (self.end % space.align.max(1)).saturating_add(space.bits) > space.unit;
         match rule {
-            BitRule::Microsoft if self.shares_unit(shape) => self.end,
-            BitRule::Microsoft => round_up(self.end.saturating_add(self.spare), shape.align),
-            _ if shape.unit == 0 => round_up(self.end, shape.align),
-            BitRule::WithinUnit if crosses_unit() => round_up(self.end, shape.align),
+            BitRule::Microsoft if self.shares_unit(space) => self.end,
+            BitRule::Microsoft => round_up(self.end.saturating_add(self.spare), space.align),
+            _ if space.unit == 0 => round_up(self.end, space.align),
+            BitRule::WithinUnit if crosses_unit() => round_up(self.end, space.align),
             _ => self.end,
         }
     }
 
     /// The cursor behind a member that starts at `start`.
-    pub fn after(self, shape: Shape, start: u64, rule: BitRule) -> Cursor {
-        let end = start.saturating_add(shape.bits).max(self.end);
-        if rule != BitRule::Microsoft || shape.unit == 0 {
+    pub fn after(self, space: Space, start: u64, rule: BitRule) -> Cursor {
+        let end = start.saturating_add(space.bits).max(self.end);
+        if rule != BitRule::Microsoft || space.unit == 0 {
             return Cursor::at(end);
         }
         let room =
-            if self.shares_unit(shape) && start == self.end { self.spare } else { shape.unit };
-        Cursor { end, unit: shape.unit, spare: room.saturating_sub(shape.bits) }
+            if self.shares_unit(space) && start == self.end { self.spare } else { space.unit };
+        Cursor { end, unit: space.unit, spare: room.saturating_sub(space.bits) }
     }
 
     /// The cursor behind two members of a union.
@@ -114,7 +114,7 @@ impl Cursor {
     }
 
     /// The cursor behind the next member.
-    pub fn place(self, shape: Shape, rule: BitRule) -> Cursor {
-        self.after(shape, self.start_of(shape, rule), rule)
+    pub fn place(self, space: Space, rule: BitRule) -> Cursor {
+        self.after(space, self.start_of(space, rule), rule)
     }
 }

@@ -1,7 +1,7 @@
 //! Reads a measured record as a series of steps, one for each member and one for its end, and tells
 //! which placement rules each step agrees with.
 
-use super::placement::{BitRule, Cursor, Shape, bits, round_up};
+use super::placement::{BitRule, Cursor, Space, bits, round_up};
 use crate::model::{Layout, Member, MemberKind, TypeClass, TypeKind};
 
 /// A type, a base, or the inside of a member.
@@ -58,15 +58,15 @@ pub(super) fn wanted_align(member: &Member) -> u64 {
     type_align(member).max(member.declared_align.unwrap_or(1))
 }
 
-/// A member's shape when it aligns to `align` bytes.
-pub(super) fn shape_of(member: &Member, align: u64) -> Shape {
+/// A member's space when it aligns to `align` bytes.
+pub(super) fn space_of(member: &Member, align: u64) -> Space {
     let taken = member.bits();
     let unit: u64 = if member.kind == MemberKind::BitField {
         member.type_size.unwrap_or(member.size)
     } else {
         0
     };
-    Shape { bits: taken.end - taken.start, align: bits(align), unit: bits(unit) }
+    Space { bits: taken.end - taken.start, align: bits(align), unit: bits(unit) }
 }
 
 /// Whether it is a base or a `[[no_unique_address]]` field that takes no room.
@@ -125,7 +125,7 @@ impl<'a> Record<'a> {
     /// A step for each member that is not an empty object, then one for the end if the record has
     /// its own.
     pub fn steps(&self) -> Vec<Step<'a>> {
-        let end = Shape { bits: 0, align: bits(self.align), unit: 0 };
+        let end = Space { bits: 0, align: bits(self.align), unit: 0 };
         let mut next = Step {
             member: None,
             previous: None,
@@ -143,17 +143,17 @@ impl<'a> Record<'a> {
                 next.empty = Some(member);
                 continue;
             }
-            let shape = shape_of(member, self.align_of(member));
+            let space = space_of(member, self.align_of(member));
             let start = member.bits().start.saturating_sub(next.origin);
             // The room in front of a base's first member can hold a virtual base, which is listed
             // elsewhere.
             let opens_a_base = self.size.is_none() && steps.is_empty() && next.empty.is_none();
             let cursor =
                 if self.is_union || opens_a_base { Cursor::at(start) } else { next.cursor };
-            steps.push(Step { member: Some(member), cursor, start, shape, ..next });
-            let behind = cursor.after(shape, start, BitRule::Microsoft);
+            steps.push(Step { member: Some(member), cursor, start, shape: space, ..next });
+            let behind = cursor.after(space, start, BitRule::Microsoft);
             next.cursor = if self.is_union { next.cursor.beside(behind) } else { behind };
-            next.widest = next.widest.max(shape.align);
+            next.widest = next.widest.max(space.align);
             next.previous = Some(member).filter(|_| !self.is_union);
         }
         steps.extend(self.size.map(|size| Step { start: bits(size), ..next }));
@@ -208,7 +208,7 @@ pub(super) struct Step<'a> {
     pub empty: Option<&'a Member>,
     pub cursor: Cursor,
     pub start: u64,
-    pub shape: Shape,
+    pub shape: Space,
     /// Where the record starts in the outermost object.
     pub origin: u64,
     pub record_align: u64,
@@ -219,7 +219,7 @@ pub(super) struct Step<'a> {
 impl Step<'_> {
     /// The step as it would be with the alignment of `other`.
     pub fn realigned(&self, other: &Step) -> Self {
-        Step { shape: Shape { bits: self.shape.bits, ..other.shape }, ..*self }
+        Step { shape: Space { bits: self.shape.bits, ..other.shape }, ..*self }
     }
 
     /// The unused bits in front of it.
@@ -269,7 +269,7 @@ impl Step<'_> {
                 }
             }
             Rule::Packed if self.member.is_none() => behind(0),
-            Rule::Packed => self.cursor.start_of(Shape { align: 8, ..self.shape }, BitRule::Tight),
+            Rule::Packed => self.cursor.start_of(Space { align: 8, ..self.shape }, BitRule::Tight),
         };
         place == self.start
     }

@@ -35,7 +35,7 @@ pub enum Edit {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+pub enum ItemKind {
     Record,
     Enum,
     Alias,
@@ -47,7 +47,7 @@ pub struct Declaration {
     pub path: String,
     /// The names in `#[doc(alias = "...")]`.
     pub aliases: Vec<String>,
-    pub shape: Shape,
+    pub kind: ItemKind,
     /// Whether it has `repr(C)`, `repr(transparent)` or an integer `repr`.
     pub is_for_c: bool,
     /// Why rustc cannot be asked for its layout.
@@ -130,21 +130,21 @@ impl Crate {
                     &it.ident,
                     &it.attrs,
                     &it.generics,
-                    Shape::Record,
+                    ItemKind::Record,
                     it.fields.iter().collect(),
                 ),
                 Item::Union(it) => declare(
                     &it.ident,
                     &it.attrs,
                     &it.generics,
-                    Shape::Record,
+                    ItemKind::Record,
                     it.fields.named.iter().collect(),
                 ),
                 Item::Enum(it) => {
-                    declare(&it.ident, &it.attrs, &it.generics, Shape::Enum, Vec::new())
+                    declare(&it.ident, &it.attrs, &it.generics, ItemKind::Enum, Vec::new())
                 }
                 Item::Type(it) => {
-                    declare(&it.ident, &it.attrs, &it.generics, Shape::Alias, Vec::new())
+                    declare(&it.ident, &it.attrs, &it.generics, ItemKind::Alias, Vec::new())
                 }
                 Item::Mod(module) => {
                     self.add_module(module, file, folders, depth)?;
@@ -214,7 +214,7 @@ fn declare(
     name: &Ident,
     attributes: &[Attribute],
     generics: &Generics,
-    shape: Shape,
+    kind: ItemKind,
     fields: Vec<&syn::Field>,
 ) -> Declaration {
     let is_generic = generics.params.len() > generics.lifetimes().count();
@@ -244,7 +244,7 @@ fn declare(
         name: name.unraw().to_string(),
         path: format!("{name}<{lifetimes}>"),
         aliases: aliases.flat_map(|list| strings(list.tokens.clone())).collect(),
-        shape,
+        kind,
         is_for_c: lists("repr")
             .chain(lists("cfg_attr"))
             .any(|attribute| fixes_layout(&code(&attribute.meta))),

@@ -6,7 +6,7 @@ use quote::ToTokens;
 use rustc_hash::FxHashSet;
 
 use super::declarations::Crate;
-use super::pairing::Wanted;
+use super::names::Wanted;
 use super::rustc::{RustLayout, Rustc};
 use crate::config::{Request, Source};
 use crate::error::{Error, Result};

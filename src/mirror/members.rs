@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declarations::Shape;
+use super::declarations::ItemKind;
 use super::names::{is_filler, plain};
+use super::result::{Mismatch, MismatchKind};
 use super::rustc::{RustField, RustLayout};
-use super::{Mismatch, MismatchKind};
 use crate::limits;
 use crate::model::{Layout, Member, MemberKind, TypeClass};
 
@@ -31,14 +31,14 @@ pub fn compare(
     own_types: &OwnTypes<'_>,
 ) -> (Vec<Mismatch>, Vec<String>) {
     let mut found = Findings::default();
-    if !rust.is_for_c && rust.shape != Shape::Alias {
+    if !rust.is_for_c && rust.kind != ItemKind::Alias {
         found.differ(MismatchKind::Repr, None, "C", "Rust");
     }
     found.differ(MismatchKind::Size, None, c.size, rust.size);
     found.differ(MismatchKind::Align, None, c.align.unwrap_or(rust.align), rust.align);
-    let is_blind =
-        rust.shape == Shape::Alias && rust.fields.iter().all(|field| field.own_type.is_none());
-    if c.kind.is_record() && is_blind {
+    let hides_fields =
+        rust.kind == ItemKind::Alias && rust.fields.iter().all(|field| field.own_type.is_none());
+    if c.kind.is_record() && hides_fields {
         found.notes.push(
             "only size and alignment are compared, since it is an alias of a generic or \
                 foreign type"
@@ -244,7 +244,7 @@ impl Findings {
         let inner = field
             .own_type
             .and_then(|id| own_types.get(&id))
-            .filter(|inner| inner.shape == Shape::Record);
+            .filter(|inner| inner.kind == ItemKind::Record);
         if let Some(inner) = inner.filter(|_| !member.members.is_empty()) {
             let mut members = member.members.clone();
             members.iter_mut().for_each(|part| move_back(part, member.offset));
@@ -282,7 +282,7 @@ impl Findings {
                 stored.push(member);
             } else {
                 self.differ(
-                    MismatchKind::Presence,
+                    MismatchKind::OnlyInC,
                     Some(member.label()),
                     place(range),
                     "absent".to_owned(),
@@ -296,7 +296,7 @@ impl Findings {
             let range = bytes(field.offset, field.size);
             if run_from(&used, range.start).is_none_or(|run| run.start >= range.end) {
                 self.differ(
-                    MismatchKind::Presence,
+                    MismatchKind::OnlyInRust,
                     Some(&field.name),
                     "absent".to_owned(),
                     place(range),

@@ -88,7 +88,7 @@ fn mirror_target(
     })?;
     let workspace = Workspace::new(request)?;
     let compiler = rustc::Rustc::new(&workspace, &rust_target, &bindings.rustc_flags)?;
-    let wanted = pairing::Wanted::new(&c, &bindings.pairs);
+    let wanted = names::Wanted::new(&c, &bindings.pairs);
     let mut notes = Vec::new();
     let rust = match handwritten {
         Some(krate) => compiler.lay_out(krate, &wanted, &c, &mut notes)?,
@@ -99,7 +99,7 @@ fn mirror_target(
     };
     if handwritten.is_some() && request.types.is_empty() {
         let (_, unpaired) = pairing::pair(&c.types, &rust, &[])?;
-        let strangers = unpaired
+        let rust_only = unpaired
             .into_iter()
             .filter(|layout| layout.is_for_c)
             .map(|layout| layout.name.as_str());
@@ -108,11 +108,11 @@ fn mirror_target(
             .iter()
             .map(|(name, _)| name.as_str())
             .filter(|name| c.layout(name).is_none());
-        let more = by_other_names(request, strangers.chain(asked).collect(), &c)?;
+        let more = by_other_names(request, rust_only.chain(asked).collect(), &c)?;
         c.types.extend(more);
     }
     let result =
-        pairing::compare(&c, &rust, bindings, compiler.version, rust_target.clone(), notes)?;
+        pairing::compare(&c, &rust, &bindings.pairs, compiler.version, rust_target.clone(), notes)?;
     if result.pairs.is_empty() {
         return Err(pairing::nothing_paired(&result));
     }

@@ -1,6 +1,9 @@
 //! How C names appear in Rust.
 
-use crate::model::without_keyword;
+use rustc_hash::FxHashSet;
+
+use super::declarations::Declaration;
+use crate::model::{TargetReport, without_keyword};
 
 /// The words that bindgen follows with `_`.
 const RESERVED: &str = "abstract alignof as async await become box break const continue crate do \
@@ -48,4 +51,18 @@ pub fn is_filler(name: &str) -> bool {
     ["pad", "padding", "reserved", "unused", "spare", "filler", "align", "unionfield"]
         .contains(&word)
         || name == "_address"
+}
+
+/// The names under which a Rust type without `repr(C)` is still worth laying out.
+pub struct Wanted(FxHashSet<String>);
+
+impl Wanted {
+    pub fn new(c: &TargetReport, pairs: &[(String, String)]) -> Wanted {
+        let stated = pairs.iter().map(|(_, rust)| rust.clone());
+        Wanted(c.types.iter().flat_map(|layout| guesses(&layout.name)).chain(stated).collect())
+    }
+
+    pub fn includes(&self, item: &Declaration) -> bool {
+        keys(&item.name).iter().chain(&item.aliases).any(|key| self.0.contains(key))
+    }
 }

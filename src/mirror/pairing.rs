@@ -2,30 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declarations::{Declaration, Shape};
+use super::declarations::ItemKind;
 use super::members::{self, OwnTypes};
 use super::names::{guesses, keys, plain};
+use super::result::{Pair, TargetMirror, Unpaired};
 use super::rustc::RustLayout;
-use super::{Bindings, Pair, TargetMirror, Unpaired};
 use crate::error::{Error, Result, did_you_mean};
 use crate::model::{Layout, TargetReport};
 use crate::tables::Place;
 
-/// The names under which a Rust type without `repr(C)` is still worth laying out.
-pub struct Wanted(FxHashSet<String>);
-
-impl Wanted {
-    pub fn new(c: &TargetReport, pairs: &[(String, String)]) -> Wanted {
-        let stated = pairs.iter().map(|(_, rust)| rust.clone());
-        Wanted(c.types.iter().flat_map(|layout| guesses(&layout.name)).chain(stated).collect())
-    }
-
-    pub fn includes(&self, item: &Declaration) -> bool {
-        keys(&item.name).iter().chain(&item.aliases).any(|key| self.0.contains(key))
-    }
-}
-
-type Couple<'a> = (&'a Layout, &'a RustLayout);
+type Paired<'a> = (&'a Layout, &'a RustLayout);
 
 /// The C type of each Rust type, and the Rust types that have none. A name that fits two C types
 /// fits neither.
@@ -33,7 +19,7 @@ pub fn pair<'a>(
     c: &'a [Layout],
     rust: &'a [RustLayout],
     stated: &[(String, String)],
-) -> Result<(Vec<Couple<'a>>, Vec<&'a RustLayout>)> {
+) -> Result<(Vec<Paired<'a>>, Vec<&'a RustLayout>)> {
     let mut by_guess: [FxHashMap<String, Vec<&Layout>>; 3] = Default::default();
     for layout in c {
         by_guess
@@ -41,7 +27,7 @@ pub fn pair<'a>(
             .zip(guesses(&layout.name))
             .for_each(|(map, guess)| map.entry(guess).or_default().push(layout));
     }
-    let mut couples = Vec::new();
+    let mut paired_types = Vec::new();
     for (c_name, rust_name) in stated {
         let unknown = |side: &str, name: &str, close: String| {
             Error::Input(format!("--pair: no {side} type is named `{name}`{close}"))
@@ -56,7 +42,7 @@ pub fn pair<'a>(
                 did_you_mean(rust_name, rust.iter().map(|mirror| mirror.name.as_str())),
             )
         })?;
-        couples.push((layout, mirror));
+        paired_types.push((layout, mirror));
     }
     let mut open: Vec<&RustLayout> =
         rust.iter().filter(|mirror| stated.iter().all(|(_, name)| *name != mirror.name)).collect();
@@ -66,7 +52,7 @@ pub fn pair<'a>(
         [true, false].into_iter().flat_map(|is_for_c| (0..3).map(move |rank| (is_for_c, rank)))
     {
         let taken: FxHashSet<&str> =
-            couples.iter().map(|(layout, _)| layout.name.as_str()).collect();
+            paired_types.iter().map(|(layout, _)| layout.name.as_str()).collect();
         open.retain(|mirror| {
             let aliases =
                 mirror.aliases.iter().filter(|_| rank == 0).map(|alias| guesses(alias)[0].clone());
@@ -91,12 +77,12 @@ pub fn pair<'a>(
             } else {
                 layouts.iter().min_by_key(distance)
             };
-            couples.extend(closest.map(|layout| (*layout, *mirror)));
+            paired_types.extend(closest.map(|layout| (*layout, *mirror)));
             false
         });
     }
-    couples.sort_by_key(|(_, mirror)| mirror.id);
-    Ok((couples, open))
+    paired_types.sort_by_key(|(_, mirror)| mirror.id);
+    Ok((paired_types, open))
 }
 
 /// Whether a type without `repr(C)` is nonetheless meant to declare the C one.
@@ -104,29 +90,29 @@ fn resembles(layout: &Layout, mirror: &RustLayout) -> bool {
     let names: FxHashSet<String> =
         layout.leaves().iter().filter_map(|member| member.name.as_deref()).map(plain).collect();
     let shared = mirror.fields.iter().filter(|field| names.contains(&plain(&field.name))).count();
-    match mirror.shape {
-        Shape::Record => shared * 2 > mirror.fields.len(),
-        Shape::Alias => {
+    match mirror.kind {
+        ItemKind::Record => shared * 2 > mirror.fields.len(),
+        ItemKind::Alias => {
             !layout.kind.is_record()
                 || guesses(&layout.name)[0] == mirror.name
                 || mirror.fields.iter().any(|field| field.own_type.is_some())
         }
-        Shape::Enum => false,
+        ItemKind::Enum => false,
     }
 }
 
 pub fn compare(
     c: &TargetReport,
     rust: &[RustLayout],
-    bindings: &Bindings,
+    stated: &[(String, String)],
     rustc: String,
     rust_target: String,
     notes: Vec<String>,
 ) -> Result<TargetMirror> {
-    let (couples, open) = pair(&c.types, rust, &bindings.pairs)?;
+    let (paired_types, open) = pair(&c.types, rust, stated)?;
     let own_types: OwnTypes<'_> = rust.iter().map(|mirror| (mirror.id, mirror)).collect();
     let (mut pairs, mut skipped) = (Vec::new(), Vec::new());
-    for &(layout, mirror) in &couples {
+    for &(layout, mirror) in &paired_types {
         let is_handle = mirror.size == 0
             && layout.size > 0
             && mirror.fields.iter().all(|field| field.name.starts_with(['_', '0']));
@@ -158,8 +144,9 @@ pub fn compare(
         }
     }
     let paired: FxHashSet<(&Option<String>, Option<u64>, u64)> =
-        couples.iter().map(|(it, _)| (&it.file, it.line, it.size)).collect();
-    let named: FxHashSet<&str> = couples.iter().map(|(layout, _)| layout.name.as_str()).collect();
+        paired_types.iter().map(|(it, _)| (&it.file, it.line, it.size)).collect();
+    let named: FxHashSet<&str> =
+        paired_types.iter().map(|(layout, _)| layout.name.as_str()).collect();
     // A type that was paired under a typedef's name is also here under its own.
     let is_covered = |it: &Layout| {
         named.contains(it.name.as_str())

@@ -98,8 +98,12 @@ pub enum MismatchKind {
     Offset,
     /// One side has a floating-point member where the other has none.
     Type,
-    /// A member exists on one side only. The other side's value is `absent`.
-    Presence,
+    /// Only C has the member. The Rust value is `absent`.
+    #[serde(rename = "presence")]
+    OnlyInC,
+    /// Only Rust has the member. The C value is `absent`.
+    #[serde(rename = "presence")]
+    OnlyInRust,
     /// The Rust type has no `repr` that fixes its layout.
     Repr,
 }

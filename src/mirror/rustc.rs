@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::declarations::{Crate, Declaration, Edit, Field, Shape};
-use super::pairing::Wanted;
+use super::declarations::{Crate, Declaration, Edit, Field, ItemKind};
+use super::names::Wanted;
 use crate::context::{Output, Workspace};
 use crate::error::{Error, Result};
 use crate::model::{ByteOrder, TargetReport, TypeClass};
@@ -25,7 +25,7 @@ pub struct RustLayout {
     pub id: usize,
     pub name: String,
     pub aliases: Vec<String>,
-    pub shape: Shape,
+    pub kind: ItemKind,
     pub is_for_c: bool,
     /// Why it has no figures.
     pub obstacle: Option<String>,
@@ -42,12 +42,12 @@ impl RustLayout {
     /// A type that has a name and no layout.
     pub fn refused(name: String, reason: String) -> RustLayout {
         let (aliases, fields, obstacle) = (Vec::new(), Vec::new(), Some(reason));
-        let (id, shape) = (usize::MAX, Shape::Record);
+        let (id, kind) = (usize::MAX, ItemKind::Record);
         RustLayout {
             id,
             name,
             aliases,
-            shape,
+            kind,
             is_for_c: true,
             obstacle,
             place: None,
@@ -268,7 +268,7 @@ fn program() -> OsString {
 }
 
 fn answer_count(item: &Declaration) -> usize {
-    2 + 3 * (item.fields.len() + usize::from(item.shape == Shape::Alias))
+    2 + 3 * (item.fields.len() + usize::from(item.kind == ItemKind::Alias))
 }
 
 /// One line of Rust that defines `LAYOUTPROBE_id` through `SUPPORT`'s `table`. The fields are asked
@@ -282,7 +282,7 @@ fn questions(id: usize, item: &Declaration) -> String {
         field.conditions.clone()
             + &row(at, &format!("__lp::offset_of!(Self, {})", field.member), &field.type_code)
     };
-    let is_alias = item.shape == Shape::Alias;
+    let is_alias = item.kind == ItemKind::Alias;
     let rows = if is_alias {
         row(0, "0", path)
     } else {
@@ -332,7 +332,7 @@ fn decode(id: usize, item: &Declaration, answers: &[u64], file: &Path) -> RustLa
         id,
         name: item.name.clone(),
         aliases: item.aliases.clone(),
-        shape: item.shape,
+        kind: item.kind,
         is_for_c: item.is_for_c,
         obstacle: item.obstacle.map(str::to_owned),
         place: Some(Place { file: file.to_owned(), line: item.line }),

@@ -10,7 +10,7 @@ pub fn json(result: &impl Serialize) -> String {
 
 /// Text for a terminal: control characters, which could start an escape sequence, are spelled out.
 pub(crate) fn terminal(text: &str) -> std::borrow::Cow<'_, str> {
-    if text.bytes().all(|byte| (0x20..0x7f).contains(&byte)) || !text.contains(char::is_control) {
+    if !text.contains(char::is_control) {
         return text.into();
     }
     text.chars()

@@ -33,9 +33,9 @@ pub(super) fn fewest_moves(problem: &Problem, smallest: Vec<usize>) -> Vec<usize
 
 /// Puts each moved member back among those that stay, where the order still `fits`.
 fn restored(mut order: Vec<usize>, fits: impl Fn(&[usize]) -> bool) -> Vec<usize> {
-    let strays = moved(&order);
-    let mut away: FxHashSet<usize> = strays.iter().copied().collect();
-    for member in strays {
+    let out_of_order = moved(&order);
+    let mut away: FxHashSet<usize> = out_of_order.iter().copied().collect();
+    for member in out_of_order {
         let mut trial: Vec<usize> =
             order.iter().copied().filter(|other| *other != member).collect();
         let behind = trial.iter().rposition(|other| *other < member && !away.contains(other));

@@ -4,9 +4,9 @@
 //! declared order, all candidates of a source in one probe, and only the compiler's numbers are
 //! reported.
 
+mod candidates;
 mod code;
 mod fewest;
-mod plan;
 mod problem;
 mod proof;
 mod recipe;
@@ -27,7 +27,7 @@ use crate::context::{Context, sort_out};
 use crate::error::Result;
 use crate::measure::measure_in;
 use crate::model::{Failure, Layout, Report, SCHEMA_VERSION, Target, TargetReport, TypeKind};
-use plan::{Plan, Version};
+use candidates::{Candidates, Version};
 pub use result::{Declined, HeapSaving, Reordering, Suggestion};
 
 /// Finds the smallest order of each struct and class that `request` asks for. With several targets
@@ -49,17 +49,17 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
     let mut targets = request.targets_or_host();
     targets.retain(|target| has_not_failed(target, &errors));
     let types = match_types(&reports);
-    let mut plans: Vec<Plan> =
-        types.par_iter().filter_map(|layouts| plan::plan(layouts, &reports)).collect();
+    let mut to_try: Vec<Candidates> =
+        types.par_iter().filter_map(|layouts| candidates::find(layouts, &reports)).collect();
     let mut declined = unmeasured(&reports);
     let unprovable: FxHashSet<String> =
         declined.iter().map(|declined| declined.name.clone()).collect();
-    plans.retain(|plan| !unprovable.contains(&plan.versions[0].recipe.layout.name));
+    to_try.retain(|each| !unprovable.contains(&each.versions[0].recipe.layout.name));
 
     let outcomes: Vec<Result<Compiled>> = targets
         .par_iter()
         .enumerate()
-        .map(|(index, target)| compile(&context, request, target, index, &plans))
+        .map(|(index, target)| compile(&context, request, target, index, &to_try))
         .collect();
     let (compiled, failures) = sort_out(&targets, outcomes)?;
     if !failures.is_empty() {
@@ -74,7 +74,7 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
         return Ok(Reordering { errors, ..rest });
     }
     let mut found = Vec::new();
-    for (number, plan) in plans.iter().enumerate() {
+    for (number, each) in to_try.iter().enumerate() {
         let layout_of = |version: &Version, order: usize| {
             spelling(version.recipe.layout).map_err(str::to_owned)?;
             match compiled[version.target].get(&candidate_name(number, order)) {
@@ -83,7 +83,7 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
                 None => Err("its copy could not be measured".to_owned()),
             }
         };
-        match proof::judge(plan, layout_of) {
+        match proof::judge(each, layout_of) {
             Ok(suggestions) => found.extend((!suggestions.is_empty()).then_some(suggestions)),
             Err(reason) => declined.push(reason),
         }
@@ -99,7 +99,7 @@ pub fn reorder(request: &Request) -> Result<Reordering> {
         targets: reports.iter().map(|report| report.target.clone()).collect(),
         examined: types
             .iter()
-            .filter(|layouts| layouts.iter().flatten().any(|layout| plan::is_ordered(layout)))
+            .filter(|layouts| layouts.iter().flatten().any(|layout| candidates::is_ordered(layout)))
             .count(),
         suggestions: ranked.collect(),
         declined,
@@ -137,8 +137,8 @@ fn spelling(layout: &Layout) -> Result<&str, &'static str> {
     }
 }
 
-fn candidate_name(plan: usize, order: usize) -> String {
-    format!("layoutprobe_order_{plan}_{order}")
+fn candidate_name(number: usize, order: usize) -> String {
+    format!("layoutprobe_order_{number}_{order}")
 }
 
 /// Each candidate's layout, or why it has none.
@@ -150,18 +150,18 @@ fn compile(
     request: &Request,
     target: &Target,
     index: usize,
-    plans: &[Plan],
+    to_try: &[Candidates],
 ) -> Result<Compiled> {
     let mut candidates = Vec::new();
-    for (number, plan) in plans.iter().enumerate() {
-        let Some(version) = plan.versions.iter().find(|version| version.target == index) else {
+    for (number, each) in to_try.iter().enumerate() {
+        let Some(version) = each.versions.iter().find(|version| version.target == index) else {
             continue;
         };
         let Ok(spelling) = spelling(version.recipe.layout) else { continue };
         let file = version.recipe.layout.file.as_deref().map(Path::new);
         let home = request.sources.iter().position(|source| Some(source.path.as_path()) == file);
         for (order, members) in
-            plan.orders.iter().map(|order| version.arranged(&order.members)).enumerate()
+            each.orders.iter().map(|order| version.arranged(&order.members)).enumerate()
         {
             let mut candidate =
                 code::rebuilt(&version.recipe, spelling, &candidate_name(number, order), &members);

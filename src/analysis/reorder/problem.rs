@@ -1,37 +1,37 @@
-//! The puzzle that the search solves: members as shapes, on one or more targets at once.
+//! What the search solves: the space of each member, on one or more targets at once.
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::placement::{BitRule, Cursor, Shape};
+use crate::analysis::placement::{BitRule, Cursor, Space};
 
 /// One record on one target. Everything counts in bits.
 #[derive(Debug, Clone)]
 pub(super) struct Side {
-    /// The shape of each member that may move, or none where this target lacks it.
-    pub shapes: Vec<Option<Shape>>,
+    /// The space of each member that may move, or none where this target lacks it.
+    pub spaces: Vec<Option<Space>>,
     pub rule: BitRule,
     /// The end of the bases and hidden pointers in front of them.
     pub start: u64,
-    /// What stays behind them: a flexible array, virtual bases, and last an empty shape for the
+    /// What stays behind them: a flexible array, virtual bases, and last an empty space for the
     /// record's alignment.
-    pub ending: Vec<Shape>,
+    pub ending: Vec<Space>,
 }
 
 impl Side {
     fn finish(&self, cursor: Cursor) -> u64 {
-        self.ending.iter().fold(cursor, |cursor, shape| cursor.place(*shape, self.rule)).end
+        self.ending.iter().fold(cursor, |cursor, space| cursor.place(*space, self.rule)).end
     }
 
     pub fn size(&self, order: impl Iterator<Item = usize>) -> u64 {
-        let shapes = order.filter_map(|member| self.shapes[member]);
+        let spaces = order.filter_map(|member| self.spaces[member]);
         self.finish(
-            shapes.fold(Cursor::at(self.start), |cursor, shape| cursor.place(shape, self.rule)),
+            spaces.fold(Cursor::at(self.start), |cursor, space| cursor.place(space, self.rule)),
         )
     }
 
     /// The largest alignment. Places that are this far apart are alike.
     fn period(&self) -> u64 {
-        self.shapes.iter().flatten().chain(&self.ending).map(|shape| shape.align).max().unwrap_or(8)
+        self.spaces.iter().flatten().chain(&self.ending).map(|space| space.align).max().unwrap_or(8)
     }
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Lane {
 /// with the members. Whole periods are cut from each size, which makes more of them alike and
 /// changes no hole.
 pub(super) struct Problem {
-    /// The sides, with the shapes of classes.
+    /// The sides, with the spaces of classes.
     sides: Vec<Side>,
     pub periods: Vec<u64>,
     /// The class of each member.
@@ -60,22 +60,22 @@ impl Problem {
         let periods: Vec<u64> = sides.iter().map(Side::period).collect();
         let mut reduced: Vec<Side> = sides
             .iter()
-            .map(|side| Side { shapes: Vec::new(), ending: side.ending.clone(), ..*side })
+            .map(|side| Side { spaces: Vec::new(), ending: side.ending.clone(), ..*side })
             .collect();
-        let mut known: FxHashMap<Vec<Option<Shape>>, usize> = FxHashMap::default();
+        let mut known: FxHashMap<Vec<Option<Space>>, usize> = FxHashMap::default();
         let mut class_of: Vec<usize> = Vec::new();
-        for member in 0..sides[0].shapes.len() {
-            let cut = |shape: Shape, period: u64| Shape {
-                bits: if shape.unit == 0 { shape.bits % period } else { shape.bits },
-                ..shape
+        for member in 0..sides[0].spaces.len() {
+            let cut = |space: Space, period: u64| Space {
+                bits: if space.unit == 0 { space.bits % period } else { space.bits },
+                ..space
             };
-            let shapes = sides
+            let spaces = sides
                 .iter()
                 .zip(&periods)
-                .map(|(side, period)| Some(cut(side.shapes[member]?, *period)));
+                .map(|(side, period)| Some(cut(side.spaces[member]?, *period)));
             let next: usize = known.len();
-            class_of.push(*known.entry(shapes.collect()).or_insert_with_key(|shapes| {
-                reduced.iter_mut().zip(shapes).for_each(|(side, shape)| side.shapes.push(*shape));
+            class_of.push(*known.entry(spaces.collect()).or_insert_with_key(|spaces| {
+                reduced.iter_mut().zip(spaces).for_each(|(side, space)| side.spaces.push(*space));
                 next
             }));
         }
@@ -87,8 +87,8 @@ impl Problem {
         let left = |side: &Side| {
             self.class_of
                 .iter()
-                .filter_map(|class| side.shapes[*class])
-                .map(|shape| shape.bits)
+                .filter_map(|class| side.spaces[*class])
+                .map(|space| space.bits)
                 .sum()
         };
         self.sides
@@ -100,10 +100,10 @@ impl Problem {
     /// Places a member of `class`.
     pub fn place(&self, lanes: &mut [Lane], class: usize) {
         for (lane, side) in lanes.iter_mut().zip(&self.sides) {
-            if let Some(shape) = side.shapes[class] {
+            if let Some(space) = side.spaces[class] {
                 *lane = Lane {
-                    cursor: lane.cursor.place(shape, side.rule),
-                    left: lane.left - shape.bits,
+                    cursor: lane.cursor.place(space, side.rule),
+                    left: lane.left - space.bits,
                 };
             }
         }
@@ -119,15 +119,15 @@ impl Problem {
     /// The holes that a member of `class` would leave in front of it, on all sides together.
     pub fn waste(&self, lanes: &[Lane], class: usize) -> u64 {
         let hole = |lane: &Lane, side: &Side| {
-            Some(lane.cursor.start_of(side.shapes[class]?, side.rule) - lane.cursor.end)
+            Some(lane.cursor.start_of(side.spaces[class]?, side.rule) - lane.cursor.end)
         };
         lanes.iter().zip(&self.sides).filter_map(|(lane, side)| hole(lane, side)).sum()
     }
 
     /// How hard a class is to find a place for: its alignment, then its size.
     pub fn bulk(&self, class: usize) -> (u64, u64) {
-        let shapes = self.sides.iter().filter_map(|side| side.shapes[class]);
-        shapes.fold((0, 0), |(align, bits), shape| (align + shape.align, bits + shape.bits))
+        let spaces = self.sides.iter().filter_map(|side| side.spaces[class]);
+        spaces.fold((0, 0), |(align, bits), space| (align + space.align, bits + space.bits))
     }
 
     /// The size of each side if the members that are left leave no hole. With none left, the size

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::candidates::{Candidates, Order, Version};
 use super::code::{declaration, field_name};
 use super::fewest::moved;
-use super::plan::{Order, Plan, Version};
 use super::result::{Declined, HeapSaving, Suggestion};
 use crate::analysis::steps::{identity, is_empty_object};
 use crate::model::{HeapBlock, Layout, Member, MemberKind, TypeClass};
@@ -12,18 +12,19 @@ use crate::model::{HeapBlock, Layout, Member, MemberKind, TypeClass};
 /// The suggestions for a type: none if no order compiled to less. `compiled` gives an order, by
 /// index, of a version.
 pub(super) fn judge<'a>(
-    plan: &Plan,
+    candidates: &Candidates,
     compiled: impl Fn(&Version, usize) -> Result<&'a Layout, String>,
 ) -> Result<Vec<Suggestion>, Declined> {
     let on_every_target = |order: usize| -> Result<Vec<&Layout>, Declined> {
-        plan.versions
+        candidates
+            .versions
             .iter()
             .map(|version| compiled(version, order).map_err(|reason| decline(version, reason)))
             .collect()
     };
     let originals = on_every_target(0)?;
-    for (version, rebuilt) in plan.versions.iter().zip(&originals) {
-        if let Some(mismatch) = mismatch(version, &plan.orders[0], rebuilt) {
+    for (version, rebuilt) in candidates.versions.iter().zip(&originals) {
+        if let Some(mismatch) = mismatch(version, &candidates.orders[0], rebuilt) {
             let likely = "it may have unnamed bit-fields or attributes, which debug info omits";
             return Err(decline(
                 version,
@@ -39,7 +40,7 @@ pub(super) fn judge<'a>(
             .is_some_and(|sizes| sizes.iter().copied().eq(layouts.iter().map(|layout| layout.size)))
     };
     let mut proved = Vec::new();
-    for (index, order) in plan.orders.iter().enumerate().skip(1) {
+    for (index, order) in candidates.orders.iter().enumerate().skip(1) {
         let layouts = on_every_target(index)?;
         if total(&layouts) < total(&originals)
             && layouts.iter().zip(&originals).all(|(new, old)| new.size <= old.size)
@@ -51,7 +52,7 @@ pub(super) fn judge<'a>(
         (total(layouts), !is_least(order, layouts), moved(&order.members).len())
     });
     let Some((order, layouts)) = best else { return Ok(Vec::new()) };
-    let pairs = plan.versions.iter().zip(originals.iter().zip(layouts));
+    let pairs = candidates.versions.iter().zip(originals.iter().zip(layouts));
     Ok(pairs
         .map(|(version, (old, new))| Suggestion {
             smallest: is_least(order, layouts),

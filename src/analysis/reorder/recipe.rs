@@ -3,9 +3,9 @@
 
 use super::problem::Side;
 use crate::analysis::placement::{
-    BitRule, Cursor, Shape, bits, has_microsoft_classes, round_up, usual_bit_rule,
+    BitRule, Cursor, Space, bits, has_microsoft_classes, round_up, usual_bit_rule,
 };
-use crate::analysis::steps::{Record, is_empty_object, padded, shape_of, type_align};
+use crate::analysis::steps::{Record, is_empty_object, padded, space_of, type_align};
 use crate::model::{Layout, Member, MemberKind, TargetReport, TypeClass};
 
 /// How a record is packed.
@@ -133,8 +133,8 @@ impl<'a> Recipe<'a> {
         Some(self.align).filter(|align| *align > self.natural_align())
     }
 
-    fn shape(&self, member: &Member) -> Shape {
-        shape_of(member, self.align_of(member))
+    fn space(&self, member: &Member) -> Space {
+        space_of(member, self.align_of(member))
     }
 
     fn bit_rule(&self) -> BitRule {
@@ -145,24 +145,24 @@ impl<'a> Recipe<'a> {
     }
 
     /// The members that are no data: those in front of the first data member, and those behind it.
-    fn fixtures(&self) -> (Vec<&'a Member>, Vec<&'a Member>) {
+    fn non_data(&self) -> (Vec<&'a Member>, Vec<&'a Member>) {
         let first = self.first_data().map_or(u64::MAX, |member| member.offset);
-        let fixtures = self
+        let non_data = self
             .layout
             .members
             .iter()
             .filter(|member| !is_data(member) && !is_empty_object(member));
-        fixtures.partition(|member| member.offset < first)
+        non_data.partition(|member| member.offset < first)
     }
 
     fn first_data(&self) -> Option<&'a Member> {
         self.movable.iter().copied().find(|member| !is_empty_object(member))
     }
 
-    /// Where data members may start. A `hopeful` answer reuses a base's tail padding unless the
-    /// layout rules that out, and the other only if the layout shows it.
-    fn start(&self, hopeful: bool) -> u64 {
-        let (in_front, _) = self.fixtures();
+    /// Where data members may start. With `reuses_padding`, in a base's tail padding unless the
+    /// layout rules that out; without, only if the layout shows it.
+    fn start(&self, reuses_padding: bool) -> u64 {
+        let (in_front, _) = self.non_data();
         let is_microsoft = has_microsoft_classes(self.target);
         let padded_end = |member: &&Member| match member.kind {
             kind if kind.is_base() => member.bits().start + padded(member),
@@ -173,11 +173,11 @@ impl<'a> Recipe<'a> {
         let loose = in_front.iter().map(padded_end).max().unwrap_or(0);
         let Some(first) = self.first_data() else { return tight };
         let leads_to_first = |start: &u64| {
-            Cursor::at(*start).start_of(self.shape(first), self.bit_rule()) == first.bits().start
+            Cursor::at(*start).start_of(self.space(first), self.bit_rule()) == first.bits().start
         };
-        let guesses = if hopeful && !is_microsoft { [tight, loose] } else { [loose, tight] };
-        let has_fixtures = !self.layout.members.iter().all(is_data);
-        guesses.into_iter().find(leads_to_first).unwrap_or(if has_fixtures {
+        let guesses = if reuses_padding && !is_microsoft { [tight, loose] } else { [loose, tight] };
+        let has_non_data = !self.layout.members.iter().all(is_data);
+        guesses.into_iter().find(leads_to_first).unwrap_or(if has_non_data {
             first.bits().start
         } else {
             0
@@ -190,21 +190,21 @@ impl<'a> Recipe<'a> {
     }
 
     /// The record for the search, with these members in place of its own.
-    pub fn side(&self, members: &[Option<&Member>], hopeful: bool) -> Side {
-        let padding_to = |align: u64| Shape { bits: 0, align: bits(align), unit: 0 };
-        let mut ending = Vec::from_iter(self.pinned.map(|member| self.shape(member)));
+    pub fn side(&self, members: &[Option<&Member>], reuses_padding: bool) -> Side {
+        let padding_to = |align: u64| Space { bits: 0, align: bits(align), unit: 0 };
+        let mut ending = Vec::from_iter(self.pinned.map(|member| self.space(member)));
         if has_microsoft_classes(self.target) {
             // MSVC pads the rest of the class before its virtual bases.
             let rest =
                 self.layout.members.iter().filter(|member| member.kind != MemberKind::VirtualBase);
             ending.extend(rest.map(|member| self.align_of(member)).max().map(padding_to));
         }
-        ending.extend(self.fixtures().1.into_iter().map(|member| self.shape(member)));
+        ending.extend(self.non_data().1.into_iter().map(|member| self.space(member)));
         ending.push(padding_to(self.align));
         Side {
-            shapes: members.iter().map(|member| member.map(|member| self.shape(member))).collect(),
+            spaces: members.iter().map(|member| member.map(|member| self.space(member))).collect(),
             rule: self.bit_rule(),
-            start: self.start(hopeful),
+            start: self.start(reuses_padding),
             ending,
         }
     }
@@ -214,14 +214,14 @@ impl<'a> Recipe<'a> {
         let mut data =
             self.movable.iter().chain(&self.pinned).filter(|member| !is_empty_object(member));
         let is_in_place = |member: &&Member| {
-            let start = cursor.start_of(self.shape(member), self.bit_rule());
-            cursor = cursor.after(self.shape(member), start, self.bit_rule());
+            let start = cursor.start_of(self.space(member), self.bit_rule());
+            cursor = cursor.after(self.space(member), start, self.bit_rule());
             start == member.bits().start
         };
         // MSVC's virtual bases follow rules of their own, which are left to the compiler.
         let ends_right = || {
             let own: Vec<Option<&Member>> = self.movable.iter().copied().map(Some).collect();
-            !self.fixtures().1.is_empty()
+            !self.non_data().1.is_empty()
                 || self.side(&own, true).size(0..own.len()) == bits(self.layout.size)
         };
         self.natural_align() <= self.align && data.all(is_in_place) && ends_right()

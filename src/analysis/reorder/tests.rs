@@ -3,19 +3,19 @@
 use super::fewest::{fewest_moves, moved};
 use super::problem::{Problem, Side};
 use super::smallest::smallest;
-use crate::analysis::placement::{BitRule, Shape};
+use crate::analysis::placement::{BitRule, Space};
 
 fn side(members: impl IntoIterator<Item = (u64, u64)>) -> Side {
-    let shapes: Vec<_> = members
+    let spaces: Vec<_> = members
         .into_iter()
-        .map(|(size, align)| Some(Shape { bits: size * 8, align: align * 8, unit: 0 }))
+        .map(|(size, align)| Some(Space { bits: size * 8, align: align * 8, unit: 0 }))
         .collect();
-    let align = shapes.iter().flatten().map(|shape| shape.align).max().unwrap();
+    let align = spaces.iter().flatten().map(|space| space.align).max().unwrap();
     Side {
-        shapes,
+        spaces,
         rule: BitRule::WithinUnit,
         start: 0,
-        ending: vec![Shape { bits: 0, align, unit: 0 }],
+        ending: vec![Space { bits: 0, align, unit: 0 }],
     }
 }
 
@@ -25,7 +25,7 @@ fn solve(sides: &[Side]) -> (Vec<usize>, bool) {
     let order = fewest_moves(&problem, best);
     let mut sorted = order.clone();
     sorted.sort_unstable();
-    assert!(sorted.into_iter().eq(0..sides[0].shapes.len()), "the order is no permutation");
+    assert!(sorted.into_iter().eq(0..sides[0].spaces.len()), "the order is no permutation");
     (order, is_settled)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::guards::{Block, Candidate, blocks};
-use super::{comment, is_identifier, left_out, own_fields, provenance};
+use super::shared::{comment, is_identifier, left_out, own_fields, provenance};
 use crate::error::{Error, Result};
 use crate::model::{Layout, Member, Report, TargetReport, TypeClass, TypeKind, without_keyword};
 use crate::toolchain::platforms::Platform;
@@ -48,6 +48,7 @@ template <int Line, unsigned long long Actual, unsigned long long Measured> stru
 #endif
 "#;
 
+const GLIBC: &str = "LAYOUTPROBE_GLIBC";
 const GLIBC_TEST: &str = "
 #if defined(__has_include)
 #if __has_include(<gnu/libc-version.h>)
@@ -68,8 +69,9 @@ pub fn c(report: &Report) -> Result<String> {
     let layouts = || report.targets.iter().flat_map(|target| &target.types);
     let has_cxx = layouts().any(|layout| layout.language.is_cxx());
     let blocks = blocks(report.targets.iter().map(candidate).collect::<Result<_>>()?);
+    let mut tests = blocks.iter().flat_map(|block| block.guards.concat());
     let needs_libc =
-        blocks.iter().flat_map(|block| block.guards.concat()).any(|test| test.contains("GLIBC"));
+        tests.any(|used| [true, false].iter().any(|holds| used == test(GLIBC, *holds)));
     let body: String = blocks.iter().map(block).collect();
     let mut out = format!("{HEADING}\n#ifndef LAYOUTPROBE_NO_INCLUDES\n{}", includes(report)?);
     let names: BTreeSet<&str> =
@@ -121,6 +123,10 @@ fn identifiers(layout: &Layout) -> Vec<&str> {
     names
 }
 
+fn test(name: &str, holds: bool) -> String {
+    format!("{}defined({name})", if holds { "" } else { "!" })
+}
+
 fn candidate(target: &TargetReport) -> Result<Candidate<'_>> {
     let mut seen = FxHashMap::default();
     let mut lines = Vec::new();
@@ -139,13 +145,12 @@ fn candidate(target: &TargetReport) -> Result<Candidate<'_>> {
         }
     }
     let platform = Platform::named(&target.triple);
-    let test = |name: &str, holds: bool| format!("{}defined({name})", if holds { "" } else { "!" });
     let name = target.target.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     Ok(Candidate {
         target,
         platform: platform.map(|platform| platform.condition.to_owned()),
         refinements: vec![
-            test("LAYOUTPROBE_GLIBC", !platform.is_some_and(Platform::is_musl)),
+            test(GLIBC, !platform.is_some_and(Platform::is_musl)),
             test("__clang__", target.compiler.family == crate::model::Family::Clang),
         ],
         opt_in: test(&format!("LAYOUTPROBE_TARGET_{name}"), true),

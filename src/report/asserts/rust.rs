@@ -1,10 +1,10 @@
 //! Assertions for Rust declarations that are named as bindgen names them.
 
 use super::guards::{Block, Candidate, blocks};
-use super::{is_identifier, left_out, own_fields, provenance};
+use super::shared::{is_identifier, left_out, own_fields, provenance};
 use crate::error::Result;
 use crate::mirror::names::bindgen_name;
-use crate::model::{Layout, Report, TargetReport, TypeKind};
+use crate::model::{ByteOrder, Layout, Report, TargetReport, TypeKind};
 use crate::toolchain::platforms::Platform;
 
 const HEADING: &str = "\
@@ -80,7 +80,10 @@ fn condition(triple: &str, target: &TargetReport) -> String {
         ("os", Some(system.replace("darwin", "macos"))),
         ("env", environment.map(str::to_owned)),
         ("pointer_width", Some(target.pointer_size.saturating_mul(8).to_string())),
-        ("endian", Some(target.byte_order.name().replace("-endian", ""))),
+        (
+            "endian",
+            Some(if target.byte_order == ByteOrder::Big { "big" } else { "little" }.to_owned()),
+        ),
     ];
     let written = predicates
         .into_iter()

@@ -39,8 +39,8 @@ pub fn outcome(comparison: &Comparison) -> String {
 pub fn percent(share: f64) -> String {
     let decimals: usize =
         if share > 0.0 && share < 0.01 { 2 } else { usize::from(share > 0.0 && share < 1.0) };
-    let figure = format!("{:.decimals$}%", 100.0 * share);
-    if figure == "0.00%" { "<0.01%".to_owned() } else { figure }
+    let is_tiny = share > 0.0 && share < 0.00005;
+    if is_tiny { "<0.01%".to_owned() } else { format!("{:.decimals$}%", 100.0 * share) }
 }
 
 pub fn size(bytes: u64) -> String {

@@ -3,7 +3,7 @@
 use anstyle::AnsiColor;
 
 use crate::analysis::compare::{Cause, ComparedTarget, Comparison, Difference};
-use crate::model::{Runner, TypeKind};
+use crate::model::{Evidence, Runner, TypeKind};
 use crate::report::document::{Block, Document, Format};
 use crate::report::grid::{Grid, row};
 use crate::report::line::{BOLD, DIM, Line, PLAIN};
@@ -103,7 +103,7 @@ pub(super) fn title(difference: &Difference) -> (String, String) {
         .first()
         .and_then(|first| first.layout.file.as_ref().zip(first.layout.line));
     let mut remarks = Vec::from_iter(place.map(|(file, line)| format!("{file}:{line}")));
-    for weak in ["debug-info", "model"] {
+    for weak in [Evidence::DebugInfo, Evidence::Model].map(Evidence::name) {
         if difference.columns.iter().any(|column| column.evidence.contains(&weak)) {
             remarks.push(format!("evidence: {weak}"));
         }

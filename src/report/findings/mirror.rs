@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::annotation::{Annotated, Annotation, Annotations, Category, on_targets};
 use super::fold;
 use crate::mirror::{Mirror, Mismatch, MismatchKind, Pair, TargetMirror};
-use crate::report::words::count;
+use crate::words::{and_more, counted};
 
 const DIFFERS: Category = Category {
     id: "binding-differs",
@@ -68,8 +68,8 @@ fn summary(mirror: &Mirror, compared: usize, differing: usize) -> String {
     let on = mirror.targets.iter().map(side).collect::<Vec<String>>().join(", ");
     match differing {
         _ if compared == 0 => "Nothing was compared.".to_owned(),
-        0 => format!("No mismatch in {} on {on}.", count(compared as u64, "type")),
-        _ => format!("A mismatch in {differing} of {} on {on}.", count(compared as u64, "type")),
+        0 => format!("No mismatch in {} on {on}.", counted(compared as u64, "type")),
+        _ => format!("A mismatch in {differing} of {} on {on}.", counted(compared as u64, "type")),
     }
 }
 
@@ -80,8 +80,8 @@ fn describe(Mismatch { kind, member, c, rust }: &Mismatch) -> String {
         MismatchKind::Align => both("alignment"),
         MismatchKind::Offset => both("offset"),
         MismatchKind::Type => format!("{c} in C, {rust} in Rust"),
-        MismatchKind::Presence if c == "absent" => format!("only in Rust, {rust}"),
-        MismatchKind::Presence => format!("only in C, {c}"),
+        MismatchKind::OnlyInRust => format!("only in Rust, {rust}"),
+        MismatchKind::OnlyInC => format!("only in C, {c}"),
         MismatchKind::Repr => "no #[repr(C)], so rustc may order the fields as it likes".to_owned(),
     };
     member.as_ref().map(|member| format!("{member}: ")).unwrap_or_default() + &what
@@ -89,13 +89,10 @@ fn describe(Mismatch { kind, member, c, rust }: &Mismatch) -> String {
 
 fn notes(target: &TargetMirror) -> Vec<String> {
     let listed = |what: &str, names: &[String]| -> Option<String> {
-        let more = names
-            .len()
-            .checked_sub(SHOWN + 1)
-            .map(|over| format!(" and {} more", over + 1))
-            .unwrap_or_default();
-        (!names.is_empty())
-            .then(|| format!("{what}: {}{more}", names[..names.len().min(SHOWN)].join(", ")))
+        let (shown, rest) = names.split_at(names.len().min(SHOWN));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" {}", and_more(rest.len())) };
+        (!names.is_empty()).then(|| format!("{what}: {}{more}", shown.join(", ")))
     };
     let of_pairs = target
         .pairs

@@ -3,13 +3,11 @@
 use super::rows::{Item, Row, SlotLine, rows};
 use super::{Options, facts};
 use crate::model::{Evidence, HeapBlock, Layout, Member, Report};
-use crate::report::grid::Grid;
+use crate::report::grid::{Grid, row};
+use crate::report::words::or_empty;
 
-#[rustfmt::skip]
-const HEADINGS: [&str; 17] = [
-    "target", "type", "kind", "member", "member_type", "depth", "offset", "size", "align", "bit_offset", "bit_size",
-    "mask", "padding", "evidence", "file", "line", "remarks",
-];
+const HEADINGS: &str = "target,type,kind,member,member_type,depth,offset,size,align,bit_offset,\
+    bit_size,mask,padding,evidence,file,line,remarks";
 
 /// The cells of one line after its target and type.
 #[derive(Default)]
@@ -33,31 +31,22 @@ struct Record {
 
 impl Record {
     fn cells(self, target: &str, type_name: &str) -> Vec<String> {
-        let mut cells: Vec<String> = [target, type_name, self.kind].map(str::to_owned).into();
-        cells.extend([self.member, self.member_type]);
-        cells.extend(
-            [self.depth, self.offset, self.size, self.align, self.bit_offset, self.bit_size]
-                .map(number),
-        );
-        cells.extend([
-            self.mask,
-            number(self.padding),
-            self.evidence.map_or("", Evidence::name).to_owned(),
-        ]);
-        cells.extend([self.file, number(self.line), self.remarks]);
+        let numbers =
+            [self.depth, self.offset, self.size, self.align, self.bit_offset, self.bit_size];
+        let evidence = or_empty(self.evidence.map(Evidence::name));
+        let mut cells = row![target, type_name, self.kind, self.member, self.member_type];
+        cells.extend(numbers.map(or_empty));
+        cells.extend([self.mask, or_empty(self.padding), evidence]);
+        cells.extend([self.file, or_empty(self.line), self.remarks]);
         cells
     }
-}
-
-fn number(value: Option<u64>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 /// The report as CSV: a line for each type, then one for each of its members, gaps and vtable
 /// slots.
 pub fn csv(report: &Report, options: &Options) -> String {
     let allocators = facts::allocators(report.targets.iter().flat_map(|target| &target.types));
-    let mut grid = Grid::new(HEADINGS);
+    let mut grid = Grid::new(HEADINGS.split(','));
     for allocator in &allocators {
         grid = grid.group(allocator, &["requested", "usable", "footprint", "evidence"]);
     }
@@ -77,11 +66,8 @@ pub fn csv(report: &Report, options: &Options) -> String {
             }
         }
         for entry in &target.skipped {
-            let record = Record {
-                kind: "skipped",
-                remarks: entry.reason.clone().to_string(),
-                ..Record::default()
-            };
+            let record =
+                Record { kind: "skipped", remarks: entry.reason.to_string(), ..Record::default() };
             grid.push(record.cells(&target.target, &entry.name));
         }
     }
@@ -92,7 +78,7 @@ fn heap(block: &HeapBlock) -> [String; 4] {
     [
         block.requested.to_string(),
         block.usable.to_string(),
-        number(block.footprint),
+        or_empty(block.footprint),
         block.evidence.name().to_owned(),
     ]
 }

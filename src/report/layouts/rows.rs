@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Options;
-use crate::analysis::explain::explain;
+use crate::analysis::explain::reasons;
 use crate::model::{Evidence, Gap, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
 use crate::report::words;
 
@@ -81,9 +81,7 @@ impl<'a> Row<'a> {
 
     pub fn name(&self) -> String {
         match self.item {
-            Item::Gap(gap) if gap.size() == 0 => "(spare bits)".to_owned(),
-            Item::Gap(gap) if gap.is_tail => "(tail padding)".to_owned(),
-            Item::Gap(_) => "(hole)".to_owned(),
+            Item::Gap(gap) => format!("({})", gap_name(gap)),
             Item::Member(member) => match member.kind {
                 MemberKind::Base => format!("base {}", member.label()),
                 MemberKind::VirtualBase => format!("virtual base {}", member.label()),
@@ -117,6 +115,14 @@ impl<'a> Row<'a> {
     /// The entries of its vtable, if it is a vptr.
     pub fn slots(&self) -> Vec<SlotLine> {
         slot_lines(self.member().map_or(&[], |member| &member.slots))
+    }
+}
+
+pub(super) fn gap_name(gap: Gap) -> &'static str {
+    match gap {
+        _ if gap.size() == 0 => "spare bits",
+        Gap { is_tail: true, .. } => "tail padding",
+        _ => "hole",
     }
 }
 
@@ -181,12 +187,14 @@ type Pending = VecDeque<(Gap, Option<String>)>;
 
 pub(super) fn rows<'a>(layout: &'a Layout, options: &Options) -> Vec<Row<'a>> {
     let mut gaps = match options.explain {
-        true => explain(layout).into_iter().map(|(gap, reason)| (gap, Some(reason))).collect(),
+        true => {
+            reasons(layout, true).into_iter().map(|(gap, reason)| (gap, Some(reason))).collect()
+        }
         false => unexplained(layout.gaps()),
     };
     let mut walk = Walk {
         layout,
-        rows: Vec::with_capacity(layout.members.len() + gaps.len()),
+        rows: Vec::new(),
         cache_line: options.cache_line.get(),
         line_reached: 0,
         has_virtual_bases: layout
@@ -236,9 +244,6 @@ impl<'a> Walk<'a> {
     fn gaps_while(&mut self, gaps: &mut Pending, scope: Scope, is_due: impl Fn(&Gap) -> bool) {
         while let Some((gap, reason)) = gaps.pop_front_if(|(gap, _)| is_due(gap)) {
             let opens_line = self.reach(gap.offset());
-            // The row's name already says so.
-            let reason =
-                reason.map(|reason| reason.trim_start_matches("tail padding, ").to_owned());
             self.push(Item::Gap(gap), scope, opens_line, reason.into_iter().collect());
         }
     }

@@ -1,13 +1,13 @@
-//! The cells of the grid: a shape for each member and gap, with its label inside or in the margin.
+//! The cells of the grid: a figure for each member and gap, with its label inside or in the margin.
 
 use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
+use super::marks::{Area, Figure, GRID, INSET, ROW, Text, text_room, tone};
 use super::strips::{Segment, Strip, strips};
-use super::{Area, GRID, INSET, ROW, Shape, Text, text_room, tone};
 use crate::model::{Layout, TypeClass};
-use crate::report::layouts::rows::{Item, Row, outside_arrays};
+use crate::report::layouts::rows::{Item, Row, gap_name, outside_arrays};
 use crate::report::words;
 
 const NOTE_CHARS: usize = 34;
@@ -19,7 +19,8 @@ struct Piece {
     label: String,
     detail: String,
     is_gap: bool,
-    shape: Shape,
+    is_outlined: bool,
+    figure: Figure,
 }
 
 impl Piece {
@@ -34,15 +35,19 @@ impl Piece {
 
 fn pieces(layout: &Layout, rows: &[Row]) -> Vec<Piece> {
     if rows.is_empty() && layout.size > 0 {
-        let shape =
-            Shape { class: "record".to_owned(), tooltip: layout.name.clone(), ..Shape::default() };
+        let figure = Figure {
+            class: "record".to_owned(),
+            tooltip: layout.name.clone(),
+            ..Figure::default()
+        };
         let (label, detail) = (layout.name.clone(), words::count(layout.size, "byte"));
         return vec![Piece {
             bits: 0..layout.size.saturating_mul(8),
             label,
             detail,
             is_gap: false,
-            shape,
+            is_outlined: false,
+            figure,
         }];
     }
     let piece = |(index, row): (usize, &Row)| -> Piece {
@@ -57,20 +62,21 @@ fn pieces(layout: &Layout, rows: &[Row]) -> Vec<Piece> {
             .collect::<Vec<String>>()
             .join("\n");
         let (label, detail) = match row.item {
-            Item::Gap(_) => (row.name().replace(['(', ')'], ""), size),
+            Item::Gap(gap) => (gap_name(gap).to_owned(), size),
             _ if row.is_misaligned() => (format!("{}!", row.name()), "misaligned".to_owned()),
             _ if row.is_bits() => (row.name(), size),
             Item::Member(_) => (row.name(), row.type_name()),
         };
-        let class = tone(row).to_owned() + if row.is_misaligned() { " misaligned" } else { "" };
-        let shape = Shape { class, row: Some(index), tooltip, ..Shape::default() };
-        Piece { bits: row.bits(), label, detail, is_gap: row.member().is_none(), shape }
+        let (is_gap, is_outlined) = (row.member().is_none(), row.is_misaligned());
+        let class = tone(row).to_owned() + if is_outlined { " misaligned" } else { "" };
+        let figure = Figure { class, row: Some(index), tooltip, ..Figure::default() };
+        Piece { bits: row.bits(), label, detail, is_gap, is_outlined, figure }
     };
     let drawn = outside_arrays(rows).filter(|(_, row)| !row.is_opened() && !row.bits().is_empty());
     let mut pieces: Vec<Piece> = drawn.map(piece).collect();
     // Neighbours of one colour take turns with a deeper shade of it.
-    for run in pieces.chunk_by_mut(|a, b| a.shape.class == b.shape.class) {
-        run.iter_mut().skip(1).step_by(2).for_each(|piece| piece.shape.class.push_str(" deep"));
+    for run in pieces.chunk_by_mut(|a, b| a.figure.class == b.figure.class) {
+        run.iter_mut().skip(1).step_by(2).for_each(|piece| piece.figure.class.push_str(" deep"));
     }
     pieces
 }
@@ -83,17 +89,17 @@ pub(super) struct Note {
 }
 
 /// The grid of one layout, before it has coordinates.
-pub(super) struct Plan {
+pub(super) struct Cells {
     pieces: Vec<Piece>,
     pub strips: Vec<Strip>,
     pub row_bits: u64,
 }
 
-impl Plan {
-    pub fn new(layout: &Layout, rows: &[Row], row_bytes: u64) -> Plan {
+impl Cells {
+    pub fn new(layout: &Layout, rows: &[Row], row_bytes: u64) -> Cells {
         let pieces = pieces(layout, rows);
         let bits: Vec<Range<u64>> = pieces.iter().map(|piece| piece.bits.clone()).collect();
-        Plan { strips: strips(&bits, row_bytes * 8), pieces, row_bits: row_bytes * 8 }
+        Cells { strips: strips(&bits, row_bytes * 8), pieces, row_bits: row_bytes * 8 }
     }
 
     pub fn pixels(&self, bits: u64) -> usize {
@@ -152,18 +158,14 @@ impl Plan {
                 }
                 false => continue,
             };
+            let is_anonymous = row.member().is_some_and(|member| member.name.is_none());
+            let name = if is_part && is_anonymous { "union".to_owned() } else { row.name() };
             let last = notes.len().saturating_sub(1);
             if let Some(beside) = notes.get_mut(
                 bracket.as_ref().map_or(strip_of(bits.start).min(last), |spanned| spanned.start),
             ) {
                 beside.push(Note {
-                    text: format!(
-                        "{} ({place})",
-                        words::shorten(
-                            row.name().trim_start_matches("(anonymous ").trim_end_matches(')'),
-                            NOTE_CHARS
-                        )
-                    ),
+                    text: format!("{} ({place})", words::shorten(&name, NOTE_CHARS)),
                     bracket,
                 });
             }
@@ -201,12 +203,12 @@ impl Plan {
         notes
     }
 
-    pub fn shapes(mut self, tops: &[usize], left: usize) -> Vec<Shape> {
-        let mut shapes: Vec<Shape> =
-            self.pieces.iter_mut().map(|piece| std::mem::take(&mut piece.shape)).collect();
+    pub fn figures(mut self, tops: &[usize], left: usize) -> Vec<Figure> {
+        let mut figures: Vec<Figure> =
+            self.pieces.iter_mut().map(|piece| std::mem::take(&mut piece.figure)).collect();
         let places = self.label_places();
         // Each piece's area in the strip before.
-        let mut above = vec![None; shapes.len()];
+        let mut above = vec![None; figures.len()];
         for (index, strip) in self.strips.iter().enumerate() {
             for segment in &strip.segments {
                 let lane_top = |lane: usize| {
@@ -218,20 +220,20 @@ impl Plan {
                     width: self.pixels(segment.bits.end - segment.bits.start) - 2 * INSET,
                     height: lane_top(segment.lane + 1) - lane_top(segment.lane) - 2 * INSET,
                 };
-                let (piece, shape) = (&self.pieces[segment.piece], &mut shapes[segment.piece]);
+                let (piece, figure) = (&self.pieces[segment.piece], &mut figures[segment.piece]);
                 let bridge =
                     above[segment.piece].replace(area).and_then(|upper| bridge(upper, area));
-                shape.areas.push(area);
+                figure.areas.push(area);
                 // An outline would show the seams.
-                shape.areas.extend(bridge.filter(|_| !shape.class.contains("misaligned")));
+                figure.areas.extend(bridge.filter(|_| !piece.is_outlined));
                 if places[segment.piece].is_some_and(|(at, _)| at == index) {
-                    shape.texts.pop_if(|text| text.class == "continued" && bridge.is_some());
-                    shape.texts.extend(self.labels(piece, segment, area));
+                    figure.texts.pop_if(|text| text.class == "continued" && bridge.is_some());
+                    figure.texts.extend(self.labels(piece, segment, area));
                 } else if strip.is_folded() {
                     let [first, end] =
                         [strip.rows.start, strip.rows.end].map(|row| row * (self.row_bits / 8));
                     let name = words::shorten(&piece.label, 32);
-                    shape.texts.push(centred(
+                    figure.texts.push(centred(
                         area,
                         4,
                         "detail",
@@ -244,7 +246,7 @@ impl Plan {
                     } else {
                         format!("…{}", piece.label)
                     };
-                    shape.texts.push(centred(
+                    figure.texts.push(centred(
                         area,
                         4,
                         "continued",
@@ -253,8 +255,8 @@ impl Plan {
                 }
             }
         }
-        shapes.retain(|shape| !shape.areas.is_empty());
-        shapes
+        figures.retain(|figure| !figure.areas.is_empty());
+        figures
     }
 
     fn labels(&self, piece: &Piece, segment: &Segment, area: Area) -> Vec<Text> {
@@ -294,7 +296,7 @@ fn centred(area: Area, down: isize, class: &'static str, text: String) -> Text {
     }
 }
 
-/// What joins two areas of one piece into one shape, if one lies right on top of the other.
+/// What joins two areas of one piece into one figure, if one lies right on top of the other.
 fn bridge(upper: Area, lower: Area) -> Option<Area> {
     const REACH: usize = 8;
     let x = upper.x.max(lower.x);

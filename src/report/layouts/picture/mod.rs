@@ -1,6 +1,7 @@
 //! Draws a layout as a grid of bytes.
 
 mod cells;
+mod marks;
 mod strips;
 
 use std::ops::Range;
@@ -8,22 +9,21 @@ use std::ops::Range;
 use askama::Template;
 use unicode_width::UnicodeWidthStr;
 
-use self::cells::{Note, Plan};
+use self::cells::{Cells, Note};
+use self::marks::{Area, Figure, GRID, INSET, ROW, Text};
+pub(super) use self::marks::{text_room, text_width, tone};
 use super::rows::Row;
 use super::{Options, facts};
-use crate::model::{Layout, MemberKind, TypeClass};
+use crate::model::{Layout, MemberKind};
 use crate::report::words;
+use crate::words::and_more;
 
-// In pixels. The grid's width gives each bit a whole number of them.
-const GRID: usize = 512;
+// In pixels.
 const RULER: usize = 18;
-const ROW: usize = 42;
 const FOLD: usize = 26;
 const LANE: usize = 22;
 const NOTE_LINE: usize = 14;
 const BRACKET_STEP: usize = 7;
-/// The space around each shape.
-const INSET: usize = 1;
 
 const MOST_BRACKETS: usize = 8;
 const MOST_VTABLES: usize = 8;
@@ -35,45 +35,9 @@ pub(super) struct Picture {
     pub width: usize,
     pub height: usize,
     description: String,
-    shapes: Vec<Shape>,
+    figures: Vec<Figure>,
     lines: Vec<(&'static str, String)>,
     texts: Vec<Text>,
-}
-
-#[derive(Default)]
-struct Shape {
-    class: String,
-    /// The row of the table that it belongs to.
-    row: Option<usize>,
-    tooltip: String,
-    areas: Vec<Area>,
-    texts: Vec<Text>,
-}
-
-#[derive(Clone, Copy)]
-struct Area {
-    x: usize,
-    y: usize,
-    width: usize,
-    height: usize,
-}
-
-struct Text {
-    x: usize,
-    y: usize,
-    class: &'static str,
-    text: String,
-}
-
-/// The width of `columns` characters of a monospaced font of this size, which are at most 0.61 em
-/// wide.
-pub(super) fn text_width(columns: usize, font_size: usize) -> usize {
-    (columns * font_size * 61).div_ceil(100)
-}
-
-/// How many such characters fit in `width`.
-pub(super) fn text_room(width: usize, font_size: usize) -> usize {
-    width * 100 / (font_size * 61)
 }
 
 /// The bytes in a row of the grid: the same for layouts that stand side by side.
@@ -90,29 +54,11 @@ pub(super) fn row_bytes<'a>(layouts: impl IntoIterator<Item = &'a Layout>) -> u6
     layouts.into_iter().map(bytes).max().unwrap_or(8)
 }
 
-/// The class that gives a row its colour.
-pub(super) fn tone(row: &Row) -> &'static str {
-    let Some(member) = row.member() else { return "gap" };
-    match (member.kind, member.class) {
-        (MemberKind::Vptr | MemberKind::Vbptr | MemberKind::Vtordisp, _) => "hidden",
-        (MemberKind::BitField, _) => "bits",
-        _ if member.count.is_some() => "array",
-        (_, Some(TypeClass::Signed | TypeClass::Unsigned | TypeClass::Bool | TypeClass::Enum)) => {
-            "integer"
-        }
-        (_, Some(TypeClass::Float | TypeClass::Vector)) => "float",
-        (_, Some(TypeClass::Pointer | TypeClass::Reference | TypeClass::MemberPointer)) => {
-            "pointer"
-        }
-        _ => "record",
-    }
-}
-
 pub(super) fn draw(layout: &Layout, rows: &[Row], row_bytes: u64, options: &Options) -> Picture {
-    let plan = Plan::new(layout, rows, row_bytes);
-    let notes = plan.notes(rows);
+    let cells = Cells::new(layout, rows, row_bytes);
+    let notes = cells.notes(rows);
     let mut tops = vec![RULER];
-    for (strip, notes) in plan.strips.iter().zip(&notes) {
+    for (strip, notes) in cells.strips.iter().zip(&notes) {
         let least = if strip.is_folded() { FOLD } else { ROW };
         tops.push(
             tops[tops.len() - 1]
@@ -129,10 +75,10 @@ pub(super) fn draw(layout: &Layout, rows: &[Row], row_bytes: u64, options: &Opti
         ..Picture::default()
     };
     let margin = picture.margin(notes, &tops, left + GRID);
-    picture.scales(&plan, &tops, left, layout.size);
-    picture.cache_lines(&plan, &tops, margin, options.cache_line.get());
-    let drawn = plan.strips.last().map_or(0, |strip| strip.rows.end.saturating_mul(row_bytes));
-    picture.shapes = plan.shapes(&tops, left);
+    picture.scales(&cells, &tops, left, layout.size);
+    picture.cache_lines(&cells, &tops, margin, options.cache_line.get());
+    let drawn = cells.strips.last().map_or(0, |strip| strip.rows.end.saturating_mul(row_bytes));
+    picture.figures = cells.figures(&tops, left);
     if drawn < layout.size {
         picture.caption(
             left,
@@ -160,13 +106,13 @@ impl Picture {
     }
 
     /// The ruler above the grid, the offsets to its left, and a tick between each two bytes.
-    fn scales(&mut self, plan: &Plan, tops: &[usize], left: usize, size: u64) {
-        let (row_bytes, step): (u64, usize) = (plan.row_bits / 8, plan.pixels(8));
+    fn scales(&mut self, cells: &Cells, tops: &[usize], left: usize, size: u64) {
+        let (row_bytes, step): (u64, usize) = (cells.row_bits / 8, cells.pixels(8));
         for byte in 0..row_bytes.min(size) as usize {
             self.text(left + byte * step + step / 2, RULER - 6, "ruler", format!("+{byte}"));
         }
         let mut ticks = String::new();
-        for (strip, edges) in plan.strips.iter().zip(tops.windows(2)) {
+        for (strip, edges) in cells.strips.iter().zip(tops.windows(2)) {
             let offset = if strip.is_folded() {
                 "⋮".to_owned()
             } else {
@@ -224,9 +170,9 @@ impl Picture {
         x
     }
 
-    fn cache_lines(&mut self, plan: &Plan, tops: &[usize], margin: usize, cache_line: u64) {
-        for (strip, top) in plan.strips.iter().zip(tops) {
-            let offset = strip.rows.start * (plan.row_bits / 8);
+    fn cache_lines(&mut self, cells: &Cells, tops: &[usize], margin: usize, cache_line: u64) {
+        for (strip, top) in cells.strips.iter().zip(tops) {
+            let offset = strip.rows.start * (cells.row_bits / 8);
             if offset > 0 && offset.is_multiple_of(cache_line) {
                 let name = format!("cache line {}", offset / cache_line);
                 self.lines.push(("boundary", format!("M0 {top}H{}", margin - 4)));
@@ -275,7 +221,7 @@ impl Picture {
                 Text { x: x + area.width - 16, y, class: "aside", text: remark },
             ];
             let tooltip = format!("{}\n{}", slot.function, slot.remark);
-            self.shapes.push(Shape {
+            self.figures.push(Figure {
                 class: "slot".to_owned(),
                 row: None,
                 tooltip,
@@ -285,7 +231,7 @@ impl Picture {
             self.height += LANE;
         }
         if slots.len() > MOST_SLOTS {
-            self.caption(left, "note", &format!("and {} more", slots.len() - MOST_SLOTS));
+            self.caption(left, "note", &and_more(slots.len() - MOST_SLOTS));
         }
     }
 }

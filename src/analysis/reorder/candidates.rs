@@ -13,7 +13,7 @@ use crate::model::{Layout, Member, TargetReport, TypeKind};
 
 /// One type with the orders to compile. Members count by their place in the declarations of all
 /// targets merged.
-pub(super) struct Plan<'a> {
+pub(super) struct Candidates<'a> {
     pub versions: Vec<Version<'a>>,
     /// The declared order first.
     pub orders: Vec<Order>,
@@ -57,11 +57,11 @@ fn has_room(layout: &Layout) -> bool {
     bits(layout.size).saturating_sub(used) >= bits(Record::of(layout).align)
 }
 
-/// The plan for a type, or none when no order can be smaller.
-pub(super) fn plan<'a>(
+/// The candidates for a type, or none when no order can be smaller.
+pub(super) fn find<'a>(
     everywhere: &Everywhere<'a>,
     targets: &'a [TargetReport],
-) -> Option<Plan<'a>> {
+) -> Option<Candidates<'a>> {
     let layouts =
         || everywhere.iter().enumerate().filter_map(|(target, layout)| Some((target, (*layout)?)));
     // The search adds sizes up, so it leaves alone what no machine could hold.
@@ -82,9 +82,11 @@ pub(super) fn plan<'a>(
     }
     let all_fit = versions.iter().all(|version| version.recipe.fits);
     let is_unsure = versions.iter().any(|version| version.recipe.start_is_unsure());
-    for hopeful in [true, false].into_iter().take(1 + usize::from(is_unsure)) {
-        let sides: Vec<Side> =
-            versions.iter().map(|version| version.recipe.side(&version.members, hopeful)).collect();
+    for reuses_padding in [true, false].into_iter().take(1 + usize::from(is_unsure)) {
+        let sides: Vec<Side> = versions
+            .iter()
+            .map(|version| version.recipe.side(&version.members, reuses_padding))
+            .collect();
         let problem = Problem::new(&sides);
         let (best, is_settled) = smallest(&problem);
         if best != orders[0].members {
@@ -97,7 +99,7 @@ pub(super) fn plan<'a>(
         }
     }
     // Where the rules do not fit, the compiler can at least say how the rebuilt type differs.
-    (orders.len() > 1 || !all_fit).then_some(Plan { versions, orders })
+    (orders.len() > 1 || !all_fit).then_some(Candidates { versions, orders })
 }
 
 /// Numbers the members of all targets. One that the first target lacks follows the member that it
