@@ -53,7 +53,10 @@ fn every_format_gives_the_reason_for_a_hole_when_asked() {
         (&hole["type"], &hole["offset"], &hole["size"]),
         (&"s".into(), &1.into(), &3.into())
     );
-    assert_eq!(layoutprobe::Report::from_json(&json, "it").unwrap(), project.measure(&["a.h"]));
+    assert_eq!(
+        layoutprobe::Report::from_json(&json, "the output").unwrap(),
+        project.measure(&["a.h"])
+    );
 }
 
 #[test]
