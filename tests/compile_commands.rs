@@ -76,8 +76,8 @@ fn paths_become_absolute_and_outputs_go() {
     assert_eq!(relative(&source.compiler), "BUILD/tools/arm-none-eabi-gcc-12");
     assert_eq!(
         relative(&source.flags),
-        "-IBUILD/gen -include BUILD/config.h -include stdint.h -DFROM_FILE -isystem BUILD/third party -D ../a.c -DWP \
-         -mcpu=cortex-m4 --param n=1"
+        "-IBUILD/gen -include BUILD/config.h -include stdint.h -DFROM_FILE -isystem BUILD/third party -D ../a.c \
+         -mcpu=cortex-m4 --param n=1 -Wp,-DWP -Xclang -include-pch -Xclang BUILD/p.pch"
     );
     assert_eq!(source.language, Some(Language::Cxx));
 }

@@ -1,7 +1,9 @@
 //! What to measure: the request, its source files, `layoutprobe.toml` and `compile_commands.json`.
 
 mod cancel;
+pub(crate) mod command;
 pub mod compile_commands;
+pub(crate) mod flags;
 pub mod manifest;
 mod request;
 mod source;

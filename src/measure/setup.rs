@@ -46,6 +46,8 @@ impl<'a> Setup<'a> {
         let execution = Execution::choose(&toolchain, &target, job.request, job.context)?;
         let Placed { path, mut preamble, flags } = job.unit.place(&workspace)?;
         toolchain.add_flags(flags);
+        let forced = toolchain.forced_includes().iter();
+        preamble.splice(0..0, forced.map(|header| format!("#include \"{header}\"")));
         if language.is_objc() {
             preamble.splice(0..0, objc::prepare(&mut toolchain, &workspace, &job.unit.text)?);
         }

@@ -5,10 +5,12 @@ use std::process::Command;
 
 use super::clang::Clang;
 use super::driver::{Abilities, Driver};
+use super::flags::{self, Sorted};
 use super::gcc::Gcc;
 use super::identity::{self, Identity, Question, System};
+use super::locate;
 use super::platforms::{PLATFORMS, Platform, normalise};
-use super::{flags, locate};
+use crate::config::command;
 use crate::context::{Context, Output, Workspace};
 use crate::error::{Error, Result, did_you_mean};
 use crate::model::{Compiler, Family, Language, Target};
@@ -27,11 +29,14 @@ pub(crate) struct Toolchain {
     pub identity: Identity,
     /// A preprocessor condition by which a probe proves its target.
     pub condition: String,
+    /// The words that start the compiler, and those that start one for our own C.
     command: Vec<String>,
     link_command: Vec<String>,
-    /// The flags as the user gave them.
+    /// The flags inside the compiler command, and those after it, as the user gave them.
+    own_flags: Vec<String>,
     given_flags: Vec<String>,
-    /// Those of them that bear on layout, and those that the target needs.
+    pub(super) sorted: Sorted,
+    /// The flags that bear on layout, and those that the target and the source need.
     flags: Vec<String>,
 }
 
@@ -78,6 +83,8 @@ impl Toolchain {
             return Err(Error::Input(format!("the sysroot {} is not a folder", folder.display())));
         }
         let given_flags: Vec<String> = sysroot.chain(flags.iter().cloned()).collect();
+        let (compile, own_flags) = command::split(&compile);
+        let sorted = Sorted::new(own_flags, &given_flags, language, &context.folder)?;
         let mut toolchain = Toolchain {
             label: String::new(),
             triple: platform.map_or(&*target.triple, |platform| platform.triple).to_owned(),
@@ -86,9 +93,11 @@ impl Toolchain {
             language,
             identity: Identity::default(),
             condition,
-            command: compile,
-            link_command: link,
-            flags: flags::for_layout(&given_flags, language),
+            command: compile.to_vec(),
+            link_command: command::split(&link).0.to_vec(),
+            own_flags: own_flags.to_vec(),
+            flags: sorted.source.clone(),
+            sorted,
             given_flags,
         };
         toolchain.aim(target, context)?;
@@ -101,7 +110,7 @@ impl Toolchain {
     /// Identifies the compiler and, if it is a clang, points it at the target.
     fn aim(&mut self, target: &Target, context: &Context) -> Result<()> {
         let picks_target = |word: &String| word.starts_with("--target") || word == "-target";
-        let mut may_aim = !self.is_host && !self.command.iter().any(picks_target);
+        let mut may_aim = !self.is_host && !self.own_flags.iter().any(picks_target);
         let mut is_clang = self.command.iter().any(|word| word.contains("clang"));
         let output = loop {
             if is_clang && std::mem::take(&mut may_aim) {
@@ -131,7 +140,7 @@ impl Toolchain {
         {
             return Ok(());
         }
-        let command = self.command.join(" ");
+        let command = self.shown_command().join(" ");
         let is_complaint = |line: &&str| line.contains("error:") || line.contains("not found");
         let complaint =
             output.stderr.lines().filter(is_complaint).take(5).collect::<Vec<&str>>().join("\n");
@@ -165,11 +174,13 @@ impl Toolchain {
             (&context.workspace, Question::new(&self.condition).to_string());
         let name = format!("identity-{:.8}.c", blake3::hash(question.as_bytes()).to_hex());
         let source = context.once(name.clone(), || workspace.write(&name, question))?;
-        let mut command =
-            base_command(&self.command, &flags::without_includes(&self.flags), workspace);
+        // The file of `-imacros` may lie in a folder that is added later.
+        let flags = crate::config::flags::parse(&self.flags);
+        let flags = crate::config::flags::words(&flags, |flag| !flag.name.contains("-imacros"));
+        let mut command = base_command(&self.command, &flags, workspace);
         command.args(flag).args(["-w", "-E", "-dM", "-v", "-x", self.language.name()]);
         let output = workspace.run(command.arg(&*source))?;
-        self.identity = Identity::read(&output);
+        self.identity = Identity::read(&output, workspace.folder());
         Ok(output)
     }
 
@@ -216,7 +227,7 @@ impl Toolchain {
         if is_right {
             return Ok(());
         }
-        let words = [self.command.clone(), flags::for_abi(&self.given_flags)].concat().join(" ");
+        let words = [self.shown_command(), flags::for_abi(&self.given_flags)].concat().join(" ");
         let advice = if target.triple == "host" {
             format!(
                 "pass --target {found_triple}, or --target @COMPILER for whatever a compiler \
@@ -275,7 +286,7 @@ impl Toolchain {
     /// the ABI.
     pub fn support_compiler(&self, workspace: &Workspace) -> Command {
         let mut command = base_command(&self.link_command, &flags::for_abi(&self.flags), workspace);
-        command.arg("-w");
+        command.args(&self.sorted.support).arg("-w");
         command
     }
 
@@ -284,20 +295,35 @@ impl Toolchain {
         (&self.command, &self.flags)
     }
 
+    /// The headers that flags include before the source, in order. No compile is given those flags.
+    pub fn forced_includes(&self) -> &[String] {
+        &self.sorted.includes
+    }
+
+    /// The user's `-L` and `-l` flags, objects and libraries, one word each.
+    #[allow(dead_code)]
+    pub fn link_flags(&self) -> &[String] {
+        &self.sorted.libraries
+    }
+
+    fn shown_command(&self) -> Vec<String> {
+        [&self.command[..], &self.own_flags].concat()
+    }
+
     /// The programs that do the compiling.
     pub fn programs(&self) -> Vec<PathBuf> {
         let commands =
             self.command.iter().chain(&self.link_command).filter(|word| !word.starts_with('-'));
         commands
             .filter_map(|word| locate::real_path(word))
-            .chain(self.identity.front_end.clone())
+            .chain(self.identity.front_end.first().map(PathBuf::from))
             .collect()
     }
 
     /// How reports describe it.
     pub fn describe(&self) -> Compiler {
         Compiler {
-            command: self.command.clone(),
+            command: self.shown_command(),
             family: self.family(),
             version: self.driver().version(&self.identity).map(|part| part.to_string()).join("."),
             language: self.language,

@@ -1,162 +1,100 @@
-//! Sorts the user's compiler flags.
+//! Sorts the user's compiler flags by where they go.
 
+use std::path::{Path, PathBuf};
+
+use crate::config::flags::{self, Flag, Role, Stage};
+use crate::error::Result;
 use crate::model::Language;
 
-/// Flags whose value is the next word.
-const TAKES_VALUE: &[&str] = &[
-    "-o",
-    "-x",
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-MJ",
-    "-I",
-    "-D",
-    "-U",
-    "-B",
-    "-F",
-    "-include",
-    "-imacros",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "-isysroot",
-    "--sysroot",
-    "-target",
-    "-arch",
-    "-Xclang",
-    "-Xlinker",
-    "-mllvm",
-    "--param",
-];
-
-/// Flags that choose what the compiler writes or how it complains. None of them changes a layout.
-const OUTPUT_FLAGS: &[&str] =
-    &["-o", "-x", "-c", "-S", "-E", "-v", "-fsyntax-only", "-Wfatal-errors", "-emit-llvm"];
-const OUTPUT_PREFIXES: &[&str] = &[
-    "-M",
-    "-pedantic",
-    "-Werror",
-    "-Wp,-M",
-    "-save-temps",
-    "-fdebug-prefix-map",
-    "-ffile-prefix-map",
-    "-fdebug-compilation-dir",
-    "-ffile-compilation-dir",
-    "-fdiagnostics-",
-    "-fcolor-diagnostics",
-    "-fmax-errors",
-    "-ferror-limit",
-    "-flto",
-    "-femit-struct-debug",
-    "-Wa,--compress-debug",
-    "-fwhole-program",
-    "-fvirtual-function-elimination",
-];
-
-/// Flags that our own C needs too, to link with the probe.
-const ABI_PREFIXES: &[&str] = &[
-    "-m",
-    "--target",
-    "-target",
-    "-arch",
-    "--sysroot",
-    "-isysroot",
-    "-B",
-    "-EB",
-    "-EL",
-    "-fuse-ld",
-    "--gcc-",
-    "-specs",
-    "--specs",
-    "-stdlib=",
-    "-nostdlibinc",
-];
-
-/// Each flag together with its value.
-fn with_values(flags: &[String]) -> impl Iterator<Item = &[String]> {
-    let mut rest = flags;
-    std::iter::from_fn(move || {
-        let length: usize = if TAKES_VALUE.contains(&rest.first()?.as_str()) { 2 } else { 1 };
-        rest.split_off(..length.min(rest.len()))
-    })
+/// The flags of a compiler command and those given after it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Sorted {
+    /// For the user's source.
+    pub source: Vec<String>,
+    /// What the compiler command needs for our own C and to link, besides [`for_abi`] of `source`.
+    pub support: Vec<String>,
+    pub includes: Vec<String>,
+    pub libraries: Vec<String>,
 }
 
-fn keep(flags: &[String], wanted: impl Fn(&str) -> bool) -> Vec<String> {
-    with_values(flags).filter(|flag| wanted(&flag[0])).flatten().cloned().collect()
+impl Sorted {
+    /// `own` are the flags inside the compiler command. Paths count from `folder`.
+    pub fn new(
+        own: &[String],
+        given: &[String],
+        language: Language,
+        folder: &Path,
+    ) -> Result<Sorted> {
+        let own = flags::expand(own, folder)?;
+        let mut all = flags::parse(&[own.clone(), flags::expand(given, folder)?].concat());
+        let includes = take_includes(&mut all, folder);
+        let is_for_source = |flag: &Flag| match flag.role {
+            Role::Output | Role::Language | Role::Instrument | Role::Library | Role::Linker => {
+                false
+            }
+            _ => flag.is_cxx_standard().is_none_or(|is_cxx| is_cxx == language.is_cxx()),
+        };
+        let libraries = all.iter().filter(|flag| flag.role == Role::Library).map(|flag| {
+            let path = || folder.join(&flag.value).display().to_string();
+            match flag.name.as_str() {
+                "" => path(),
+                "-l" => format!("-l{}", flag.value),
+                _ => format!("-L{}", path()),
+            }
+        });
+        Ok(Sorted {
+            source: flags::words(&all, is_for_source),
+            support: flags::words(&flags::parse(&own), |flag| {
+                flag.role == Role::Linker || (flag.role == Role::Library && !flag.name.is_empty())
+            }),
+            includes,
+            libraries: libraries.collect(),
+        })
+    }
 }
 
-fn starts_with_any(flag: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| flag.starts_with(prefix))
-}
-
-/// The flags that may bear on a layout in `language`.
-pub(super) fn for_layout(flags: &[String], language: Language) -> Vec<String> {
-    keep(flags, |flag| {
-        let is_debug = flag.starts_with("-g") && !flag.starts_with("-gcc-");
-        let is_foreign_standard =
-            flag.starts_with("-std=") && flag.contains("++") != language.is_cxx();
-        !(is_debug
-            || is_foreign_standard
-            || OUTPUT_FLAGS.contains(&flag)
-            || starts_with_any(flag, OUTPUT_PREFIXES))
-    })
+/// Takes out the headers that flags include, since a compiler would load a stale precompiled copy
+/// of one. A precompiled header whose source we cannot find stays, for clang to check.
+fn take_includes(flags: &mut Vec<Flag>, folder: &Path) -> Vec<String> {
+    let here = |name: &str| Some(folder.join(name)).filter(|path| path.is_file());
+    let text = |path: PathBuf| path.components().collect::<PathBuf>().display().to_string();
+    let mut headers: Vec<String> = (flags.extract_if(.., |flag| flag.role == Role::Include))
+        .map(|flag| here(&flag.value).map_or(flag.value, text))
+        .collect();
+    flags.retain(|flag| {
+        if flag.role != Role::Precompiled {
+            return true;
+        }
+        let header = folder.join(&flag.value).with_extension("");
+        if headers.iter().any(|known| Path::new(known).file_name() == header.file_name()) {
+            return false;
+        }
+        let is_beside = header.is_file();
+        headers.splice(0..0, is_beside.then(|| text(header)));
+        !is_beside
+    });
+    headers
 }
 
 /// The flags that pick the machine, its ABI and its libraries.
-pub(super) fn for_abi(flags: &[String]) -> Vec<String> {
-    keep(flags, |flag| starts_with_any(flag, ABI_PREFIXES) && flag != "-mllvm")
-}
-
-/// The flags without those that include a file.
-pub(super) fn without_includes(flags: &[String]) -> Vec<String> {
-    keep(flags, |flag| !starts_with_any(flag, &["-include", "-imacros"]))
+pub(super) fn for_abi(words: &[String]) -> Vec<String> {
+    flags::words(&flags::parse(words), |flag| {
+        matches!(flag.role, Role::Machine | Role::Tools) && flag.stage == Stage::Driver
+    })
 }
 
 /// The flags that name nothing on this machine, and those of them that pick the ABI.
-pub(crate) fn portable_flags(flags: &[String]) -> (Vec<String>, Vec<String>) {
-    let local = [
-        "-I",
-        "-i",
-        "-B",
-        "-F",
-        "--sysroot",
-        "--target",
-        "-target",
-        "--gcc-",
-        "-nostdlibinc",
-        "-specs",
-    ];
-    let portable = keep(flags, |flag| !starts_with_any(flag, &local));
+pub(crate) fn portable_flags(words: &[String]) -> (Vec<String>, Vec<String>) {
+    let portable = flags::words(&flags::parse(words), |flag| {
+        !matches!(flag.role, Role::Tools | Role::Search | Role::Include | Role::Precompiled)
+    });
     let abi = for_abi(&portable);
     (portable, abi)
 }
 
 /// The language that `-x` sets, or that a C++ `-std` implies.
-pub(crate) fn language_in_flags(flags: &[String]) -> Option<Language> {
-    let named = |flag: &[String]| -> Option<Language> {
-        let name = flag
-            .get(1)
-            .map_or(flag[0].strip_prefix("-x"), |value| (flag[0] == "-x").then_some(value))?;
-        name.trim_end_matches("-header").parse().ok()
-    };
-    let is_cxx = flags.iter().any(|flag| flag.starts_with("-std=") && flag.contains("++"));
-    with_values(flags).filter_map(named).last().or(is_cxx.then_some(Language::Cxx))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn words(line: &str) -> Vec<String> {
-        line.split(' ').map(str::to_owned).collect()
-    }
-
-    #[test]
-    fn output_flags_go_with_their_values_and_values_are_not_read_as_flags() {
-        let flags = words("-c -o a.o -MD -MF a.d -gz -I -gen -std=c++17 -m32 -D -o -O2");
-        assert_eq!(for_layout(&flags, Language::C), words("-I -gen -m32 -D -o -O2"));
-        assert_eq!(for_abi(&flags), words("-m32"));
-        assert_eq!(language_in_flags(&flags), Some(Language::Cxx));
-    }
+pub(crate) fn language_in_flags(words: &[String]) -> Option<Language> {
+    let flags = flags::parse(words);
+    let is_cxx = flags.iter().any(|flag| flag.is_cxx_standard() == Some(true));
+    flags.iter().rev().find_map(|flag| flag.language()?.ok()).or(is_cxx.then_some(Language::Cxx))
 }

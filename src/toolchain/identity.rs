@@ -1,7 +1,7 @@
 //! Asks a compiler what it is and what it builds for.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use askama::Template;
 
@@ -48,12 +48,16 @@ pub(crate) struct Identity {
     pub gcc_folder: Option<PathBuf>,
     /// The triple that it calls its target.
     pub machine: String,
-    /// The program behind the driver, such as `cc1`.
-    pub front_end: Option<PathBuf>,
+    /// The command that the driver runs, such as `cc1` and its flags.
+    pub front_end: Vec<String>,
+    /// The specs and configuration files that the driver read.
+    pub settings: Vec<PathBuf>,
+    /// All that the driver and the front end said of their work, without our scratch folder.
+    pub account: String,
 }
 
 impl Identity {
-    pub(super) fn read(output: &Output) -> Identity {
+    pub(super) fn read(output: &Output, scratch: &Path) -> Identity {
         let definition = |line: &str| -> Option<(String, String)> {
             let line = line.strip_prefix("#define ")?;
             let (name, value) = line.split_once(' ').unwrap_or((line, ""));
@@ -65,6 +69,7 @@ impl Identity {
             .take_while(|line| !line.starts_with("End of search list"))
             .filter_map(|line| line.strip_prefix(' '));
         let front_end = lines().find(|line| line.starts_with(' ') && line.contains(" -E "));
+        let tidy = |text: &str| text.replace(&*scratch.to_string_lossy(), "SCRATCH");
         Identity {
             macros: output.stdout.lines().filter_map(definition).collect(),
             include_path: searched
@@ -81,7 +86,14 @@ impl Identity {
                 .find_map(|line| line.strip_prefix("Target: "))
                 .unwrap_or_default()
                 .to_owned(),
-            front_end: front_end.and_then(|line| shlex::Shlex::new(line).next()).map(PathBuf::from),
+            front_end: front_end.and_then(|line| shlex::split(&tidy(line))).unwrap_or_default(),
+            settings: lines()
+                .filter_map(|line| {
+                    let specs = line.strip_prefix("Reading specs from ");
+                    specs.or(line.strip_prefix("Configuration file: ")).map(PathBuf::from)
+                })
+                .collect(),
+            account: tidy(&output.stderr),
         }
     }
 

@@ -4,6 +4,7 @@
 mod clang;
 mod compiler;
 mod driver;
+mod fingerprint;
 mod flags;
 mod gcc;
 mod identity;

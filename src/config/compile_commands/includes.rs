@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::config::flags::{self, Role};
 use crate::config::read_text;
 use crate::limits;
 
@@ -74,12 +75,15 @@ impl IncludeGraph {
 impl Search<'_> {
     /// Whether `source` includes the header, directly or not. After one yes, the search is spent.
     pub fn reaches(&mut self, source: &Path, flags: &[String]) -> bool {
-        let values = |option: &'static str| values(flags, option);
-        let search = SearchPath {
-            quoted: values("-iquote").collect(),
-            angled: ["-I", "-isystem", "-idirafter"].into_iter().flat_map(values).collect(),
+        let flags = flags::parse(flags);
+        let with = |role| flags.iter().filter(move |flag| flag.role == role);
+        let folders = |are_quoted: bool| {
+            let flags = with(Role::Search).filter(|flag| (flag.name == "-iquote") == are_quoted);
+            flags.map(|flag| PathBuf::from(&flag.value)).collect()
         };
-        let forced = values("-include").filter_map(|name| {
+        let search = SearchPath { quoted: folders(true), angled: folders(false) };
+        let forced = with(Role::Include).filter_map(|flag| {
+            let name = PathBuf::from(&flag.value);
             self.graph.resolve(&Include { name, is_quoted: true }, source.parent()?, &search)
         });
         let mut pending: Vec<PathBuf> = forced.chain([source.to_owned()]).collect();
@@ -100,14 +104,6 @@ impl Search<'_> {
         }
         false
     }
-}
-
-/// The values of an option, whether joined to it or in the next word.
-fn values<'a>(flags: &'a [String], option: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
-    flags.iter().enumerate().filter_map(move |(at, flag)| match flag.strip_prefix(option)? {
-        "" => flags[at + 1..].iter().find(|word| *word != "-Xclang").map(PathBuf::from),
-        joined => Some(PathBuf::from(joined)),
-    })
 }
 
 fn include(line: &str) -> Option<Include> {

@@ -30,7 +30,17 @@ struct Entry {
 
 impl Entry {
     fn invocation(&self) -> Result<&Invocation, &String> {
-        self.parsed.get_or_init(|| Invocation::of(self).map_err(|cause| cause.to_string())).as_ref()
+        self.parsed.get_or_init(|| self.parse().map_err(|cause| cause.to_string())).as_ref()
+    }
+
+    fn parse(&self) -> Result<Invocation> {
+        let words = match (&self.arguments, &self.command) {
+            (Some(arguments), _) => Ok(arguments.clone()),
+            (None, Some(command)) => shlex::split(command).ok_or("its command has an open quote"),
+            (None, None) => Err("it has neither `arguments` nor `command`"),
+        };
+        let words = words.map_err(|cause| Error::Input(cause.to_owned()))?;
+        Invocation::of(&words, &self.directory, &self.file)
     }
 }
 

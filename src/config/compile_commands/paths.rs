@@ -2,49 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::config::flags::{self, Value};
 use crate::error::{Error, Result};
-
-/// Options whose value is a path, joined to them or in the next word. None is the start of a later
-/// one.
-const PATH_OPTIONS: &[&str] = &[
-    "-I",
-    "-F",
-    "-L",
-    "-B",
-    "-isystem-after",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "-iframework",
-    "-isysroot",
-    "-iprefix",
-    "-cxx-isystem",
-    "-ivfsoverlay",
-    "--sysroot=",
-    "--sysroot",
-    "--gcc-toolchain=",
-    "--gcc-install-dir=",
-    "--include-directory=",
-    "-resource-dir=",
-    "-resource-dir",
-    "-fmodule-map-file=",
-    "-fsanitize-ignorelist=",
-    "-fsanitize-blacklist=",
-];
-
-/// Options whose file is looked for in the working folder first, and then along a search path.
-const SEARCHED_OPTIONS: &[&str] = &[
-    "-include",
-    "--include=",
-    "--include",
-    "-imacros",
-    "-specs=",
-    "--specs=",
-    "-fplugin=",
-    "--config=",
-    "--config",
-    "@",
-];
 
 /// The flags, with each relative path in them made to count from `folder`.
 pub(in crate::config) fn absolute_flags(flags: &[String], folder: &Path) -> Vec<String> {
@@ -57,38 +16,20 @@ pub(in crate::config) fn map_flags(
     folder: &Path,
     change: impl Fn(&Path) -> String,
 ) -> Vec<String> {
-    let value = |option: &str, value: &str| -> String {
+    let mut flags = flags::parse(flags);
+    for flag in flags.iter_mut().filter(|flag| flag.kind != Value::Text) {
+        // Before the path there may be a module's name.
+        let is_named = flag.name == "-fmodule-file=";
+        let start = flag.value.find('=').filter(|_| is_named).map_or(0, |sign| sign + 1);
+        let path = &flag.value[start..];
         // `-I-` splits the search path, and `=` and `$SYSROOT` stand for the sysroot.
-        let is_path = value != "-" && !value.starts_with('=') && !value.starts_with("$SYSROOT");
-        let is_here = PATH_OPTIONS.contains(&option) || folder.join(value).is_file();
-        if is_path && is_here && Path::new(value).is_relative() {
-            change(Path::new(value))
-        } else {
-            value.to_owned()
+        let is_path = path != "-" && !path.starts_with('=') && !path.starts_with("$SYSROOT");
+        let is_here = flag.kind == Value::Path || folder.join(path).is_file();
+        if is_path && is_here && Path::new(path).is_relative() {
+            flag.value.replace_range(start.., &change(Path::new(path)));
         }
-    };
-    let mut pending = None;
-    let map = |flag: &String| -> String {
-        if flag == "-Xclang" {
-            return flag.clone();
-        }
-        if let Some(option) = pending.take() {
-            return value(option, flag);
-        }
-        match PATH_OPTIONS
-            .iter()
-            .chain(SEARCHED_OPTIONS)
-            .find_map(|option| Some((*option, flag.strip_prefix(option)?)))
-        {
-            Some((option, "")) => {
-                pending = Some(option);
-                flag.clone()
-            }
-            Some((option, joined)) => format!("{option}{}", value(option, joined)),
-            None => flag.clone(),
-        }
-    };
-    flags.iter().map(map).collect()
+    }
+    flags::words(&flags, |_| true)
 }
 
 /// A program or library: a bare name is left to the system's search, and a path counts from

@@ -99,6 +99,7 @@ impl Entry {
         let facts = (
             command,
             flags,
+            toolchain.fingerprint()?.0,
             &toolchain.identity.macros,
             &toolchain.identity.include_path,
             setup.execution.runner(),
