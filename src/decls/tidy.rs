@@ -1,4 +1,7 @@
 //! Rewrites a compiler's spelling of a type as people write it, the same for gcc and clang.
+//!
+//! Tidying a name again changes nothing, and a name that an earlier release tidied comes out as
+//! the compiler's own would.
 
 /// Longest first, since some are parts of others.
 const SPELLINGS: &[(&str, &str)] = &[
@@ -9,6 +12,10 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("long int", "long"),
     ("short int", "short"),
     ("__int128 unsigned", "unsigned __int128"),
+    ("__complex__", "_Complex"),
+    ("__restrict__", "__restrict"),
+    ("typedef __va_list_tag __va_list_tag", "__va_list_tag"),
+    ("decltype(nullptr)", "std::nullptr_t"),
     ("complex float", "_Complex float"),
     ("complex double", "_Complex double"),
     ("complex long double", "_Complex long double"),
@@ -18,6 +25,9 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("__ndk1::", ""),
     ("_V2::", ""),
 ];
+
+/// In the order in which they are written.
+const QUALIFIERS: [&str; 5] = ["const", "volatile", "restrict", "__restrict", "_Atomic"];
 
 const STRING_CLASSES: &[&str] = &[
     "string",
@@ -55,7 +65,14 @@ pub(crate) fn tidy(name: &str) -> String {
     // One level for each open `<`: the arguments so far, the last of them still growing.
     let mut levels = vec![vec![String::new()]];
     let mut parentheses = Vec::new();
-    for c in name.chars() {
+    let mut rest = name.as_str();
+    while let Some(c) = rest.chars().next() {
+        if let Some(literal) = character_literal(rest) {
+            current(&mut levels).push_str(literal);
+            rest = &rest[literal.len()..];
+            continue;
+        }
+        rest = &rest[c.len_utf8()..];
         let depth = levels.len();
         let is_in_arguments = depth > 1 && parentheses.last() != Some(&depth);
         let is_operator = current(&mut levels).trim_end_matches('<').ends_with("operator");
@@ -84,7 +101,7 @@ pub(crate) fn tidy(name: &str) -> String {
             }
         }
     }
-    if levels.len() == 1 { levels.concat().concat() } else { name }
+    if levels.len() == 1 { order_qualifiers(&levels.concat().concat(), false) } else { name }
 }
 
 fn current(levels: &mut [Vec<String>]) -> &mut String {
@@ -115,15 +132,135 @@ fn replace_words(text: String, from: &str, to: &str) -> String {
     result + &text[copied..]
 }
 
-/// clang gives numbers a suffix, and gcc puts some `const`s last.
+/// The `'a'` or `'\n'` that `text` starts with.
+fn character_literal(text: &str) -> Option<&str> {
+    let inside = text.strip_prefix('\'')?;
+    let first = if inside.starts_with('\\') { 2 } else { 1 };
+    Some(&text[..inside.get(first..)?.find('\'')? + first + 2])
+}
+
+/// One argument of a template. Those of the templates inside it are already tidy.
 fn argument(text: &str) -> String {
     let text = text.trim();
-    let number = text.trim_end_matches(['U', 'L', 'u', 'l']);
-    match text.strip_suffix(" const") {
-        _ if number.parse::<i128>().is_ok() => number.to_owned(),
-        Some(plain) if !plain.ends_with(['*', ')']) => format!("const {plain}"),
-        _ => text.to_owned(),
+    if let Some(value) = constant(text) {
+        return value;
     }
+    let text = order_qualifiers(&vectors(text), true).replace(" [", "[");
+    // A list of parameters follows its type directly, as in `void(int)`, and `void (*)(int)` has
+    // its space.
+    let mut result = String::new();
+    let mut copied = 0;
+    for (space, _) in text.match_indices(" (") {
+        let after = closing(&text, space + 1).map_or("", |end| &text[end + 1..]);
+        if !after.starts_with(['(', '[', ':']) && !text[..space].ends_with([',', '=', '?', ':']) {
+            result.push_str(&text[copied..space]);
+            copied = space + 1;
+        }
+    }
+    result + &text[copied..]
+}
+
+/// The `)` for the `(` at `open`.
+fn closing(text: &str, open: usize) -> Option<usize> {
+    let mut depth = 0;
+    let is_last = |byte: u8| {
+        depth += isize::from(byte == b'(') - isize::from(byte == b')');
+        depth == 0
+    };
+    text.bytes().skip(open).position(is_last).map(|length| open + length)
+}
+
+/// A number, a character or an address. Only clang tells a number's type, with a suffix, a cast or
+/// a prefix, and each compiler has its own escapes.
+fn constant(text: &str) -> Option<String> {
+    if let Some(name) = text.strip_prefix("(& ").and_then(|rest| rest.strip_suffix(')')) {
+        return Some(format!("&{name}"));
+    }
+    let casts = ["(short)", "(unsigned short)", "(signed char)", "(unsigned char)"];
+    let wide = ["(__int128)", "(unsigned __int128)", "u8", "L", "u", "U"];
+    let stated = casts.into_iter().chain(wide).find(|start| text.starts_with(start));
+    let value = &text[stated.map_or(0, str::len)..];
+    let Some(inside) = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) else {
+        let number = value.trim_end_matches(['U', 'L', 'u', 'l']);
+        return number.parse::<i128>().is_ok().then(|| number.to_owned());
+    };
+    let code = character_code(inside)?;
+    Some(match stated {
+        Some("(signed char)") => (code as i8).to_string(),
+        Some(_) => code.to_string(),
+        None => format!("'{}'", (code as u8).escape_ascii()),
+    })
+}
+
+fn character_code(text: &str) -> Option<u32> {
+    let Some(escape) = text.strip_prefix('\\') else { return text.chars().next().map(u32::from) };
+    match escape.chars().next()? {
+        'x' | 'u' | 'U' => u32::from_str_radix(&escape[1..], 16).ok(),
+        '0'..='7' => u32::from_str_radix(escape, 8).ok(),
+        letter => Some("abtnvfr".find(letter).map_or(letter.into(), |at| at as u32 + 7)),
+    }
+}
+
+/// `float vector(4)`, for gcc's `__vector(4) float` and for the attribute that clang writes out.
+fn vectors(text: &str) -> String {
+    let rewritten = ["__vector(", "__attribute__((__vector_size__("].iter().find_map(|mark| {
+        let start = text.find(mark)?;
+        let count = text[start + mark.len()..].split([' ', ')']).next()?;
+        let rest = text[closing(text, start + mark.find('(')?)? + 1..].trim_start();
+        let element = rest.split(|c: char| !is_word(c) && c != ' ').next()?.trim_end();
+        let element = element.trim_end_matches(" const");
+        Some(format!("{}{element} vector({count}){}", &text[..start], &rest[element.len()..]))
+    });
+    rewritten.map_or_else(|| text.to_owned(), |text| vectors(&text))
+}
+
+/// Writes each run of qualifiers in one order and without repeats. With `in_front`, those that
+/// follow a type's name move before it.
+fn order_qualifiers(text: &str, in_front: bool) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut words = text.split_inclusive(|c: char| !is_word(c)).peekable();
+    let split = |piece: &str| {
+        let word = piece.trim_end_matches(|c: char| !is_word(c));
+        (QUALIFIERS.iter().position(|known| *known == word), word.len())
+    };
+    while let Some(mut piece) = words.next() {
+        let mut run = Vec::from_iter(split(piece).0);
+        if run.is_empty() {
+            result.push_str(piece);
+            continue;
+        }
+        while piece.ends_with(' ')
+            && let Some(next) = words.next_if(|next| split(next).0.is_some())
+        {
+            run.extend(split(next).0);
+            piece = next;
+        }
+        run.sort_unstable();
+        run.dedup();
+        let run = Vec::from_iter(run.into_iter().map(|at| QUALIFIERS[at])).join(" ");
+        let before = result.trim_end();
+        let follows_name = before.ends_with(|c: char| is_word(c) || c == '>');
+        if before.ends_with('*') {
+            result = format!("{before}{run}");
+        } else if in_front && follows_name {
+            let (outer, name) = before.split_at(start_of_type(before));
+            result = format!("{outer}{run} {name}");
+        } else {
+            result.push_str(&run);
+        }
+        result.push_str(&piece[split(piece).1..]);
+    }
+    result
+}
+
+/// Where the type starts that `text` ends with.
+fn start_of_type(text: &str) -> usize {
+    let mut depth = 0;
+    let ends_it = |c: char| {
+        depth += isize::from(matches!(c, '>' | ')')) - isize::from(matches!(c, '<' | '('));
+        depth < 0 || depth == 0 && c == ','
+    };
+    text.rfind(ends_it).map_or(0, |at| text.len() - text[at + 1..].trim_start().len())
 }
 
 /// Adds a template's arguments to `text`, which ends in its name, without the library's default
@@ -198,9 +335,12 @@ mod tests {
             ("Box<int, std::allocator<int> >", "Box<int, std::allocator<int>>"),
             ("Flag<(1 > 0)>", "Flag<(1 > 0)>"),
             ("A::operator<(A const&)", "A::operator<(A const &)"),
+            ("volatile const volatile unsigned int[2]", "const volatile unsigned int[2]"),
+            ("Box<char const* const [2], void (int)>", "Box<const char *const[2], void(int)>"),
+            ("Box<'>', '\\012', (unsigned char)'\\xc8'>", "Box<'>', '\\n', 200>"),
             ("belong integer", "belong integer"),
         ] {
-            assert_eq!(tidy(compilers), peoples);
+            assert_eq!([tidy(compilers), tidy(peoples)], [peoples; 2]);
         }
     }
 }
