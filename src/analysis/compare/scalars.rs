@@ -6,6 +6,8 @@ use crate::analysis::steps::{element_size, type_align};
 use crate::model::{Layout, Member, MemberKind, TypeClass, TypeKind};
 use crate::words::counted;
 
+const INTEGERS: [&str; 4] = ["short", "int", "long", "long long"];
+
 /// The lead for a typedef such as `uint64_t`, which stands for either.
 const WIDE_INTEGER: &str = "a 64-bit integer (`long` or `long long`) aligns to";
 
@@ -177,12 +179,15 @@ pub(super) fn align_cause(sides: &[Scalar; 2], member: &str) -> Finding {
     {
         return size_cause(sides, member);
     }
-    let mut names = [without_sign(a.resolved), without_sign(b.resolved)];
-    names.sort_unstable();
-    let lead = match (is_same_type, a.size) {
-        (true, _) => format!("{subject} {} to", if is_plural { "align" } else { "aligns" }),
-        (false, Some(8)) if names == ["long", "long long"] => WIDE_INTEGER.to_owned(),
-        (false, _) => return other_type(sides, member),
+    // A typedef such as `uint16_t` stands for whichever integer has that size.
+    let ranks = sides.map(|side| INTEGERS.iter().position(|it| *it == without_sign(side.resolved)));
+    let lead = match (is_same_type, ranks, a.size) {
+        (true, ..) => format!("{subject} {} to", if is_plural { "align" } else { "aligns" }),
+        (false, [Some(one), Some(other)], Some(size)) => {
+            let (bits, low, high) = (size.saturating_mul(8), one.min(other), one.max(other));
+            format!("a {bits}-bit integer (`{}` or `{}`) aligns to", INTEGERS[low], INTEGERS[high])
+        }
+        _ => return other_type(sides, member),
     };
     Finding::fact(kind_for(sides, CauseKind::ScalarAlign), lead, [a.align, b.align])
 }
