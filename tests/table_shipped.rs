@@ -11,10 +11,8 @@ use layoutprobe::tables::{Store, Table};
 const SETS: [&str; 4] = ["fundamental", "textbook", "library", "heap"];
 
 fn stored(set: &str) -> Vec<Table> {
-    Store::of(&Manifest::open(&repo("tables").join(set)).unwrap())
-        .unwrap()
-        .complete(Vec::new())
-        .unwrap()
+    let manifest = Manifest::open(&repo("tables").join(set)).unwrap();
+    Store::of(&manifest).unwrap().complete(Vec::new()).unwrap()
 }
 
 #[test]

@@ -35,7 +35,9 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Outcome> {
-    let comparison = compare(gather(&mut arguments.inputs)?, arguments.expand);
+    let (reports, manifest) = gather(&mut arguments.inputs)?;
+    let mut comparison = compare(reports, arguments.expand);
+    comparison.notes.extend(manifest.map(|path| format!("the manifest is {}", path.display())));
     let detail = if arguments.summary { Detail::Causes } else { Detail::Types };
     if !comparison.targets.is_empty() {
         arguments.destination.write(&match arguments.format {
@@ -49,8 +51,9 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
     Ok(output::failures(&comparison.errors))
 }
 
-/// The saved reports, in the order given, then the measurement of the sources.
-fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
+/// The saved reports, in the order given, then the measurement of the sources. With them comes any
+/// manifest that was found by searching and defined a target.
+fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
     let is_json = |path: &PathBuf| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
     };
@@ -80,10 +83,12 @@ fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
         )));
     }
     keep_types(&mut gathered, &request.types, measures)?;
+    let found = request.targets.iter().find_map(|target| target.manifest.clone());
+    let found = found.filter(|_| measures && inputs.execution.manifest.is_none());
     if measures {
         gathered.push(progress::watch(request, &inputs.execution, layoutprobe::measure)?);
     }
-    Ok(gathered)
+    Ok((gathered, found))
 }
 
 fn open(path: &Path) -> Result<Report> {

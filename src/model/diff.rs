@@ -5,7 +5,9 @@ use std::fmt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::layout::{ByteOrder, Layout, Member, MemberKind, TypeKind};
+use super::layout::{ByteOrder, Enumerator, Layout, Member, MemberKind, TypeClass, TypeKind};
+use super::library::unknown_bytes;
+use super::note::Note;
 
 /// Which fact differs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -34,6 +36,15 @@ pub enum ChangeKind {
     Type,
     /// The functions in a vtable, or their order.
     Slots,
+    /// The size of the elements of a flexible or zero-length array.
+    ElementSize,
+    /// An array's lengths, although its size is the same.
+    Dimensions,
+    /// How a member of the same size encodes its value: as an integer, or in which floating-point
+    /// format.
+    Format,
+    /// The value or the presence of an enumerator, whose name ends the change's `member`.
+    Enumerator,
 }
 
 /// One fact that differs between two layouts.
@@ -57,7 +68,7 @@ pub struct Change {
 pub enum Value {
     /// Only the other side has it.
     Absent,
-    /// Bytes or bits.
+    /// Bytes, bits or an enumerator's value.
     Number(i128),
     /// The byte at which a member lies that the other side lacks.
     AtByte(u64),
@@ -67,7 +78,7 @@ pub enum Value {
     Order(Option<ByteOrder>),
     /// The functions of a vtable.
     Slots(Vec<String>),
-    /// A type, a kind or a mask.
+    /// A type, a kind, a mask, dimensions or a format.
     Text(String),
 }
 
@@ -120,7 +131,17 @@ impl Layout {
         }
         paths
     }
+
+    /// The same with the `value` of a type that has no members, under the path `[]`.
+    pub(crate) fn all_paths(&self) -> Vec<(String, &Member)> {
+        let Some(value) = &self.value else { return self.member_paths() };
+        let mut paths = vec![(VALUE.to_owned(), &**value)];
+        collect_paths(&value.members, "[].", "[].", &mut paths);
+        paths
+    }
 }
+
+const VALUE: &str = "[]";
 
 /// ABIs disagree on which base owns a hidden pointer, so its path has only `object`, the enclosing
 /// named field.
@@ -162,34 +183,57 @@ pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
     let mut changes = Changes::default();
     let mut own = changes.of(None, [before, after]);
     own.fact(ChangeKind::Size, |layout| Some(layout.size));
-    own.fact(ChangeKind::Align, |layout| layout.align);
+    // Version 1 holds what `_Alignof` says, even where the compiler places the type otherwise.
+    let holds_alignof = |old: &Layout, new: &Layout| {
+        old.is_version_1 && old.align.is_some_and(|align| new.notes.contains(&Note::Alignof(align)))
+    };
+    if !holds_alignof(before, after) && !holds_alignof(after, before) {
+        own.fact(ChangeKind::Align, |layout| layout.align);
+    }
     own.fact(ChangeKind::Kind, |layout| match layout.kind {
         TypeKind::Class => Some(TypeKind::Struct.name()),
         kind => Some(kind.name()),
     });
-    let (old, new) = (before.member_paths(), after.member_paths());
-    let mut unmatched: FxHashMap<&str, &Member> =
-        new.iter().map(|(path, member)| (path.as_str(), *member)).collect();
-    // The fields whose inside only one side has.
-    let mut one_sided = FxHashSet::default();
-    for (path, member) in &old {
-        let other = unmatched.remove(path.as_str());
-        if other.is_none_or(|other| member.members.is_empty() != other.members.is_empty()) {
-            one_sided.insert(path.as_str());
-        }
-        match other {
-            Some(other) => changes.of(Some(path), [*member, other]).members(),
-            None if lies_in(&one_sided, path) => {}
-            None => changes.push(ChangeKind::Presence, Some(path), [place(member), Value::Absent]),
-        }
-    }
-    for (path, member) in new.iter().filter(|(path, _)| unmatched.contains_key(path.as_str())) {
-        if !lies_in(&one_sided, path) {
-            changes.push(ChangeKind::Presence, Some(path), [Value::Absent, place(member)]);
-            one_sided.insert(path);
-        }
+    own.enumerators(|layout| layout.enumerators.as_deref());
+    if before.value.is_some() == after.value.is_some() {
+        changes.members(&before.all_paths(), &after.all_paths());
     }
     changes.0
+}
+
+/// The changes that alter what lies in memory, between targets of these byte orders. Another name
+/// for a member's type alters nothing, and nor does stating the byte order that the other side has
+/// anyway.
+pub(crate) fn memory_changes(sides: [&Layout; 2], orders: [Option<ByteOrder>; 2]) -> Vec<Change> {
+    let mut changes = diff(sides[0], sides[1]);
+    changes.retain(|change| match (&change.before, &change.after) {
+        (Value::Order(a), Value::Order(b)) => a.or(orders[0]) != b.or(orders[1]),
+        _ => change.kind != ChangeKind::Type,
+    });
+    changes
+}
+
+/// What differs in what two members hold, wherever they lie and apart from their own members.
+pub(crate) fn content_changes(pair: [&Member; 2]) -> Vec<Change> {
+    let mut changes = Changes::default();
+    changes.of(None, pair).contents();
+    changes.0
+}
+
+type Paths<'a> = [(String, &'a Member)];
+
+fn by_path<'a>(paths: &'a Paths<'a>) -> FxHashMap<&'a str, &'a Member> {
+    paths.iter().map(|(path, member)| (path.as_str(), *member)).collect()
+}
+
+/// The parts of library types that only `own` has.
+fn lone_parts<'a>(own: &Paths<'a>, other: &FxHashMap<&str, &Member>) -> Vec<&'a Member> {
+    let is_lone = |path: &str| {
+        // Where the other side has not opened the holder, nothing inside it is compared.
+        let holder = path.rsplit_once('.').and_then(|(holder, _)| other.get(holder));
+        !other.contains_key(path) && holder.is_none_or(|holder| !holder.members.is_empty())
+    };
+    own.iter().filter(|(path, own)| own.is_part() && is_lone(path)).map(|(_, own)| *own).collect()
 }
 
 fn lies_in(fields: &FxHashSet<&str>, path: &str) -> bool {
@@ -206,6 +250,43 @@ struct Changes(Vec<Change>);
 impl Changes {
     fn push(&mut self, kind: ChangeKind, path: Option<&str>, [before, after]: [Value; 2]) {
         self.0.push(Change { kind, member: path.map(str::to_owned), before, after });
+    }
+
+    fn members(&mut self, old: &Paths<'_>, new: &Paths<'_>) {
+        let (in_old, in_new) = (by_path(old), by_path(new));
+        let unknown = unknown_bytes([&lone_parts(old, &in_new), &lone_parts(new, &in_old)]);
+        let is_unknown = |member: &&Member| {
+            let end = member.offset.saturating_add(member.size);
+            member.is_part()
+                && unknown.iter().any(|bytes| bytes.start <= member.offset && end <= bytes.end)
+        };
+        let kept = old.iter().map(|(path, own)| (path, [Some(*own), in_new.get(&**path).copied()]));
+        let added = new.iter().filter(|(path, _)| !in_old.contains_key(path.as_str()));
+        // The fields whose inside is not compared, since at most one side has it.
+        let mut closed = FxHashSet::default();
+        for (path, sides) in kept.chain(added.map(|(path, own)| (path, [None, Some(*own)]))) {
+            let is_open = match sides {
+                _ if lies_in(&closed, path) || sides.iter().flatten().any(is_unknown) => false,
+                [Some(a), Some(b)] if path == VALUE => {
+                    self.of(None, [a, b]).contents();
+                    a.members.is_empty() == b.members.is_empty()
+                }
+                [Some(a), Some(b)] => {
+                    let mut pair = self.of(Some(path), [a, b]);
+                    pair.place();
+                    pair.contents();
+                    a.members.is_empty() == b.members.is_empty()
+                }
+                _ => {
+                    let places = sides.map(|side| side.map_or(Value::Absent, place));
+                    self.push(ChangeKind::Presence, Some(path), places);
+                    false
+                }
+            };
+            if !is_open {
+                closed.insert(path.as_str());
+            }
+        }
     }
 
     fn of<'a, T>(&'a mut self, path: Option<&'a str>, sides: [&'a T; 2]) -> Pair<'a, T> {
@@ -229,15 +310,37 @@ impl<'a, T> Pair<'a, T> {
             self.changes.push(kind, self.path, [before.into(), after.into()]);
         }
     }
+
+    /// The order of enumerators decides nothing once their values are known.
+    fn enumerators(&mut self, of: fn(&'a T) -> Option<&'a [Enumerator]>) {
+        let [Some(old), Some(new)] = self.sides.map(of) else { return };
+        if old == new {
+            return;
+        }
+        let values: [FxHashMap<&str, i128>; 2] =
+            [old, new].map(|all| all.iter().map(|one| (one.name.as_str(), one.value)).collect());
+        let added = new.iter().filter(|one| !values[0].contains_key(one.name.as_str()));
+        for Enumerator { name, .. } in old.iter().chain(added) {
+            let sides = values.each_ref().map(|side| side.get(name.as_str()).copied());
+            if sides[0] != sides[1] {
+                let path = self.path.map_or_else(|| name.clone(), |path| format!("{path}.{name}"));
+                let sides = sides.map(|value| value.map_or(Value::Absent, Value::Number));
+                self.changes.push(ChangeKind::Enumerator, Some(&path), sides);
+            }
+        }
+    }
 }
 
 impl Pair<'_, Member> {
-    fn members(&mut self) {
+    fn place(&mut self) {
         let [a, b] = self.sides;
         self.fact(ChangeKind::Kind, |member| Some(member.kind.name()));
         if a.kind == MemberKind::BitField && b.kind == MemberKind::BitField {
             self.fact(ChangeKind::BitOffset, |member| member.bit_offset);
             self.fact(ChangeKind::BitSize, |member| member.bit_size);
+            if a.bit_size == b.bit_size {
+                self.fact(ChangeKind::BitSize, |member| member.declared_bit_size);
+            }
             if a.bits() == b.bits() {
                 self.fact(ChangeKind::Mask, |member| member.mask.as_deref());
             }
@@ -247,6 +350,10 @@ impl Pair<'_, Member> {
                 self.fact(ChangeKind::Size, |member| Some(member.size));
             }
         }
+    }
+
+    fn contents(&mut self) {
+        let [a, b] = self.sides;
         self.fact(ChangeKind::ByteOrder, |member| Some(Value::Order(member.byte_order)));
         self.fact(ChangeKind::Type, |member| member.type_name.as_deref());
         // A typedef can come to mean another type while the member reads the same.
@@ -261,5 +368,35 @@ impl Pair<'_, Member> {
             let functions = member.slots.iter().map(|slot| slot.function.clone());
             (!member.slots.is_empty()).then(|| Value::Slots(functions.collect()))
         });
+        self.enumerators(|member| member.enumerators.as_deref());
+        self.fact(ChangeKind::ElementSize, |member| {
+            member.type_size.filter(|_| member.count == Some(0))
+        });
+        // Where the sizes differ, they already tell that it holds something else.
+        if a.size != b.size || a.count == Some(0) && a.element_size() != b.element_size() {
+            return;
+        }
+        let both_know = a.dimensions.is_some() && b.dimensions.is_some();
+        if both_know || a.count.unwrap_or(1) != b.count.unwrap_or(1) {
+            self.fact(ChangeKind::Dimensions, |member| Some(dimensions(member)));
+        }
+        self.fact(ChangeKind::Format, |member| match member.class? {
+            TypeClass::Float => Some("floating-point"),
+            TypeClass::Struct | TypeClass::Union => Some("record"),
+            TypeClass::Vector => Some("vector"),
+            TypeClass::Other => None,
+            _ => Some("integer"),
+        });
+        self.fact(ChangeKind::Format, |member| {
+            Some(Value::Text(format!("{}-bit precision", member.precision?)))
+        });
+    }
+}
+
+/// `[2][3]`. Version 1 knows only the number of elements.
+fn dimensions(member: &Member) -> Value {
+    match member.dimensions.as_deref().unwrap_or(member.count.as_slice()) {
+        [] => "none".into(),
+        lengths => Value::Text(lengths.iter().map(|length| format!("[{length}]")).collect()),
     }
 }

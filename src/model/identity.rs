@@ -1,5 +1,7 @@
 //! Which layouts are of the same type: in two sources, on two targets, or as a member's type.
 
+use std::slice;
+
 use rustc_hash::FxHashMap;
 
 use super::diff::diff;
@@ -75,7 +77,9 @@ impl<'a> Listed<'a> {
     /// A copy of `layout` in which each closed field has the inside of its type, if that is listed.
     pub fn opened(&self, layout: &Layout) -> Layout {
         let mut layout = layout.clone();
-        self.open(&mut layout.members, 0, &mut { limits::ROWS });
+        let mut rows = 2 * limits::ROWS;
+        self.open(&mut layout.members, 0, &mut rows);
+        self.open(layout.value.as_deref_mut().map_or(&mut [], slice::from_mut), 0, &mut rows);
         layout
     }
 
@@ -83,10 +87,14 @@ impl<'a> Listed<'a> {
     fn open(&self, members: &mut [Member], depth: usize, rows: &mut usize) {
         for member in members {
             *rows = rows.saturating_sub(1);
+            let listed = self.type_of(member);
+            if member.enumerators.is_none() {
+                member.enumerators = listed.and_then(|layout| layout.enumerators.clone());
+            }
             if member.members.is_empty()
                 && depth < limits::NESTING
                 && *rows > 0
-                && let Some(layout) = self.type_of(member)
+                && let Some(layout) = listed
                 && member.element_size().is_none_or(|size| size == layout.size)
             {
                 member.members.clone_from(&layout.members);

@@ -163,8 +163,8 @@ pub struct Layout {
     pub line: Option<u64>,
     /// `sizeof`, or `class_getInstanceSize` for an Objective-C class.
     pub size: u64,
-    /// `_Alignof` or `alignof`. Null when no probe can name the type, since debug info does not
-    /// record it.
+    /// The alignment at which the compiler places it. Null when no probe can name the type, since
+    /// debug info does not record it.
     pub align: Option<u64>,
     /// Whole bytes that no member uses. Padding inside a named member belongs to that member's
     /// type.
@@ -192,6 +192,9 @@ pub struct Layout {
     /// Facts that could not be had, and places where the debug info disagrees with the probe.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// Whether it comes from a table or report of the first release, which knew fewer facts.
+    #[serde(skip)]
+    pub is_version_1: bool,
 }
 
 /// One named value of an enum.

@@ -5,6 +5,7 @@ mod diff;
 mod heap;
 mod identity;
 mod layout;
+mod library;
 mod names;
 mod not_run;
 mod note;
@@ -17,6 +18,7 @@ pub(crate) mod version_1;
 mod wording;
 
 pub use diff::{Change, ChangeKind, Value, diff};
+pub(crate) use diff::{content_changes, memory_changes};
 pub use heap::{AllocatorInfo, AllocatorSweep, HeapBlock, HeapReport, SizeClass, TargetSweep};
 pub(crate) use identity::{Listed, match_types};
 pub use layout::{
@@ -30,5 +32,5 @@ pub use padding::Gap;
 pub use provenance::{Abi, Compiler, Family, Origin, Runner};
 pub use reason::Reason;
 pub(crate) use report::parse_json;
-pub use report::{Failure, Report, SCHEMA_VERSION, Skipped, TargetReport};
+pub use report::{Failure, Report, Revision, SCHEMA_VERSION, Skipped, TargetReport};
 pub use target::{Language, Target};

@@ -46,6 +46,9 @@ pub struct TargetReport {
     /// What the layouts were taken from.
     #[serde(skip)]
     pub origin: Origin,
+    /// Which facts its layouts hold.
+    #[serde(default = "Revision::first")]
+    pub revision: Revision,
     /// The files that were measured, as the user named them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<String>,
@@ -78,6 +81,24 @@ pub struct TargetReport {
     pub types: Vec<Layout>,
     /// The types that could not be measured.
     pub skipped: Vec<Skipped>,
+}
+
+/// Counts the times that layouts gained facts within one version of the format. Revision 2 added
+/// enumerators, dimensions, declared widths and precisions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Serialize, Deserialize, JsonSchema)]
+pub struct Revision(u32);
+
+impl Revision {
+    fn first() -> Revision {
+        Revision(1)
+    }
+}
+
+/// The revision that this release measures.
+impl Default for Revision {
+    fn default() -> Revision {
+        Revision(2)
+    }
 }
 
 /// A type that could not be measured.
@@ -116,7 +137,9 @@ impl Report {
         let mut report: Report = parse_json(json).map_err(invalid)?;
         for target in &mut report.targets {
             target.origin = Origin::Saved(origin.to_owned());
-            super::version_1::upgrade(&mut target.types);
+            if target.revision == Revision::first() {
+                super::version_1::upgrade(&mut target.types);
+            }
             if target.abi == Abi::default() {
                 target.abi = Abi::of_triple(&target.triple);
             }

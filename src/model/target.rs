@@ -97,6 +97,9 @@ pub struct Target {
     pub sysroot: Option<PathBuf>,
     /// How to run probes: `COMMAND {}` or `ssh://HOST`.
     pub runner: Option<String>,
+    /// The manifest that defines or lists it.
+    #[serde(skip)]
+    pub manifest: Option<PathBuf>,
 }
 
 impl Target {

@@ -9,14 +9,16 @@ use super::names::without_keyword;
 pub(crate) fn upgrade(types: &mut [Layout]) {
     let names: FxHashSet<String> = types.iter().map(|layout| layout.name.clone()).collect();
     for layout in types {
+        layout.is_version_1 = true;
         layout.visit(&mut |member| {
-            member.type_key = member.type_key.take().or_else(|| key(member, &names));
+            member.type_key = key(member, &names);
         });
     }
 }
 
 fn key(member: &Member, names: &FxHashSet<String>) -> Option<String> {
     let spelling = member.resolved_type.as_deref().or(member.type_name.as_deref())?;
+    let spelling = spelling.trim_start_matches("_Atomic ");
     let has_key = !spelling.ends_with("{...}")
         && matches!(member.class?, TypeClass::Struct | TypeClass::Union | TypeClass::Enum);
     let key = if names.contains(spelling) { spelling } else { without_keyword(spelling) };

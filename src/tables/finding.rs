@@ -11,6 +11,8 @@ use crate::words::abridged;
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct Check {
+    /// The manifest that named the sources, the tables and the rules.
+    pub manifest: PathBuf,
     /// The targets that were checked.
     pub targets: Vec<String>,
     /// How many types they have between them.
@@ -125,6 +127,10 @@ pub(super) fn fact(kind: ChangeKind) -> &'static str {
         ChangeKind::ByteOrder => "byte order",
         ChangeKind::Type => "type",
         ChangeKind::Slots => "vtable slots",
+        ChangeKind::ElementSize => "element size",
+        ChangeKind::Dimensions => "dimensions",
+        ChangeKind::Format => "format",
+        ChangeKind::Enumerator => "value",
     }
 }
 
@@ -133,6 +139,8 @@ fn describe(change: &Change) -> String {
     let what = match (kind, before, after) {
         (ChangeKind::Presence, Value::Absent, _) => format!("added {after}"),
         (ChangeKind::Presence, ..) => format!("gone, was {before}"),
+        (ChangeKind::Enumerator, Value::Absent, _) => format!("added with the value {after}"),
+        (ChangeKind::Enumerator, _, Value::Absent) => format!("gone, had the value {before}"),
         (_, Value::Slots(old), Value::Slots(new)) => describe_slots(old, new),
         _ => format!("{} {before} -> {after}", fact(*kind)),
     };

@@ -13,8 +13,8 @@ use super::table::{TABLE_VERSION, Table};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{
-    ByteOrder, Compiler, Evidence, HeapBlock, Language, Layout, Member, MemberKind, Slot,
-    TypeClass, TypeKind,
+    ByteOrder, Compiler, Enumerator, Evidence, HeapBlock, Language, Layout, Member, MemberKind,
+    Slot, TypeClass, TypeKind, version_1,
 };
 
 /// The value of `format`, by which a table is told from other JSON.
@@ -29,6 +29,9 @@ struct StoredTable<'a> {
     schema: u32,
     target: Text<'a>,
     triple: Text<'a>,
+    /// Since version 2, like the other keys that are marked so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    byte_order: Option<ByteOrder>,
     compilers: Vec<StoredCompiler<'a>>,
     runner: Text<'a>,
     types: Vec<StoredType<'a>>,
@@ -57,12 +60,21 @@ struct StoredSkip<'a> {
 #[serde(deny_unknown_fields)]
 pub struct StoredType<'a> {
     name: Text<'a>,
+    /// Version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    type_key: Option<Text<'a>>,
     kind: TypeKind,
     size: u64,
     align: Option<u64>,
     evidence: Evidence,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     members: Vec<StoredMember<'a>>,
+    /// Version 2: the one member that describes an array or a scalar, and its inside.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    value: Vec<StoredMember<'a>>,
+    /// Version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    enumerators: Option<Vec<StoredEnumerator<'a>>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     heap: Vec<StoredBlock<'a>>,
 }
@@ -87,6 +99,12 @@ struct StoredMember<'a> {
     bit_offset: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     bit_size: Option<u64>,
+    /// Version 2, where it is not `bit_size`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    declared_bit_size: Option<u64>,
+    /// Version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    declared_bit_offset: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mask: Option<Text<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -95,15 +113,37 @@ struct StoredMember<'a> {
     type_name: Option<Text<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     resolved_type: Option<Text<'a>>,
-    /// Only for a struct or union.
+    /// Version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    type_key: Option<Text<'a>>,
+    /// In version 1, only for a struct or union.
     #[serde(skip_serializing_if = "Option::is_none")]
     class: Option<TypeClass>,
     #[serde(skip_serializing_if = "Option::is_none")]
     count: Option<u64>,
+    /// Version 2, where there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dimensions: Option<Cow<'a, [u64]>>,
+    /// Version 2, where `count` is 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    element_size: Option<u64>,
+    /// Version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    precision: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<Evidence>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     slots: Vec<StoredSlot<'a>>,
+    /// Version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    enumerators: Option<Vec<StoredEnumerator<'a>>>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredEnumerator<'a> {
+    name: Text<'a>,
+    value: i128,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -129,16 +169,22 @@ struct StoredBlock<'a> {
 impl Table {
     /// The bytes to commit.
     pub fn to_json(&self) -> String {
-        let stored = StoredTable {
+        let mut stored = StoredTable {
             format: MARKER.into(),
-            schema: TABLE_VERSION,
+            schema: self.version,
             target: (&self.target).into(),
             triple: (&self.triple).into(),
+            byte_order: self.byte_order,
             compilers: self.compilers.iter().map(StoredCompiler::of).collect(),
             runner: (&self.runner).into(),
             types: self.types.iter().map(StoredType::of).collect(),
             skipped: self.skipped.keys().map(|name| StoredSkip { name: name.into() }).collect(),
         };
+        if self.version == 1 {
+            // These keys were worked out when it was opened.
+            let members = stored.types.iter_mut().flat_map(|layout| &mut layout.members);
+            members.for_each(|member| member.type_key = None);
+        }
         let mut bytes = Vec::new();
         // Strings, numbers and lists, written to memory, cannot fail.
         let _ = stored.serialize(&mut serde_json::Serializer::with_formatter(
@@ -171,12 +217,16 @@ impl Table {
         let mut types: Vec<Layout> = stored
             .types
             .into_iter()
-            .map(StoredType::into_layout)
+            .map(|layout| layout.into_layout(stored.schema))
             .collect::<Result<_, _>>()
             .map_err(damaged)?;
-        crate::model::version_1::upgrade(&mut types);
+        if stored.schema == 1 {
+            version_1::upgrade(&mut types);
+        }
         types.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Table {
+            version: stored.schema,
+            byte_order: stored.byte_order,
             target: stored.target.into(),
             triple: stored.triple.into(),
             compilers: stored.compilers.into_iter().map(StoredCompiler::into_compiler).collect(),
@@ -211,6 +261,16 @@ pub fn refuse_newer(json: &str, origin: &str) -> Result<()> {
 
 fn borrow(text: &Option<String>) -> Option<Text<'_>> {
     text.as_deref().map(Cow::Borrowed)
+}
+
+fn store_enumerators(all: &Option<Vec<Enumerator>>) -> Option<Vec<StoredEnumerator<'_>>> {
+    let all = all.as_ref()?.iter();
+    Some(all.map(|one| StoredEnumerator { name: (&one.name).into(), value: one.value }).collect())
+}
+
+fn open_enumerators(all: Option<Vec<StoredEnumerator<'_>>>) -> Option<Vec<Enumerator>> {
+    let all = all?.into_iter();
+    Some(all.map(|one| Enumerator { name: one.name.into(), value: one.value }).collect())
 }
 
 impl StoredCompiler<'_> {
@@ -248,14 +308,24 @@ impl StoredType<'_> {
             let &HeapBlock { ref allocator, requested, usable, footprint, evidence, .. } = block;
             StoredBlock { allocator: allocator.into(), requested, usable, footprint, evidence }
         };
-        let mut members = Vec::with_capacity(layout.members.len());
+        let (mut members, mut value) = (Vec::with_capacity(layout.members.len()), Vec::new());
         flatten(&layout.members, 0, &mut members);
-        let Layout { kind, size, align, evidence, .. } = *layout;
-        let heap: Vec<StoredBlock<'_>> = layout.heap.iter().map(block).collect();
-        StoredType { name: (&layout.name).into(), kind, size, align, evidence, members, heap }
+        flatten(layout.value.as_deref().map_or(&[], std::slice::from_ref), 0, &mut value);
+        StoredType {
+            name: (&layout.name).into(),
+            type_key: borrow(&layout.type_key),
+            kind: layout.kind,
+            size: layout.size,
+            align: layout.align,
+            evidence: layout.evidence,
+            members,
+            value,
+            enumerators: store_enumerators(&layout.enumerators),
+            heap: layout.heap.iter().map(block).collect(),
+        }
     }
 
-    fn into_layout(self) -> Result<Layout, String> {
+    fn into_layout(self, version: u32) -> Result<Layout, String> {
         let block =
             |StoredBlock { allocator, requested, usable, footprint, evidence }| -> HeapBlock {
                 HeapBlock {
@@ -267,27 +337,42 @@ impl StoredType<'_> {
                     ..HeapBlock::default()
                 }
             };
-        let mut members: Vec<Member> = Vec::with_capacity(self.members.len());
-        for stored in self.members {
-            let depth = stored.depth.unwrap_or(0);
-            (0..depth.min(limits::NESTING))
-                .try_fold(&mut members, |level, _| level.last_mut().map(|outer| &mut outer.members))
-                .filter(|_| depth <= limits::NESTING)
-                .ok_or_else(|| {
-                    format!(
-                        "a member of `{}` has the depth {depth} and lies inside no other",
-                        self.name
-                    )
-                })?
-                .push(stored.into_member());
-        }
-        let StoredType { kind, size, align, evidence, .. } = self;
-        let (name, heap) = (self.name.into(), self.heap.into_iter().map(block).collect());
-        let mut layout =
-            Layout { name, kind, size, align, evidence, members, heap, ..Layout::default() };
+        let nested = |rows| {
+            nest(rows, version).map_err(|depth| {
+                let name = &self.name;
+                format!("a member of `{name}` has the depth {depth} and lies inside no other")
+            })
+        };
+        let mut layout = Layout {
+            members: nested(self.members)?,
+            value: nested(self.value)?.pop().map(Box::new),
+            name: self.name.into(),
+            type_key: self.type_key.map(String::from),
+            kind: self.kind,
+            size: self.size,
+            align: self.align,
+            evidence: self.evidence,
+            enumerators: open_enumerators(self.enumerators),
+            heap: self.heap.into_iter().map(block).collect(),
+            ..Layout::default()
+        };
         layout.count_padding();
         Ok(layout)
     }
+}
+
+/// The members of these rows, or the depth of the first that has no place.
+fn nest(rows: Vec<StoredMember<'_>>, version: u32) -> Result<Vec<Member>, usize> {
+    let mut members: Vec<Member> = Vec::with_capacity(rows.len());
+    for row in rows {
+        let depth = row.depth.unwrap_or(0);
+        (0..depth.min(limits::NESTING))
+            .try_fold(&mut members, |level, _| level.last_mut().map(|outer| &mut outer.members))
+            .filter(|_| depth <= limits::NESTING)
+            .ok_or(depth)?
+            .push(row.into_member(version));
+    }
+    Ok(members)
 }
 
 fn flatten<'a>(members: &'a [Member], depth: usize, rows: &mut Vec<StoredMember<'a>>) {
@@ -312,9 +397,14 @@ fn flatten<'a>(members: &'a [Member], depth: usize, rows: &mut Vec<StoredMember<
             byte_order: member.byte_order,
             type_name: borrow(&member.type_name),
             resolved_type: borrow(&member.resolved_type),
-            class: member
-                .class
-                .filter(|class| matches!(class, TypeClass::Struct | TypeClass::Union)),
+            declared_bit_size: member.declared_bit_size.filter(|own| Some(*own) != member.bit_size),
+            declared_bit_offset: member.declared_bit_offset,
+            type_key: borrow(&member.type_key),
+            class: member.class,
+            dimensions: member.dimensions.as_deref().filter(|all| all.len() > 1).map(Cow::Borrowed),
+            element_size: member.type_size.filter(|_| member.count == Some(0)),
+            precision: member.precision,
+            enumerators: store_enumerators(&member.enumerators),
             count: member.count,
             evidence: member.evidence,
             slots: member.slots.iter().map(slot).collect(),
@@ -324,7 +414,9 @@ fn flatten<'a>(members: &'a [Member], depth: usize, rows: &mut Vec<StoredMember<
 }
 
 impl StoredMember<'_> {
-    fn into_member(self) -> Member {
+    fn into_member(self, version: u32) -> Member {
+        // What version 2 leaves out follows from other keys. What version 1 leaves out is unknown.
+        let implied = |fact: Option<u64>| fact.filter(|_| version > 1);
         let slot = |StoredSlot { function, destructor, pure }| -> Slot {
             Slot {
                 function: function.into(),
@@ -345,7 +437,14 @@ impl StoredMember<'_> {
             byte_order: self.byte_order,
             type_name: self.type_name.map(String::from),
             resolved_type: self.resolved_type.map(String::from),
+            declared_bit_size: self.declared_bit_size.or(implied(self.bit_size)),
+            declared_bit_offset: self.declared_bit_offset,
+            type_key: self.type_key.map(String::from),
             class: self.class,
+            dimensions: self.dimensions.map(Vec::from).or(implied(self.count).map(|all| vec![all])),
+            type_size: self.element_size,
+            precision: self.precision,
+            enumerators: open_enumerators(self.enumerators),
             count: self.count,
             evidence: self.evidence,
             slots: self.slots.into_iter().map(slot).collect(),

@@ -1,17 +1,16 @@
 //! Makes a table of a measurement.
 
-use std::path::Path;
-
 use super::format::StoredType;
-use super::table::Table;
+use super::table::{TABLE_VERSION, Table};
 use super::{nesting, provenance};
-use crate::model::TargetReport;
+use crate::config::manifest::Manifest;
+use crate::model::{Layout, TargetReport};
 
 impl Table {
-    /// The table of a measurement. `root` is the project's folder, from which paths in flags are
-    /// made to count.
-    pub fn new(report: TargetReport, root: &Path) -> Table {
+    /// The table of one of the targets of `manifest`.
+    pub fn new(report: TargetReport, manifest: &Manifest) -> Table {
         let mut types = report.types;
+        types.iter_mut().for_each(Layout::hide_library_members);
         // By name, so that moving a declaration changes nothing. Namesakes go by their contents.
         types.sort_by_cached_key(|layout| layout.name.clone());
         for namesakes in types.chunk_by_mut(|a, b| a.name == b.name) {
@@ -21,12 +20,14 @@ impl Table {
         nesting::close_listed_members(&mut types);
         let mut compilers = Vec::new();
         for compiler in std::iter::once(report.compiler).chain(report.other_compilers) {
-            let compiler = provenance::portable(compiler, root);
+            let compiler = provenance::portable(compiler, manifest, &report.target);
             if !compilers.contains(&compiler) {
                 compilers.push(compiler);
             }
         }
         Table {
+            version: TABLE_VERSION,
+            byte_order: Some(report.byte_order),
             target: report.target,
             triple: report.triple,
             compilers,

@@ -1,6 +1,7 @@
 //! Ground-truth tables: layouts that a project commits, and the check that holds its headers to
 //! them.
 
+mod changes;
 mod check;
 mod finding;
 mod format;

@@ -3,37 +3,46 @@
 
 use crate::model::{Layout, Listed, Member};
 
-/// Drops the inside of each field whose type is in `types`, or in the C++ standard library.
+/// Drops the members or enumerators inside each field whose type is in `types`.
 pub fn close_listed_members(types: &mut [Layout]) {
-    fn decide(members: &[Member], listed: &Listed<'_>, closes: &mut Vec<bool>) {
-        for member in members {
-            let is_closed = member.type_key.as_ref().is_some_and(|key| key.starts_with("std::"))
-                || listed.type_of(member).is_some_and(|layout| is_inside_of(member, layout));
-            closes.push(is_closed);
-            if !is_closed {
-                decide(&member.members, listed, closes);
-            }
+    fn decide(member: &Member, listed: &Listed<'_>, closes: &mut Vec<bool>) {
+        // Sources that are compiled apart may mean different types by one name.
+        let is_closed = listed.type_of(member).is_some_and(|layout| {
+            member.enumerators == layout.enumerators
+                && are_same(&member.members, &layout.members, member.offset)
+        });
+        closes.push(is_closed);
+        if !is_closed {
+            member.members.iter().for_each(|inner| decide(inner, listed, closes));
         }
     }
     // Every member is held against a whole type, so none is closed until all are decided.
     let (listed, mut closes) = (Listed::new(types), Vec::new());
-    types.iter().for_each(|layout| decide(&layout.members, &listed, &mut closes));
+    for layout in types.iter() {
+        let members = layout.members.iter().chain(layout.value.as_deref());
+        members.for_each(|member| decide(member, &listed, &mut closes));
+    }
     let mut closes = closes.into_iter();
     for layout in types {
         layout.visit(&mut |member| {
             if closes.next() == Some(true) {
-                member.members = Vec::new();
+                (member.members, member.enumerators) = (Vec::new(), None);
             }
         });
     }
 }
 
-/// Sources that are compiled apart may mean different types by one name.
-fn is_inside_of(member: &Member, layout: &Layout) -> bool {
-    member.members.len() == layout.members.len()
-        && member.members.iter().zip(&layout.members).all(|(inner, own)| {
-            (&inner.name, &inner.type_name, inner.size, inner.bit_size)
-                == (&own.name, &own.type_name, own.size, own.bit_size)
-                && inner.offset == own.offset.saturating_add(member.offset)
+/// Whether `inside` is `own`, moved by `distance` bytes.
+fn are_same(inside: &[Member], own: &[Member], distance: u64) -> bool {
+    fn facts(it: &Member) -> impl PartialEq {
+        let names = (&it.name, &it.type_name, &it.resolved_type, &it.slots, &it.enumerators);
+        let sizes = (it.size, it.bit_size, it.declared_bit_size, it.type_size, &it.dimensions);
+        (it.kind, names, sizes, &it.mask, it.byte_order, it.precision)
+    }
+    inside.len() == own.len()
+        && inside.iter().zip(own).all(|(inner, own)| {
+            facts(inner) == facts(own)
+                && inner.offset == own.offset.saturating_add(distance)
+                && are_same(&inner.members, &own.members, distance)
         })
 }

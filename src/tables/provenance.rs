@@ -3,11 +3,15 @@
 use std::path::Path;
 
 use crate::config::compile_commands::paths;
+use crate::config::manifest::Manifest;
 use crate::model::Compiler;
 
 /// Programs keep only their names. Paths in the project count from `root`, and others keep only
-/// their last part.
-pub fn portable(mut compiler: Compiler, root: &Path) -> Compiler {
+/// their last part. The flags are those that the manifest states: it is committed anyway, and those
+/// of a build may hold secrets.
+pub fn portable(mut compiler: Compiler, manifest: &Manifest, target: &str) -> Compiler {
+    compiler.flags = manifest.flags_of(target);
+    let root = &manifest.root;
     if let Some(program) = compiler.command.first_mut() {
         *program = last_part(program).to_owned();
     }

@@ -1,14 +1,19 @@
 //! Enforces the rules of a manifest.
 
-use rustc_hash::FxHashSet;
-
 use super::finding::{Check, FindingKind, Place, Subject, fact};
 use super::store::Store;
 use super::table::Table;
+use crate::analysis::compare::spelling::comparable_name;
 use crate::config::manifest::{Manifest, Rule};
 use crate::error::{Result, did_you_mean};
-use crate::model::{Change, ChangeKind, Gap, Layout, Listed, diff};
-use crate::words::abridged;
+use crate::model::{Change, ChangeKind, Layout, Listed, memory_changes};
+use crate::words::{abridged, grouped, length, listed};
+
+/// A table, with its types by key.
+struct Side<'a> {
+    table: &'a Table,
+    listed: Listed<'a>,
+}
 
 /// How many holes or differences one finding names.
 const SHOWN: usize = 3;
@@ -21,182 +26,163 @@ pub fn enforce(
     fresh: Vec<Table>,
     check: &mut Check,
 ) -> Result<()> {
-    let needs_all = manifest.rules.iter().any(|rule| rule.same_layout);
+    if manifest.rules.is_empty() {
+        return Ok(());
+    }
+    let needs_all = manifest.rules.iter().any(Rule::compares_targets);
     let tables = if needs_all { store.complete(fresh)? } else { fresh };
+    let tables: Vec<Table> = tables.into_iter().map(Table::comparable).collect();
+    let sides: Vec<Side> =
+        tables.iter().map(|table| Side { table, listed: Listed::new(&table.types) }).collect();
     for rule in &manifest.rules {
         let origin = Place { file: manifest.path.clone(), line: rule.line };
-        let covered: Vec<&Table> =
-            tables.iter().filter(|table| rule.covers(&table.target)).collect();
-        for table in covered.iter().filter(|table| check.targets.contains(&table.target)) {
-            // Each target is held against the first, and the first against those that are not
-            // measured now.
-            let peers = if table.target == covered[0].target {
-                covered
-                    .iter()
-                    .copied()
-                    .filter(|other| !check.targets.contains(&other.target))
-                    .collect()
-            } else {
-                vec![covered[0]]
-            };
-            for (name, layout, problem) in breaches(rule, table, &peers) {
+        let covered: Vec<&Side> =
+            sides.iter().filter(|side| rule.covers(&side.table.target)).collect();
+        let (measured, stored): (Vec<&Side>, Vec<&Side>) =
+            covered.iter().partition(|side| check.targets.contains(&side.table.target));
+        for (index, side) in measured.iter().enumerate() {
+            // The first is held against those that are not measured now, and the others against it.
+            let peers = if index == 0 { &stored[..] } else { &measured[..1] };
+            let peers = if rule.compares_targets() { peers } else { &[] };
+            for (name, layout, problem) in breaches(rule, side, peers) {
                 let place = layout.and_then(Place::of).unwrap_or_else(|| origin.clone());
                 let message =
                     format!("{problem} (rule at {}:{})", origin.file.display(), origin.line);
-                check.findings.push(
-                    Subject { target: &table.target, name, place }
-                        .finding(FindingKind::Rule, message),
-                );
+                let subject = Subject { target: &side.table.target, name, place };
+                check.findings.push(subject.finding(FindingKind::Rule, message));
             }
         }
-        let names = manifest
-            .targets
-            .iter()
-            .map(ToString::to_string)
-            .filter(|name| rule.same_layout && rule.covers(name));
-        for name in names.filter(|name| !covered.iter().any(|table| table.target == *name)) {
-            check.notes.push(format!(
-                "the rule at line {} leaves out {name}, which has no table yet",
-                rule.line
-            ));
+        if rule.compares_targets() {
+            check.notes.extend(notes(rule, manifest, &covered));
         }
     }
     Ok(())
 }
 
-/// Each way in which `table` breaks `rule`, with the type's name and layout.
+/// What a rule that compares targets does not promise.
+fn notes(rule: &Rule, manifest: &Manifest, covered: &[&Side]) -> Vec<String> {
+    let lead = format!("the rule at line {}", rule.line);
+    let mut notes: Vec<String> = (manifest.targets.iter().map(ToString::to_string))
+        .filter(|name| rule.covers(name) && !covered.iter().any(|side| side.table.target == *name))
+        .map(|name| format!("{lead} leaves out {name}, which has no table yet"))
+        .collect();
+    let orders = covered.iter().filter_map(|it| Some((it.table.byte_order?, &it.table.target)));
+    if let [(first, here), (second, there)] = &grouped(orders)[..]
+        && rule.same_bytes
+    {
+        notes.push(format!(
+            "{lead} compares where numbers lie, and they still need converting: they are {} on {}, \
+             and {} on {}",
+            first.name(),
+            listed(here),
+            second.name(),
+            listed(there)
+        ));
+    }
+    notes
+}
+
+/// Each way in which a table breaks `rule`, with the type's name and layout.
 fn breaches<'a>(
     rule: &'a Rule,
-    table: &'a Table,
-    peers: &[&'a Table],
+    side: &Side<'a>,
+    peers: &[&Side<'a>],
 ) -> Vec<(&'a str, Option<&'a Layout>, String)> {
+    let table = side.table;
     let mut found: Vec<(&str, Option<&Layout>, String)> = Vec::new();
-    for pattern in &rule.types {
-        let names: Vec<&str> =
-            Rule::pick(pattern, table.names().chain(table.skipped.keys().map(String::as_str)));
+    for written in &rule.types {
+        let known = table.names().chain(table.skipped.keys().map(String::as_str));
+        let respelled = comparable_name(written);
+        let is_respelled = known.clone().any(|name| name == respelled);
+        let pattern = if is_respelled { &respelled } else { written };
+        let names = Rule::pick(pattern, known);
         if names.is_empty() {
-            found.push((
-                pattern,
-                None,
-                format!("no type matches{}", did_you_mean(pattern, table.names())),
-            ));
+            let advice = did_you_mean(written, table.names());
+            found.push((written, None, format!("no type matches{advice}")));
         }
         for name in &names {
             if table.named(name).is_empty() {
                 found.push((name, None, format!("cannot be measured: {}", table.skipped[*name])));
             }
             for layout in table.named(name) {
-                found.extend(
-                    problems(rule, layout, table, peers)
-                        .into_iter()
-                        .map(|problem| (*name, Some(layout), problem)),
-                );
+                let problems = problems(rule, layout, side, peers);
+                found.extend(problems.into_iter().map(|problem| (*name, Some(layout), problem)));
             }
         }
-        for peer in peers.iter().filter(|_| rule.same_layout && !names.is_empty()) {
+        for peer in peers.iter().map(|peer| peer.table).filter(|_| !names.is_empty()) {
             let absent =
                 |name: &&str| table.named(name).is_empty() && !table.skipped.contains_key(*name);
             let only_there = Rule::pick(pattern, peer.names()).into_iter().filter(absent);
-            found.extend(
-                only_there
-                    .map(|name| (name, None, format!("is absent, and {} has it", peer.target))),
-            );
+            let problem = format!("is absent, and {} has it", peer.target);
+            found.extend(only_there.map(|name| (name, None, problem.clone())));
         }
     }
     found
 }
 
-fn problems(rule: &Rule, layout: &Layout, table: &Table, peers: &[&Table]) -> Vec<String> {
+fn problems(rule: &Rule, layout: &Layout, side: &Side, peers: &[&Side]) -> Vec<String> {
     let size = layout.size;
-    let align = layout.align.map_or("unknown".to_owned(), |align| align.to_string());
     let mut problems = Vec::new();
-    problems.extend(
-        rule.size
-            .filter(|exact| size != *exact)
-            .map(|exact| format!("size is {size}, and must be {exact}")),
-    );
-    problems.extend(
-        rule.max_size
-            .filter(|most| size > *most)
-            .map(|most| format!("size is {size}, and must be at most {most}")),
-    );
-    let wrong_align = rule.align.filter(|exact| layout.align != Some(*exact));
-    problems.extend(wrong_align.map(|exact| format!("alignment is {align}, and must be {exact}")));
-    if !rule.no_padding && !rule.same_layout {
+    if let Some(exact) = rule.size.filter(|exact| size != *exact) {
+        problems.push(format!("size is {size}, and must be {exact}"));
+    }
+    if let Some(most) = rule.max_size.filter(|most| size > *most) {
+        problems.push(format!("size is {size}, and must be at most {most}"));
+    }
+    if let Some(exact) = rule.align.filter(|exact| layout.align != Some(*exact)) {
+        let align = layout.align.map_or("unknown".to_owned(), |align| align.to_string());
+        problems.push(format!("alignment is {align}, and must be {exact}"));
+    }
+    if !rule.no_padding && peers.is_empty() {
         return problems;
     }
-    let parts = with_nested(layout, table);
-    let inside = |part: &Layout| {
-        if part.name == layout.name { String::new() } else { format!(" in {}", part.name) }
+    let layout = side.listed.opened(layout);
+    let listing = |lead: &str, items: Vec<String>| {
+        (!items.is_empty()).then(|| format!("{lead}: {}", abridged(items, SHOWN).join(", ")))
     };
     if rule.no_padding {
-        let holes =
-            parts.iter().flat_map(|part| holes(part).into_iter().map(|hole| hole + &inside(part)));
-        problems.extend(
-            some_of(holes.collect())
-                .map(|holes| format!("has padding, and must have none: {holes}")),
-        );
+        problems.extend(listing("has padding, and must have none", holes(&layout, side.table)));
     }
-    for peer in peers.iter().filter(|_| rule.same_layout) {
-        if peer.named(&layout.name).is_empty() {
-            problems.push(format!("has no layout on {}", peer.target));
+    for peer in peers {
+        let target = &peer.table.target;
+        match differences(rule, &layout, side.table, peer) {
+            Some(facts) => {
+                problems.extend(listing(&format!("must be the same as on {target}"), facts))
+            }
+            None => problems.push(format!("has no layout on {target}")),
         }
-        let all = parts
-            .iter()
-            .flat_map(|part| differences(part, peer).into_iter().map(|fact| fact + &inside(part)));
-        problems.extend(
-            some_of(all.collect())
-                .map(|facts| format!("must be the same as on {}: {facts}", peer.target)),
-        );
     }
     problems
 }
 
-/// A layout, and those of the table that lie inside it.
-fn with_nested<'a>(layout: &'a Layout, table: &'a Table) -> Vec<&'a Layout> {
-    let mut parts = vec![layout];
-    let mut seen = FxHashSet::from_iter([layout.name.as_str()]);
-    let (listed, mut next) = (Listed::new(&table.types), 0);
-    while let Some(&part) = parts.get(next) {
-        let closed =
-            part.member_paths().into_iter().filter(|(_, member)| member.members.is_empty());
-        let nested = closed.filter_map(|(_, member)| listed.type_of(member));
-        parts.extend(nested.filter(|inner| seen.insert(&inner.name)));
-        next += 1;
-    }
-    parts
-}
-
-fn holes(layout: &Layout) -> Vec<String> {
-    let inner = layout.member_paths().into_iter().flat_map(|(_, member)| member.inner_gaps());
-    let describe = |gap: Gap| match (gap.size(), gap.bit_size) {
-        (0, 1) => format!("1 bit at {}", gap.offset()),
-        (0, bits) => format!("{bits} bits at {}", gap.offset()),
-        (1, _) => format!("1 byte at {}", gap.offset()),
-        (bytes, _) => format!("{bytes} bytes at {}", gap.offset()),
+fn holes(layout: &Layout, table: &Table) -> Vec<String> {
+    let gaps = layout.deep_gaps(table.byte_order.unwrap_or_default());
+    // A type that lies in several members is told of once.
+    let distinct = grouped(gaps.iter().map(|(gap, key)| ((gap.bit_offset, gap.bit_size, key), ())));
+    let describe = |((first, bits, key), _): ((u64, u64, &Option<&str>), _)| {
+        let inside = key.map(|key| format!(" in {key}")).unwrap_or_default();
+        format!("{} at {}{inside}", length(bits), first / 8)
     };
-    layout.gaps().into_iter().chain(inner).map(describe).collect()
+    distinct.into_iter().map(describe).collect()
 }
 
-/// Where `layout` lies otherwise than its namesake on `peer`. Targets name types and functions in
-/// their own ways.
-fn differences(layout: &Layout, peer: &Table) -> Vec<String> {
-    let against = |other: &Layout| -> Vec<Change> {
-        let mut changes = diff(other, layout);
-        changes.retain(|change| !matches!(change.kind, ChangeKind::Type | ChangeKind::Slots));
+/// Where `layout` lies otherwise than its namesake on `peer`, if it has one. Targets name functions
+/// in their own ways.
+fn differences(rule: &Rule, layout: &Layout, table: &Table, peer: &Side) -> Option<Vec<String>> {
+    let against = |other: &Layout| {
+        let orders = [peer.table.byte_order, table.byte_order];
+        let mut changes = memory_changes([&peer.listed.opened(other), layout], orders);
+        changes.retain(|change| match change.kind {
+            ChangeKind::Slots => false,
+            ChangeKind::Align => rule.same_layout,
+            _ => true,
+        });
         changes
     };
-    let describe = |Change { kind, member, before, after }| -> String {
-        format!(
-            "{}{} {after} (there {before})",
-            member.map(|path| path + " ").unwrap_or_default(),
-            fact(kind)
-        )
+    let describe = |Change { kind, member, before, after }| {
+        let member = member.map(|path| path + " ").unwrap_or_default();
+        format!("{member}{} {after} (there {before})", fact(kind))
     };
-    let closest = peer.named(&layout.name).iter().map(against).min_by_key(Vec::len);
-    closest.unwrap_or_default().into_iter().map(describe).collect()
-}
-
-fn some_of(items: Vec<String>) -> Option<String> {
-    (!items.is_empty()).then(|| abridged(items, SHOWN).join(", "))
+    let closest = peer.table.named(&layout.name).iter().map(against).min_by_key(Vec::len)?;
+    Some(closest.into_iter().map(describe).collect())
 }

@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::format;
 use super::table::Table;
+use super::{format, provenance};
 use crate::config::manifest::Manifest;
 use crate::config::read_text;
 use crate::error::{Error, Result};
@@ -12,15 +12,16 @@ use crate::limits;
 
 /// The stored tables of a manifest.
 #[derive(Debug)]
-pub struct Store {
+pub struct Store<'a> {
     /// The folder that holds them.
     pub folder: PathBuf,
+    manifest: &'a Manifest,
     targets: Vec<String>,
 }
 
-impl Store {
+impl Store<'_> {
     /// The tables of `manifest`, whether they exist yet or not.
-    pub fn of(manifest: &Manifest) -> Result<Store> {
+    pub fn of(manifest: &Manifest) -> Result<Store<'_>> {
         let targets: Vec<String> = manifest.targets.iter().map(ToString::to_string).collect();
         for (at, target) in targets.iter().enumerate() {
             // Some file systems ignore case.
@@ -35,7 +36,7 @@ impl Store {
                 )));
             }
         }
-        Ok(Store { folder: manifest.table_folder(), targets })
+        Ok(Store { folder: manifest.table_folder(), manifest, targets })
     }
 
     /// Where the table of a target lies.
@@ -47,13 +48,18 @@ impl Store {
     pub fn read(&self, target: &str) -> Result<Option<Table>> {
         let path = self.path(target);
         let Some(json) = read_if_present(&path)? else { return Ok(None) };
-        let table = Table::from_json(&json, &path.display().to_string())?;
+        let mut table = Table::from_json(&json, &path.display().to_string())?;
         if table.target != target {
             return Err(Error::Input(format!(
                 "{} is the table of `{}`, not of `{target}`",
                 path.display(),
                 table.target
             )));
+        }
+        // Version 1 also holds the flags of a build, which must not reach the overviews.
+        for compiler in table.compilers.iter_mut().filter(|_| table.version == 1) {
+            let stated = provenance::portable(compiler.clone(), self.manifest, target).flags;
+            compiler.flags.retain(|flag| stated.contains(flag));
         }
         Ok(Some(table))
     }

@@ -2,21 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Compiler, Layout};
+use crate::analysis::compare::spelling::{comparable_name, respell};
+use crate::model::{ByteOrder, Compiler, Layout};
 
 /// The version of the stored format that this release writes. It reads every version up to this
 /// one.
-pub const TABLE_VERSION: u32 = 1;
+pub const TABLE_VERSION: u32 = 2;
 
 /// The layouts of one target, without anything that depends on the machine, the time or the place
 /// in the source.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Table {
+    /// The version of the format that it was stored in, which decides the facts that it holds.
+    pub version: u32,
     /// The target's name in the manifest.
     pub target: String,
     /// The triple that it was measured for.
     pub triple: String,
+    /// The target's byte order, which version 1 does not hold.
+    pub byte_order: Option<ByteOrder>,
     /// The compilers, with the machine's paths taken out of their commands and flags.
     pub compilers: Vec<Compiler>,
     /// The name of the program that ran the probe, `native` or `none`.
@@ -29,6 +34,16 @@ pub struct Table {
 }
 
 impl Table {
+    /// Without what differs between compilers, library versions and releases of ours while the
+    /// layouts are the same.
+    pub(super) fn comparable(mut self) -> Table {
+        respell(&mut self.types);
+        self.types.iter_mut().for_each(Layout::hide_library);
+        self.types.sort_by(|a, b| a.name.cmp(&b.name));
+        let skipped = self.skipped.into_iter().map(|(name, why)| (comparable_name(&name), why));
+        Table { skipped: skipped.collect(), ..self }
+    }
+
     /// The layouts of this name. Sources that are compiled apart may each declare one.
     pub fn named(&self, name: &str) -> &[Layout] {
         let rest = &self.types[self.types.partition_point(|layout| layout.name.as_str() < name)..];

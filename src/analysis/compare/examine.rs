@@ -3,10 +3,10 @@
 use super::finding::{Finding, Statement, Statements};
 use super::result::{Column, Difference};
 use super::trace::trace;
-use super::{rows, scalars};
+use super::{rows, rules, scalars};
 use crate::analysis::matching::Everywhere;
 use crate::analysis::placement::{has_microsoft_bit_fields, has_microsoft_classes};
-use crate::model::{Layout, TargetReport};
+use crate::model::{Layout, TargetReport, memory_changes};
 
 /// Sorts targets into classes, each of those that are the `same` as its first.
 pub(super) fn classes(
@@ -37,7 +37,23 @@ pub(super) struct Differing {
 }
 
 fn are_twins(a: &Layout, b: &Layout) -> bool {
-    (a.size, a.align, a.kind) == (b.size, b.align, b.kind) && a.members == b.members
+    (a.size, a.align, a.kind) == (b.size, b.align, b.kind)
+        && (&a.members, &a.value, &a.enumerators) == (&b.members, &b.value, &b.enumerators)
+}
+
+/// Versions of one C++ library may rename what is private to it. Two libraries may also put the
+/// same scalars in another order, which only the names tell.
+fn lie_alike(layouts: [&Layout; 2], reports: [&TargetReport; 2]) -> bool {
+    let orders = reports.map(|report| Some(report.byte_order));
+    let without_private_names = || {
+        let mut layouts = layouts.map(Layout::clone);
+        layouts.iter_mut().for_each(Layout::hide_library);
+        memory_changes(layouts.each_ref(), orders).is_empty()
+    };
+    let changes = memory_changes(layouts, orders);
+    let may_be_names = changes.iter().all(|change| change.member.is_some());
+    changes.is_empty()
+        || may_be_names && rules::other_libraries(reports).is_none() && without_private_names()
 }
 
 /// How a type differs, if it does.
@@ -52,7 +68,7 @@ pub(super) fn examine(
     let present = (0..reports.len()).filter(|target| everywhere[*target].is_some());
     let columns = classes(present, |a, b| {
         are_twins(layouts[*a], layouts[*b])
-            || rows::layout_changes(layouts[*a], layouts[*b]).is_empty()
+            || lie_alike([layouts[*a], layouts[*b]], [&reports[*a], &reports[*b]])
     });
     if columns.len() < 2 {
         return None;

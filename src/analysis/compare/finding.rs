@@ -84,6 +84,7 @@ impl Statement {
             CauseKind::Declaration => {
                 "the source declares other members, or other types or widths for them"
             }
+            CauseKind::Enumerators => "an enum has other enumerators, or other values for them",
             CauseKind::ArrayLength => "an array has another length",
             CauseKind::Attribute => "packing or a declared alignment is not the same",
             CauseKind::Unsettled => "the measured facts do not settle the cause",

@@ -7,6 +7,7 @@ mod rows;
 mod rules;
 mod scalars;
 mod sides;
+pub(crate) mod spelling;
 mod trace;
 
 use rayon::prelude::*;

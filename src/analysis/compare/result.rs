@@ -114,6 +114,10 @@ impl Row {
             ChangeKind::ByteOrder => "byte order",
             ChangeKind::Type => "type",
             ChangeKind::Slots => "vtable",
+            ChangeKind::ElementSize => "element size",
+            ChangeKind::Dimensions => "dimensions",
+            ChangeKind::Format => "format",
+            ChangeKind::Enumerator => "value",
         }
     }
 }
@@ -169,6 +173,10 @@ pub enum CauseKind {
     Typedef,
     /// The size of an enum.
     EnumSize,
+    /// An enum has other enumerators, or other values for them.
+    Enumerators,
+    /// A floating-point type of one size has different formats.
+    FloatFormat,
     /// The end of a byte from which bit-fields fill it.
     ByteOrder,
     /// The rule by which bit-fields share storage.

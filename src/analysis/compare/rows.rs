@@ -3,15 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::result::{Column, Row};
-use crate::model::{Change, ChangeKind, Layout, Member, diff};
+use crate::model::{Change, ChangeKind, Member, memory_changes};
 use crate::words::counted;
-
-/// The changes that alter what lies in memory. Another name for a member's type alters nothing.
-pub(super) fn layout_changes(a: &Layout, b: &Layout) -> Vec<Change> {
-    let mut changes = diff(a, b);
-    changes.retain(|change| change.kind != ChangeKind::Type);
-    changes
-}
 
 /// The rows for these columns. Named fields are closed, unless `expand` is set or only their inside
 /// tells two columns apart.
@@ -36,7 +29,7 @@ fn close_fields(members: &mut [Member]) {
         if member.is_transparent() {
             close_fields(&mut member.members)
         } else {
-            member.members = Vec::new()
+            (member.members, member.enumerators) = (Vec::new(), None)
         }
     }
 }
@@ -59,7 +52,7 @@ fn rows(columns: &[Column]) -> Vec<Row> {
     for (second, column) in columns.iter().enumerate() {
         for (first, earlier) in columns[..second].iter().enumerate() {
             for Change { kind, member, before, after } in
-                layout_changes(&earlier.layout, &column.layout)
+                memory_changes([&earlier.layout, &column.layout], [None; 2])
             {
                 let cells =
                     values.entry((member, kind)).or_insert_with(|| vec![None; columns.len()]);
@@ -87,7 +80,8 @@ fn rows(columns: &[Column]) -> Vec<Row> {
     // Of one member, the place comes before the size.
     rows.sort_by_cached_key(|row| {
         let rank = in_each_column(row).into_iter().flatten().map(|(rank, _)| rank).next();
-        (rank, row.member.clone(), row.member.is_some() && row.fact == ChangeKind::Size, row.fact)
+        let is_size = row.member.is_some() && row.fact == ChangeKind::Size;
+        (row.fact == ChangeKind::Enumerator, rank, row.member.clone(), is_size, row.fact)
     });
     rows
 }

@@ -1,10 +1,15 @@
 //! Names the cause when two sides follow different rules, or declare different things.
 
 use super::finding::{Finding, Value};
-use super::result::CauseKind::{Attribute, BitFields, CxxAbi, Declaration, Library};
+use super::result::CauseKind::{
+    ArrayLength, Attribute, BitFields, CxxAbi, Declaration, Enumerators, FloatFormat, Library,
+};
+use super::scalars::Scalar;
 use crate::analysis::placement::{has_microsoft_bit_fields, has_microsoft_classes};
 use crate::analysis::steps::{Record, Rule, Step, declared_names, identity};
-use crate::model::{ByteOrder, Member, MemberKind, TargetReport};
+use crate::model::{
+    ByteOrder, Change, ChangeKind, Member, MemberKind, TargetReport, TypeClass, content_changes,
+};
 use crate::words::{counted, length, some_of};
 
 type Targets<'a> = [&'a TargetReport; 2];
@@ -218,11 +223,13 @@ pub(super) fn own_facts(
 ) -> Vec<Finding> {
     let [a, b] = pair;
     let mut found = Vec::new();
-    if a.bit_size != b.bit_size {
-        let width = |member: &Member| {
-            member.bit_size.map_or("no bit-field".to_owned(), |bits| counted(bits, "bit"))
-        };
-        found.push(Finding::fact(Declaration, format!("{} is", subject()), pair.map(width)));
+    let widths = match pair.map(|member| member.declared_bit_size) {
+        declared @ [Some(a), Some(b)] if a != b => declared,
+        _ => pair.map(|member| member.bit_size),
+    };
+    if widths[0] != widths[1] {
+        let widths = widths.map(|bits| bits.map_or("no bit-field".into(), |n| counted(n, "bit")));
+        found.push(Finding::fact(Declaration, format!("{} is", subject()), widths));
     }
     if a.byte_order != b.byte_order {
         let orders =
@@ -279,15 +286,54 @@ fn depends_on_byte_order(mask: &str) -> bool {
     hex::decode(mask).is_ok_and(|bytes| bytes.iter().any(|byte| *byte != byte.reverse_bits()))
 }
 
-/// The cause for a standard-library type, when the sides have different libraries.
-pub(super) fn other_library(targets: Targets, type_name: &str) -> Option<Finding> {
+/// The C++ libraries of the sides, if they are not versions of one.
+pub(super) fn other_libraries(targets: Targets<'_>) -> Option<[&str; 2]> {
     let [a, b] = targets.map(|target| {
         std::iter::once(&target.compiler)
             .chain(&target.other_compilers)
             .find_map(|used| used.cxx_library.as_deref())
     });
-    let libraries = [a?, b?];
-    let [a, b] = libraries.map(|library| library.split(' ').next());
-    (a != b && type_name.starts_with("std::"))
-        .then(|| Finding::fact(Library, "the C++ library is", libraries))
+    Some([a?, b?]).filter(|[a, b]| a.split(' ').next() != b.split(' ').next())
+}
+
+/// The cause for a standard-library type, when the sides have different libraries.
+pub(super) fn other_library(targets: Targets, type_name: &str) -> Option<Finding> {
+    let libraries = other_libraries(targets).filter(|_| type_name.starts_with("std::"))?;
+    Some(Finding::fact(Library, "the C++ library is", libraries))
+}
+
+/// The causes for what a member holds, or an enum means, where that moves nothing.
+pub(super) fn other_contents(
+    targets: Targets,
+    pair: [&Member; 2],
+    subject: impl Fn() -> String,
+) -> Vec<Finding> {
+    let [a, b] = pair;
+    let cause = |change: Change| {
+        let values = [change.before, change.after];
+        Some(match change.kind {
+            ChangeKind::Dimensions if a.count == b.count => {
+                Finding::fact(ArrayLength, format!("{} has the dimensions", subject()), values)
+            }
+            ChangeKind::Format if a.class == b.class && a.class == Some(TypeClass::Float) => {
+                let name = Scalar::of(a).resolved.trim_start_matches("_Complex ");
+                Finding::fact(FloatFormat, format!("`{name}` has"), values)
+            }
+            ChangeKind::Format => {
+                other_library(targets, Scalar::of(a).resolved).unwrap_or_else(|| {
+                    Finding::fact(Declaration, format!("the format of {} is", subject()), values)
+                })
+            }
+            ChangeKind::Enumerator => {
+                other_values(&a.type_key.as_ref().map_or_else(&subject, |key| format!("`{key}`")))
+            }
+            _ => return None,
+        })
+    };
+    content_changes(pair).into_iter().filter_map(cause).collect()
+}
+
+/// The cause for an enum whose enumerators differ.
+pub(super) fn other_values(name: &str) -> Finding {
+    Finding::remark(Enumerators, format!("{name} has other enumerators, or other values for them"))
 }

@@ -1,10 +1,14 @@
 //! Turns reports into the sides of a comparison.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::result::ComparedTarget;
-use crate::model::{Listed, Origin, Report, TargetReport};
+use super::spelling::{comparable_name, respell};
+use crate::model::{Layout, Listed, Member, Origin, Report, Revision, TargetReport, TypeClass};
+use crate::words::some_of;
 
 /// Every target of the inputs, under a name of its own.
 pub(super) fn sides(inputs: Vec<Report>) -> (Vec<ComparedTarget>, Vec<TargetReport>) {
@@ -27,11 +31,16 @@ pub(super) fn sides(inputs: Vec<Report>) -> (Vec<ComparedTarget>, Vec<TargetRepo
 
 /// Describes a target. In a saved one, each field gets the inside of its type if that is listed.
 fn prepare(target: &mut TargetReport) -> ComparedTarget {
+    respell(&mut target.types);
+    target.skipped.iter_mut().for_each(|skipped| skipped.name = comparable_name(&skipped.name));
+    let mut notes: Vec<String> = target.notes.iter().map(ToString::to_string).collect();
     let mut report = None;
     if let Origin::Saved(file) = &target.origin {
         report = Some(file.clone());
         let listed = Listed::new(&target.types);
-        target.types = target.types.par_iter().map(|layout| listed.opened(layout)).collect();
+        let types: Vec<_> = target.types.par_iter().map(|layout| listed.opened(layout)).collect();
+        notes.extend(blind_spots(&types, &listed, target.revision));
+        target.types = types;
     }
     ComparedTarget {
         target: target.target.clone(),
@@ -40,6 +49,34 @@ fn prepare(target: &mut TargetReport) -> ComparedTarget {
         compiler: target.compiler.clone(),
         runner: target.runner.clone(),
         byte_order: target.byte_order,
-        notes: target.notes.iter().map(ToString::to_string).collect(),
+        notes,
     }
+}
+
+/// What a saved report cannot be compared on.
+fn blind_spots(types: &[Layout], listed: &Listed<'_>, revision: Revision) -> Option<String> {
+    if revision < Revision::default() {
+        return Some(
+            "the report is from an earlier release and holds no enumerators, dimensions or declared \
+             widths: an update, saved with `measure --expand --format json`, would guard more"
+                .to_owned(),
+        );
+    }
+    let is_closed = |member: &&Member| match member.class {
+        Some(TypeClass::Enum) => member.enumerators.is_none(),
+        // An empty class has one byte.
+        _ if member.is_record() && member.element_size() > Some(1) => member.members.is_empty(),
+        _ => false,
+    };
+    let members = types.iter().flat_map(Layout::all_paths).map(|(_, member)| member);
+    let closed = members.filter(is_closed).filter(|member| listed.type_of(member).is_none());
+    let names: BTreeSet<&str> =
+        closed.filter_map(|member| member.type_key.as_deref().or(member.name.as_deref())).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "the report does not hold the inside of {}, so that is not compared: `measure --expand` \
+             saves it",
+            some_of(&Vec::from_iter(names), 3)
+        )
+    })
 }

@@ -15,7 +15,7 @@ use super::rules;
 use super::scalars::{self, Scalar};
 use crate::analysis::matching::keyed;
 use crate::analysis::steps::{Record, Rule, Step, declared_names, type_align, wanted_align};
-use crate::model::{Layout, Member, MemberKind, TargetReport, TypeKind};
+use crate::model::{ChangeKind, Layout, Member, MemberKind, TargetReport, TypeKind, diff};
 use crate::words::counted;
 
 /// The causes for which two layouts of one type differ, each once.
@@ -36,6 +36,17 @@ pub(super) fn trace(targets: [&TargetReport; 2], layouts: [&Layout; 2]) -> Vec<F
         let records = layouts.map(Record::of);
         found = Trace { targets, records, name: &name, scope: &Scope::new(records) }.run();
     } else {
+        if diff(a, b).iter().any(|it| it.kind == ChangeKind::Enumerator) && a.value.is_none() {
+            found.shape.push(rules::other_values(&name));
+        }
+        if let [Some(a), Some(b)] = layouts.map(|layout| layout.value.as_deref()) {
+            found.shape.extend(rules::other_contents(targets, [a, b], || name.clone()));
+            if a.element_size() == b.element_size() && a.is_record() && b.is_record() {
+                let records = [0, 1].map(|side| Record::of(layouts[side]).inside([a, b][side]));
+                let scope = &Scope::new(records);
+                found.shape.extend(Trace { targets, records, name: &name, scope }.run().shape);
+            }
+        }
         let sides = layouts.map(Scalar::whole);
         found.shape.extend((a.size != b.size).then(|| scalars::size_cause(&sides, &name)));
         found.align.extend((a.align != b.align).then(|| scalars::align_cause(&sides, &name)));
@@ -207,7 +218,10 @@ impl<'a> Trace<'a, '_> {
         let [a, b] = pair;
         let sides = Scalar::pair(pair);
         let subject = || self.subject(a);
-        let mut found = if a.members.is_empty() || b.members.is_empty() || sides[0].is_atomic() {
+        // `_Atomic` can widen and align a record, which nothing inside it explains.
+        let is_widened = sides[0].is_atomic()
+            && (sides[0].size, sides[0].align) != (sides[1].size, sides[1].align);
+        let mut found = if a.members.is_empty() || b.members.is_empty() || is_widened {
             let is_resized = sides[0].size.zip(sides[1].size).is_some_and(|(a, b)| a != b);
             // A base's size and a bit-field's come from what they hold, not from their type.
             let is_cause = is_resized && a.kind != MemberKind::BitField && !a.kind.is_base();
@@ -233,6 +247,7 @@ impl<'a> Trace<'a, '_> {
             ));
         }
         found.shape.extend(rules::own_facts(self.targets, pair, subject));
+        found.shape.extend(rules::other_contents(self.targets, pair, subject));
         let aligns: [u64; 2] = [self.records[0].align_of(a), self.records[1].align_of(b)];
         let lower: usize = usize::from(aligns[1] < aligns[0]);
         if aligns[0] == aligns[1] {

@@ -4,11 +4,12 @@ mod commit;
 pub mod verdict;
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use layoutprobe::config::manifest::{self, Manifest};
 use layoutprobe::report::findings::{self, Overview};
 use layoutprobe::tables::{self, Store, Table};
+use layoutprobe::words::and_more;
 use layoutprobe::{Error, Request, Result, Source};
 
 use self::verdict::Verdict;
@@ -61,7 +62,7 @@ struct Selection {
 
 impl Selection {
     fn open(&self) -> Result<(Manifest, Request)> {
-        let manifest = Manifest::find(self.execution.manifest.as_deref())?;
+        let manifest = find_manifest(self.execution.manifest.as_deref())?;
         let mut request = manifest.request(self.compile_commands.as_deref())?;
         request.targets = manifest.select(&self.execution.targets)?;
         let Request { runner, no_run, cache, deadline, .. } = self.execution.request()?;
@@ -71,6 +72,15 @@ impl Selection {
         let no_run = no_run || (request.no_run && runner.is_none());
         Ok((manifest, Request { runner, no_run, cache, deadline, ..request }))
     }
+}
+
+/// A manifest that was not named may lie several folders up, so the user hears which it is.
+fn find_manifest(named: Option<&Path>) -> Result<Manifest> {
+    let manifest = Manifest::find(named)?;
+    if named.is_none() {
+        output::say(&format!("note: the manifest is {}", manifest.path.display()));
+    }
+    Ok(manifest)
 }
 
 pub fn run(arguments: Arguments) -> Result<Outcome> {
@@ -85,7 +95,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
             verdict.show(&check, findings::check_text, !check.findings.is_empty(), &check.errors)
         }
         Action::Render { manifest } => {
-            save(&Store::of(&Manifest::find(manifest.as_deref())?)?, Vec::new())
+            save(&Store::of(&find_manifest(manifest.as_deref())?)?, Vec::new())
         }
     }
 }
@@ -165,11 +175,11 @@ fn update(selection: &Selection) -> Result<Outcome> {
         return Err(Error::Input(advice.to_owned()));
     }
     let fresh: Vec<Table> =
-        report.targets.into_iter().map(|target| Table::new(target, &manifest.root)).collect();
+        report.targets.into_iter().map(|target| Table::new(target, &manifest)).collect();
     for table in &fresh {
         if let Some((name, reason)) = table.skipped.first_key_value() {
             let more = table.skipped.len() - 1;
-            let more = if more > 0 { format!(", and {more} more") } else { String::new() };
+            let more = if more > 0 { format!(", {}", and_more(more)) } else { String::new() };
             output::say(&format!(
                 "note: {}: not measured, so not guarded: {name} ({reason}){more}",
                 table.target

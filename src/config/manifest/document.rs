@@ -59,6 +59,7 @@ pub struct RuleDefinition {
     pub align: Option<u64>,
     pub no_padding: bool,
     pub same_layout: bool,
+    pub same_bytes: bool,
 }
 
 impl TargetDefinition {

@@ -2,6 +2,7 @@
 
 mod document;
 mod rule;
+mod search;
 mod starter;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,8 @@ use wildmatch::WildMatch;
 
 use self::document::{Document, RuleDefinition};
 pub use self::rule::Rule;
+pub use self::search::FILE_NAME;
+use self::search::nearest;
 // Public only so that the command can use it.
 #[doc(hidden)]
 pub use self::starter::starter;
@@ -19,9 +22,6 @@ use super::{Request, Source, read_text};
 use crate::error::{Error, Result, did_you_mean};
 use crate::limits;
 use crate::model::Target;
-
-/// The name under which a manifest is looked for.
-pub const FILE_NAME: &str = "layoutprobe.toml";
 
 /// The allocator that a program gets when it asks for no other.
 const SYSTEM_ALLOCATOR: &str = "system";
@@ -47,7 +47,8 @@ pub struct Manifest {
 /// one.
 pub fn resolve_targets(names: &[String], manifest: Option<&Path>) -> Result<Vec<Target>> {
     let may_be_defined = names.iter().any(|name| is_target_name(name));
-    let path = manifest.map(Path::to_owned).or_else(|| may_be_defined.then(nearest).flatten());
+    let searches = manifest.is_none() && may_be_defined;
+    let path = if searches { nearest()? } else { manifest.map(Path::to_owned) };
     let manifest = path.as_deref().map(Manifest::open).transpose()?;
     let resolve = |name: &String| {
         manifest.as_ref().and_then(|found| found.defined(name)).unwrap_or_else(|| name.parse())
@@ -61,26 +62,6 @@ fn is_target_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
 }
 
-/// A manifest names programs to run, so the search never climbs out of a repository or into the
-/// temporary folder, where anyone may have left one.
-fn nearest() -> Option<PathBuf> {
-    let shared = std::env::temp_dir().canonicalize().ok();
-    let mut relative = PathBuf::new();
-    for (level, folder) in std::env::current_dir().ok()?.ancestors().enumerate() {
-        if level > 0 && shared.as_deref() == Some(folder) {
-            break;
-        }
-        if folder.join(FILE_NAME).is_file() {
-            return Some(relative.join(FILE_NAME));
-        }
-        if folder.join(".git").exists() {
-            break;
-        }
-        relative.push("..");
-    }
-    None
-}
-
 impl Manifest {
     /// Opens the manifest at `path`, or the nearest one.
     pub fn find(path: Option<&Path>) -> Result<Manifest> {
@@ -89,7 +70,10 @@ impl Manifest {
                 "no {FILE_NAME} here or above: `layoutprobe table init FILE` writes one"
             ))
         };
-        Manifest::open(&path.map(Path::to_owned).or_else(nearest).ok_or_else(missing)?)
+        match path {
+            Some(path) => Manifest::open(path),
+            None => Manifest::open(&nearest()?.ok_or_else(missing)?),
+        }
     }
 
     /// Opens a manifest, or the one in a folder.
@@ -192,6 +176,13 @@ impl Manifest {
         Ok(request)
     }
 
+    /// The flags that it states for one of its targets.
+    pub(crate) fn flags_of(&self, target: &str) -> Vec<String> {
+        let own = self.targets.iter().filter(|own| own.name.as_deref() == Some(target));
+        let shared = paths::absolute_flags(&self.document.flags, &self.root);
+        own.flat_map(|own| own.flags.clone()).chain(shared).collect()
+    }
+
     fn rule(&self, section: &Spanned<RuleDefinition>) -> Result<Rule> {
         for name in &section.get_ref().targets {
             if let Some(problem) = self.unlisted(name.get_ref()) {
@@ -241,7 +232,7 @@ impl Manifest {
             .filter_map(|name| self.defined(name.get_ref()))
             .collect::<Result<_>>()?;
         let Some(names) = &self.document.targets else {
-            let host = Target { name: Some("host".to_owned()), ..Target::host() };
+            let host = self.adopt("host", Target::host());
             return Ok(if defined.is_empty() { vec![host] } else { defined });
         };
         if names.get_ref().is_empty() {
@@ -271,7 +262,7 @@ impl Manifest {
         if let Some(program) = target.compiler.first_mut() {
             *program = paths::program(program, &self.root);
         }
-        Target { name: Some(name.to_owned()), ..target }
+        Target { name: Some(name.to_owned()), manifest: Some(self.path.clone()), ..target }
     }
 
     /// What is wrong with `name`, if it is none of the listed targets.

@@ -26,23 +26,42 @@ pub struct Rule {
     pub no_padding: bool,
     /// The layout is the same on all of the rule's targets.
     pub same_layout: bool,
+    /// The same, except that the alignment of the type itself may differ.
+    pub same_bytes: bool,
 }
 
 impl Rule {
     pub(super) fn new(section: &RuleDefinition, line: u64) -> Result<Rule> {
-        let RuleDefinition { size, max_size, align, no_padding, same_layout, .. } = *section;
+        let RuleDefinition { size, max_size, align, no_padding, same_layout, same_bytes, .. } =
+            *section;
         let refuse = |advice: &str| Err(Error::Input(advice.to_owned()));
         if section.types.is_empty() {
             return refuse("this rule needs `types`, such as [\"wire_*\"]");
         }
-        if size.or(max_size).or(align).is_none() && !no_padding && !same_layout {
+        if size.or(max_size).or(align).is_none() && !no_padding && !same_layout && !same_bytes {
             return refuse(
-                "this rule states nothing: give it size, max_size, align, no_padding or same_layout",
+                "this rule states nothing: give it size, max_size, align, no_padding, \
+                 same_layout or same_bytes",
             );
         }
         let types = section.types.clone();
         let targets = section.targets.iter().map(|name| name.get_ref().clone()).collect();
-        Ok(Rule { line, types, targets, size, max_size, align, no_padding, same_layout })
+        Ok(Rule {
+            line,
+            types,
+            targets,
+            size,
+            max_size,
+            align,
+            no_padding,
+            same_layout,
+            same_bytes,
+        })
+    }
+
+    /// Whether it holds its targets against each other.
+    pub fn compares_targets(&self) -> bool {
+        self.same_layout || self.same_bytes
     }
 
     /// Whether it holds on the target of this name.

@@ -15,7 +15,8 @@ const EXAMPLES: &str = r#"
 # triple = "arm-linux-gnueabihf"
 # flags = ["-D_TIME_BITS=64", "-D_FILE_OFFSET_BITS=64"]
 
-# A rule that `layoutprobe table check` enforces: size, max_size, align, no_padding or same_layout.
+# A rule that `layoutprobe table check` enforces: size, max_size, align, no_padding, same_layout
+# or same_bytes.
 # [[rule]]
 # types = ["wire_*"]
 # no_padding = true

@@ -11,6 +11,7 @@ use crate::report::grid::Grid;
 use crate::report::markup;
 use crate::report::words::count;
 use crate::tables::Table;
+use crate::words::and_more;
 
 const MARKDOWN_MARKER: &str = "<!-- Written by `layoutprobe table update`. Do not edit. -->";
 
@@ -175,7 +176,7 @@ fn side_by_side(groups: &[(Vec<&str>, Column)], targets: usize) -> String {
         [only] => (*only).to_owned(),
         _ if names.len() == targets => "all targets".to_owned(),
         [first, second] => format!("{first}, {second}"),
-        _ => format!("{} and {} more", names[0], names.len() - 1),
+        _ => format!("{} {}", names[0], and_more(names.len() - 1)),
     };
     let mut rows = Vec::new();
     let mut row_of = FxHashMap::default();
@@ -218,6 +219,8 @@ fn column(layout: &Layout) -> Column {
         rows.push(("(padding)".to_owned(), format!("{}{bits}", layout.padding)));
     }
     rows.extend(layout.member_paths().into_iter().map(|(path, member)| (path, position(member))));
+    let values = layout.enumerators.iter().flatten();
+    rows.extend(values.map(|one| (one.name.clone(), format!("= {}", one.value))));
     rows.extend(heap_rows(layout).map(|(what, figure)| (format!("({what})"), figure)));
     rows
 }
