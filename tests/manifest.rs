@@ -114,3 +114,31 @@ fn manifests_open_as_windows_saves_them() {
         assert!(project.read("layouts/layouts.csv").contains("\nchar,host,,scalar,,,1,1,"));
     }
 }
+
+#[test]
+fn a_manifest_that_was_found_is_named() {
+    let project = Project::with("layoutprobe.toml", "types = [\"int\"]");
+    project.write("sub/keep", "");
+    for action in ["update", "check"] {
+        let ran = Ran::of(project.command(&["table", action]).current_dir(project.path("sub")));
+        assert!(ran.stderr.contains("the manifest is ../layoutprobe.toml"), "{ran:?}");
+        assert_eq!(project.run(&["table", action, "--manifest", "."]).stderr, "");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_manifest_of_another_user_is_obeyed_only_when_it_is_named() {
+    use std::os::unix::fs::{chown, symlink};
+    let project = Project::with("theirs.toml", "types = [\"int\"]");
+    let can_give_away = chown(project.path("theirs.toml"), Some(65534), None).is_ok();
+    // Only root can give a file away, and for anyone else a file of root's will do.
+    let theirs = if can_give_away { project.path("theirs.toml") } else { "/etc/passwd".into() };
+    symlink(theirs, project.path("layoutprobe.toml")).unwrap();
+    for line in [&["table", "update"][..], &["measure", "--type", "int", "--target", "small"]] {
+        project.run(line).refused(&["belongs to another user", "--manifest layoutprobe.toml"]);
+    }
+    let named = project.run(&["table", "update", "--manifest", "layoutprobe.toml"]);
+    assert_eq!(named.status == Some(0), can_give_away, "{named:?}");
+    assert!(!named.stderr.contains("another user"), "{named:?}");
+}

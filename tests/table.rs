@@ -316,9 +316,9 @@ fn a_newer_table_is_refused_and_a_conflicted_one_is_replaced() {
     let project = project("wire.h", WIRE, "");
     let table = project.read("layouts/host.json");
     project
-        .write("layouts/host.json", table.replace("\"schema\": 1", "\"schema\": 2, \"novel\": 1"));
+        .write("layouts/host.json", table.replace("\"schema\": 2", "\"schema\": 3, \"novel\": 1"));
     for action in ["check", "update"] {
-        project.run(&["table", action]).refused(&["format version 2", "upgrade"]);
+        project.run(&["table", action]).refused(&["format version 3", "upgrade"]);
     }
     project.write("layouts/host.json", table.replace("  \"types\"", "<<<<<<< HEAD\n  \"types\""));
     project.run(&["table", "check"]).refused(&["merge conflict"]);
@@ -422,4 +422,28 @@ fn init_writes_a_working_manifest_and_keeps_an_existing_one() {
         .run(&["table", "init", "--manifest", "ci/layoutprobe.toml"])
         .refused(&["already exists"]);
     assert_eq!(project.read("ci/layoutprobe.toml"), manifest);
+}
+
+#[test]
+fn the_flags_of_a_build_reach_no_file() {
+    let project = Project::with("a.c", "struct s { char a[LENGTH]; };");
+    let command = "gcc -DLENGTH=3 -DPHRASE=made_up -c a.c";
+    let entry = serde_json::json!([{"directory": ".", "file": "a.c", "command": command}]);
+    project.write("compile_commands.json", entry.to_string());
+    project.write(
+        "layoutprobe.toml",
+        "files = [\"a.c\"]\ncompile_commands = \".\"\nflags = [\"-DOWN\"]",
+    );
+    project.run(&["table", "update"]).ok();
+    let table = project.read("layouts/host.json");
+    assert!(table.contains("\"flags\": [\"-DOWN\"]") && table.contains("\"size\": 3"), "{table}");
+    assert!(tables(&project).values().all(|text| !text.contains("made_up")));
+    // Nor do those that a table of version 1 holds.
+    let old = table
+        .replace("\"schema\": 2", "\"schema\": 1")
+        .replace("[\"-DOWN", "[\"-DPHRASE=made_up\", \"-DOWN");
+    project.write("layouts/host.json", old);
+    project.run(&["table", "render"]).ok();
+    let overview = project.read("layouts/layouts.md");
+    assert!(overview.contains("-DOWN") && !overview.contains("made_up"), "{overview}");
 }

@@ -1,12 +1,15 @@
-//! The stored format: version 1 always opens, and no damage to a table causes a panic.
+//! The stored format: every version always opens, and no damage to a table causes a panic.
 
 mod common;
 
 use layoutprobe::report::findings;
-use layoutprobe::tables::{Place, TABLE_VERSION, Table};
+use layoutprobe::tables::{Place, Table};
 
 /// Written by the first release from the sources beside it. It must never be regenerated.
 const VERSION_1: &str = include_str!("fixtures/table-v1/layouts/x86_64-linux-gnu.json");
+
+/// Written from the sources of `fixtures/saved-v1`. It must never be regenerated either.
+const VERSION_2: &str = include_str!("fixtures/table-v2/x86_64-linux-gnu.json");
 
 #[test]
 fn version_1_opens_whole() {
@@ -16,28 +19,77 @@ fn version_1_opens_whole() {
     assert_eq!(wire.field("hops").unwrap().bits(), 8..14);
     let slots = &table.named("Circle")[0].leaves()[0].slots;
     assert_eq!(slots.last().unwrap().function, "Circle::area() const");
-    assert_eq!(
-        table.to_json(),
-        VERSION_1.replace("\"schema\": 1", &format!("\"schema\": {TABLE_VERSION}"))
-    );
+    assert_eq!(table.to_json(), VERSION_1);
+}
+
+#[test]
+fn version_2_opens_whole() {
+    let table = Table::from_json(VERSION_2, "the fixture").unwrap();
+    let field = |name| table.named("kinds")[0].field(name).unwrap();
+    assert_eq!(table.named("mode")[0].enumerators.as_ref().unwrap()[0].value, -1);
+    assert_eq!(field("unit").enumerators.as_ref().unwrap()[1].name, "FOOT");
+    assert_eq!(field("cells").dimensions, Some(vec![2, 3]));
+    assert_eq!((field("weight").precision, field("path").type_size), (Some(64), Some(4)));
+    assert_eq!(table.named("holders")[0].field("wide").unwrap().declared_bit_size, Some(3));
+    assert_eq!(table.to_json(), VERSION_2);
 }
 
 #[test]
 #[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
 fn version_1_still_passes_its_check() {
-    let manifest = common::repo("tests/fixtures/table-v1");
-    common::Project::new().run(&["table", "check", "--manifest", manifest.to_str().unwrap()]).ok();
+    for name in ["table-v1", "saved-v1"] {
+        let text = copy_of(name).run(&["table", "check"]).ok();
+        assert!(text.contains("would guard more"), "{text}");
+    }
+}
+
+#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
+fn copy_of(fixture: &str) -> common::Project {
+    let (project, folder) = (common::Project::new(), common::repo("tests/fixtures").join(fixture));
+    for part in ["", "layouts"] {
+        for file in folder.join(part).read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            if let Ok(bytes) = std::fs::read(&file) {
+                project.write(file.strip_prefix(&folder).unwrap().to_str().unwrap(), bytes);
+            }
+        }
+    }
+    project
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
+fn each_version_is_checked_on_the_facts_that_it_holds() {
+    let project = copy_of("saved-v1");
+    let compare = |report| project.run(&["compare", report, "kinds.h", "holders.hpp"]).ok();
+    for text in ["report.json", "expanded.json"].map(compare) {
+        assert!(text.contains("No differences in 7 types") && !text.contains("Absent"), "{text}");
+        assert!(text.contains("would guard more"), "{text}");
+    }
+    let header = project.read("elsewhere.h");
+    project.write("elsewhere.h", header.replace("x, y", "y, x"));
+    // The first release stored what lies in a library base, and not in a library member.
+    let text = project.run(&["table", "check"]).stdout;
+    assert!(text.contains("derived changed") && text.contains("1 type changed"), "{text}");
+    project.write("layouts/x86_64-linux-gnu.json", VERSION_2);
+    assert!(project.run(&["table", "check"]).stdout.contains("3 types changed"));
+    project.write("elsewhere.h", header);
+    assert!(!project.run(&["table", "check"]).ok().contains("would guard more"));
 }
 
 #[test]
 fn damaged_tables_are_refused_or_read_without_a_panic() {
-    let whole = Table::from_json(VERSION_1, "the fixture").unwrap();
+    damage(VERSION_1, "wire", 3000);
+    damage(VERSION_2, "kinds", 600);
+}
+
+fn damage(json: &str, name: &str, rounds: usize) {
+    let whole = Table::from_json(json, "the fixture").unwrap();
     let mut random = fastrand::Rng::with_seed(7);
     let numbers =
         ["0", "1", "2", "300", "18446744073709551615", "2305843009213693952", "-1", "1e99", "null"];
     let mut opened = 0;
-    for _ in 0..3000 {
-        let mut lines: Vec<String> = VERSION_1.lines().map(str::to_owned).collect();
+    for _ in 0..rounds {
+        let mut lines: Vec<String> = json.lines().map(str::to_owned).collect();
         for _ in 0..random.usize(1..4) {
             let (at, other) = (random.usize(..lines.len()), random.usize(..lines.len()));
             let column = random.usize(..=lines[at].len());
@@ -69,9 +121,9 @@ fn damaged_tables_are_refused_or_read_without_a_panic() {
         findings::check_text(&check);
         let both = [table, whole.clone()];
         assert!(
-            findings::markdown(&both).contains("## wire")
-                && findings::csv(&both).contains("\nwire,")
+            findings::markdown(&both).contains(&format!("## {name}"))
+                && findings::csv(&both).contains(&format!("\n{name},"))
         );
     }
-    assert!((300..2700).contains(&opened), "{opened} mutants opened");
+    assert!((rounds / 10..rounds * 9 / 10).contains(&opened), "{opened} mutants opened");
 }
