@@ -201,7 +201,7 @@ fn random_records_differ_where_their_layouts_do_and_for_a_known_cause() {
                 let places = layout
                     .member_paths()
                     .into_iter()
-                    .map(|(_, member)| (member.bits(), member.mask.clone()));
+                    .map(|(_, member)| (member.bits(), member.mask.clone(), member.precision));
                 (layout.size, layout.align, places.collect::<Vec<_>>())
             });
             assert_eq!(found.get(&a.name).is_some(), a_facts != b_facts, "{} on {other}", a.name);
@@ -212,7 +212,7 @@ fn random_records_differ_where_their_layouts_do_and_for_a_known_cause() {
         // One source without conditions leaves only the target to blame.
         for cause in found.0["causes"].as_array().unwrap() {
             assert!(
-                ["scalar_size", "scalar_align", "byte_order", "bit_fields"]
+                ["scalar_size", "scalar_align", "byte_order", "bit_fields", "float_format"]
                     .contains(&cause["kind"].as_str().unwrap()),
                 "{other}: {cause}"
             );

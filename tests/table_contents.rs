@@ -81,10 +81,12 @@ fn a_change_is_seen_inside_library_holders() {
         "std::tuple<char, in, long> x",
         "std::variant<int, in> x",
         "std::array<std::optional<std::pair<char, std::variant<char, std::tuple<in>>>>, 2> x",
-        "struct d : std::pair<in, int> {} x",
     ];
     all_change("a.hpp", SWAP, &members);
     all_change("a.hpp", RENUMBER, &members);
+    let derived = project("a.hpp", SWAP[0], "struct s : std::pair<in, int> {};", "");
+    derived.write("in.h", SWAP[1]);
+    assert_eq!(derived.run(&["table", "check"]).status, Some(1));
 }
 
 #[test]
@@ -311,6 +313,7 @@ fn the_spelling_of_another_compiler_is_no_difference() {
         template <class... T> struct types { char c; };
         template <auto... V> struct values { char c; };
         template <int *P> struct address { char c; };
+        typedef const volatile unsigned registers[2];
         typedef float lanes __attribute__((vector_size(16)));
         struct s : types<const char[2], char *[2], const int *const, volatile long long *> {
             virtual void call(std::function<void(const char *)>, std::unique_ptr<char[]>);
@@ -319,18 +322,32 @@ fn the_spelling_of_another_compiler_is_no_difference() {
             values<(short)3, (unsigned char)200, '\n', '>', L'a', (char)-1, &n::f, &n::g> constants;
             address<nullptr> null;
             const volatile int status[2];
+            registers more;
             int *const volatile pointer;
             __builtin_va_list arguments;
         };";
-    let manifest = "flags = [\"-std=c++17\"]\n[target.t]\ncompiler = \"g++\"";
+    let manifest = "types = [\"s\"]\nflags = [\"-std=c++17\"]\n[target.t]\ncompiler = \"g++\"";
     let project = project("a.hpp", "", source, manifest);
     let manifest = project.read("layoutprobe.toml").replace("g++", "clang++-19");
     project.write("layoutprobe.toml", manifest);
     project.run(&["table", "check"]).ok();
     let found = comparison(
         &project,
-        &["a.hpp", "--target", "host@g++", "--target", "t", "--", "-std=c++17"],
+        &["a.hpp", "-ts", "--target", "host@g++", "--target", "t", "--", "-std=c++17"],
     );
     assert_eq!([&found["differences"], &found["missing"]], [&serde_json::json!([]); 2]);
     assert_eq!(found["notes"][0], "the manifest is layoutprobe.toml");
+}
+
+#[test]
+#[ignore = "needs clang and libc++"]
+fn two_libraries_differ_where_their_bytes_do() {
+    let targets = "\"host@clang++-19\", \"host@clang++-19 -stdlib=libc++\"";
+    let cases = [
+        ("std::tuple<int, int> x", Some("x.<1>(at 0)")),
+        ("std::tuple<in> x", None),
+        ("std::array<std::pair<in, char>, 2> x; std::atomic<int> y", None),
+        ("std::optional<in> x", None),
+    ];
+    rule_finds("a.hpp", targets, "same_bytes", &cases);
 }

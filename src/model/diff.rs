@@ -78,7 +78,9 @@ pub enum Value {
     Order(Option<ByteOrder>),
     /// The functions of a vtable.
     Slots(Vec<String>),
-    /// A type, a kind, a mask, dimensions or a format.
+    /// An array's lengths, or none for what is no array.
+    Dimensions(Vec<u64>),
+    /// A type, a kind, a mask or a format.
     Text(String),
 }
 
@@ -91,6 +93,8 @@ impl fmt::Display for Value {
             Value::AtBit(bit) => write!(out, "at bit {bit}"),
             Value::Order(order) => out.write_str(order.map_or("native", ByteOrder::name)),
             Value::Slots(functions) => out.write_str(&functions.join("; ")),
+            Value::Dimensions(lengths) if lengths.is_empty() => out.write_str("none"),
+            Value::Dimensions(lengths) => lengths.iter().try_for_each(|n| write!(out, "[{n}]")),
             Value::Text(text) => out.write_str(text),
         }
     }
@@ -202,12 +206,15 @@ pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
 }
 
 /// The changes that alter what lies in memory, between targets of these byte orders. Another name
-/// for a member's type alters nothing, and nor does stating the byte order that the other side has
-/// anyway.
+/// for a member's type alters nothing, and nor do a dimension of 1 and stating the byte order that
+/// the other side has anyway.
 pub(crate) fn memory_changes(sides: [&Layout; 2], orders: [Option<ByteOrder>; 2]) -> Vec<Change> {
     let mut changes = diff(sides[0], sides[1]);
     changes.retain(|change| match (&change.before, &change.after) {
         (Value::Order(a), Value::Order(b)) => a.or(orders[0]) != b.or(orders[1]),
+        (Value::Dimensions(a), Value::Dimensions(b)) => {
+            a.iter().filter(|length| **length != 1).ne(b.iter().filter(|length| **length != 1))
+        }
         _ => change.kind != ChangeKind::Type,
     });
     changes
@@ -377,8 +384,12 @@ impl Pair<'_, Member> {
             return;
         }
         let both_know = a.dimensions.is_some() && b.dimensions.is_some();
-        if both_know || a.count.unwrap_or(1) != b.count.unwrap_or(1) {
-            self.fact(ChangeKind::Dimensions, |member| Some(dimensions(member)));
+        if both_know || a.count != b.count {
+            // Version 1 knows only the number of elements.
+            self.fact(ChangeKind::Dimensions, |member| {
+                let lengths = member.dimensions.as_deref().unwrap_or(member.count.as_slice());
+                Some(Value::Dimensions(lengths.to_vec()))
+            });
         }
         self.fact(ChangeKind::Format, |member| match member.class? {
             TypeClass::Float => Some("floating-point"),
@@ -390,13 +401,5 @@ impl Pair<'_, Member> {
         self.fact(ChangeKind::Format, |member| {
             Some(Value::Text(format!("{}-bit precision", member.precision?)))
         });
-    }
-}
-
-/// `[2][3]`. Version 1 knows only the number of elements.
-fn dimensions(member: &Member) -> Value {
-    match member.dimensions.as_deref().unwrap_or(member.count.as_slice()) {
-        [] => "none".into(),
-        lengths => Value::Text(lengths.iter().map(|length| format!("[{length}]")).collect()),
     }
 }

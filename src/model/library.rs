@@ -1,7 +1,8 @@
 //! The C++ library's types, without the private names that change from one version to the next.
 //!
 //! The inside of such a type becomes a flat list of parts: its scalars, and the user's types that
-//! it holds. Each part is named after its place, as in `(at 8)`.
+//! it holds. Each part is named after its place, as in `(at 8)`. Libraries order the
+//! elements of a tuple in their own ways, so those also tell which they are: `<1>(at 8)`.
 
 use std::ops::Range;
 
@@ -67,15 +68,31 @@ fn into_parts(members: &mut Vec<Member>, origin: u64, keeps_slots: bool) {
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     for part in parts.iter_mut().filter(|part| part.is_part()) {
         let offset = part.offset.saturating_sub(origin);
+        let element = element_of(part);
         let place = match part.is_opaque() {
-            true => format!("(bytes {offset}..{})", offset.saturating_add(part.size)),
-            false => format!("(at {offset})"),
+            true => format!("{element}(bytes {offset}..{})", offset.saturating_add(part.size)),
+            false => format!("{element}(at {offset})"),
         };
         let count = seen.entry(place.clone()).or_default();
         *count += 1;
         part.name = Some(if *count > 1 { format!("{place}#{count}") } else { place });
     }
     *members = parts;
+}
+
+/// `<1>` for the base that holds element 1 of a tuple.
+fn tuple_element(member: &Member) -> String {
+    let holders = ["std::_Head_base<", "std::__tuple_leaf<"];
+    let arguments = holders.iter().find_map(|holder| member.label().strip_prefix(holder));
+    match arguments.and_then(|all| all.split_once(',')) {
+        Some((index, _)) => format!("<{index}>"),
+        None => String::new(),
+    }
+}
+
+/// What a part's name has before its place.
+fn element_of(part: &Member) -> &str {
+    part.label().split_once('(').filter(|_| part.is_part()).map_or("", |(element, _)| element)
 }
 
 fn collect(members: Vec<Member>, keeps_slots: bool, parts: &mut Vec<Member>) {
@@ -87,7 +104,11 @@ fn collect(members: Vec<Member>, keeps_slots: bool, parts: &mut Vec<Member>) {
         }
         if is_private && is_open && member.count.is_none() {
             let keeps_slots = keeps_slots && member.kind.is_base();
+            let (element, first) = (tuple_element(&member), parts.len());
             collect(member.members, keeps_slots, parts);
+            for part in parts[first..].iter_mut().filter(|part| part.is_part()) {
+                part.name = Some(format!("{element}{}(", element_of(part)));
+            }
             continue;
         }
         if is_private {

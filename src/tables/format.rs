@@ -401,7 +401,11 @@ fn flatten<'a>(members: &'a [Member], depth: usize, rows: &mut Vec<StoredMember<
             declared_bit_offset: member.declared_bit_offset,
             type_key: borrow(&member.type_key),
             class: member.class,
-            dimensions: member.dimensions.as_deref().filter(|all| all.len() > 1).map(Cow::Borrowed),
+            dimensions: member
+                .dimensions
+                .as_deref()
+                .filter(|all| *all != member.count.as_slice())
+                .map(Cow::Borrowed),
             element_size: member.type_size.filter(|_| member.count == Some(0)),
             precision: member.precision,
             enumerators: store_enumerators(&member.enumerators),
@@ -442,7 +446,7 @@ impl StoredMember<'_> {
             type_key: self.type_key.map(String::from),
             class: self.class,
             dimensions: self.dimensions.map(Vec::from).or(implied(self.count).map(|all| vec![all])),
-            type_size: self.element_size,
+            type_size: self.element_size.filter(|_| self.count == Some(0)),
             precision: self.precision,
             enumerators: open_enumerators(self.enumerators),
             count: self.count,

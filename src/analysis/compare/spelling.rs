@@ -29,6 +29,13 @@ pub(crate) fn respell(types: &mut [Layout]) {
             let types = [&mut member.type_name, &mut member.resolved_type, &mut member.type_key];
             let functions = member.slots.iter_mut().map(|slot| &mut slot.function);
             types.into_iter().flatten().chain(base).chain(functions).for_each(&mut respell);
+            // gcc repeats the qualifiers of an array's elements before the typedef that names it.
+            let is_array = member.count.is_some();
+            if let Some(name) = member.type_name.as_mut().filter(|it| is_array && !it.contains('['))
+            {
+                *name =
+                    name.trim_start_matches("const ").trim_start_matches("volatile ").to_owned();
+            }
         });
     }
 }
