@@ -64,7 +64,19 @@ impl Member {
 fn into_parts(members: &mut Vec<Member>, origin: u64, keeps_slots: bool) {
     let mut parts = Vec::new();
     collect(std::mem::take(members), keeps_slots, &mut parts);
-    parts.sort_by_key(|part| part.bits().start);
+    // A library's union has a spare byte to stand in while it holds nothing.
+    let is_spare = |part: &Member| {
+        part.is_part()
+            && part.size == 1
+            && part.type_key.is_none()
+            && part.bit_size.is_none()
+            && part.members.is_empty()
+            && part.enumerators.is_none()
+    };
+    parts.sort_by_key(|part| {
+        (part.bits().start, is_spare(part), is_spare(part) && part.is_record())
+    });
+    parts.dedup_by(|part, kept| is_spare(part) && kept.offset == part.offset && kept.size > 0);
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     for part in parts.iter_mut().filter(|part| part.is_part()) {
         let offset = part.offset.saturating_sub(origin);
