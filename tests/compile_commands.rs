@@ -143,7 +143,7 @@ fn tables_follow_a_cmake_build() {
     configure("-DSLOTS=4");
     project.run(&["table", "init", "--compile-commands", "build"]).ok();
     project.run(&["table", "update"]).ok();
-    assert!(project.read("layouts/host.json").contains("\"-Ibuild\""));
+    assert!(!project.read("layouts/host.json").contains("-Ibuild"));
     configure("-DSLOTS=5");
     let ran = project.run(&["table", "check"]);
     assert!(ran.status == Some(1) && ran.stdout.contains("size 8 -> 10"), "{ran:?}");
