@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::is_atomic;
 use crate::model::{Layout, Member, MemberKind, TypeClass};
 
 /// The widest single accesses, in bytes. Anything wider is taken in pieces.
@@ -72,7 +73,7 @@ fn part(member: &Member, widest: Widest) -> Flattened {
     let is_record =
         member.kind.is_base() || matches!(member.class, Some(TypeClass::Struct | TypeClass::Union));
     let is_opaque = member.class == Some(TypeClass::Other)
-        || (is_record && member.members.is_empty() && element > 1);
+        || (is_record && (member.members.is_empty() || is_atomic(member)) && element > 1);
     if member.flexible || member.kind == MemberKind::BitField || is_opaque {
         return Flattened {
             left_out: Vec::from_iter(member.name.is_some().then_some(name)),

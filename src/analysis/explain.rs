@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::placement::round_up;
 use super::steps::{Record, Rule, Step, padded, type_align, wanted_align};
 use crate::model::{Gap, Layout, Member, MemberKind};
 use crate::words::length;
@@ -58,8 +59,7 @@ fn collect(record: &Record, owner: Option<&Member>, spans: &mut Vec<Span>) {
                 reason,
             });
         };
-        let byte_end =
-            step.cursor.end.checked_next_multiple_of(8).unwrap_or(u64::MAX).min(step.start);
+        let byte_end = round_up(step.cursor.end, 8).min(step.start);
         let mut from = step.cursor.end;
         if from < byte_end && step.shape.unit == 0 {
             add(
@@ -89,12 +89,9 @@ fn collect(record: &Record, owner: Option<&Member>, spans: &mut Vec<Span>) {
         .last()
         .filter(|last| record.size.is_none() && last.kind == MemberKind::BitField)
     {
+        let end = last.declared_bits().end;
         let reason = "the rest of the byte in which a base's last bit-field ends".to_owned();
-        spans.push(Span {
-            bits: last.bits().end..last.offset.saturating_add(last.size).saturating_mul(8),
-            topic: "",
-            reason,
-        });
+        spans.push(Span { bits: end..round_up(end, 8), topic: "", reason });
     }
 }
 

@@ -8,3 +8,5 @@ pub mod reorder;
 mod matching;
 mod placement;
 mod steps;
+
+pub(crate) use steps::is_atomic;

@@ -60,7 +60,7 @@ pub(super) fn wanted_align(member: &Member) -> u64 {
 
 /// A member's space when it aligns to `align` bytes.
 pub(super) fn space_of(member: &Member, align: u64) -> Space {
-    let taken = member.bits();
+    let taken = member.declared_bits();
     let unit: u64 = if member.kind == MemberKind::BitField {
         member.type_size.unwrap_or(member.size)
     } else {
@@ -72,6 +72,12 @@ pub(super) fn space_of(member: &Member, align: u64) -> Space {
 /// Whether it is a base or a `[[no_unique_address]]` field that takes no room.
 pub(super) fn is_empty_object(member: &Member) -> bool {
     (member.kind.is_base() && member.size == 0) || member.data_size == Some(0)
+}
+
+/// Whether it has an `_Atomic` type, whose members no code can reach.
+pub(crate) fn is_atomic(member: &Member) -> bool {
+    let plain = member.resolved_type.as_ref().or(member.type_name.as_ref());
+    plain.is_some_and(|name| name.starts_with("_Atomic"))
 }
 
 /// What stands for a member on every target: its name, or for an anonymous one the first name
@@ -144,7 +150,7 @@ impl<'a> Record<'a> {
                 continue;
             }
             let space = space_of(member, self.align_of(member));
-            let start = member.bits().start.saturating_sub(next.origin);
+            let start = member.declared_bits().start.saturating_sub(next.origin);
             // The room in front of a base's first member can hold a virtual base, which is listed
             // elsewhere.
             let opens_a_base = self.size.is_none() && steps.is_empty() && next.empty.is_none();

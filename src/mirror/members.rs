@@ -12,6 +12,7 @@ use super::declarations::ItemKind;
 use super::names::{is_filler, plain};
 use super::result::{Mismatch, MismatchKind};
 use super::rustc::{RustField, RustLayout};
+use crate::analysis::is_atomic;
 use crate::limits;
 use crate::model::{Layout, Member, MemberKind, TypeClass};
 
@@ -245,7 +246,7 @@ impl Findings {
             .own_type
             .and_then(|id| own_types.get(&id))
             .filter(|inner| inner.kind == ItemKind::Record);
-        if let Some(inner) = inner.filter(|_| !member.members.is_empty()) {
+        if let Some(inner) = inner.filter(|_| !member.members.is_empty() && !is_atomic(member)) {
             let mut members = member.members.clone();
             members.iter_mut().for_each(|part| move_back(part, member.offset));
             let layout = Layout { members, size: inner.size, ..Layout::default() };

@@ -8,7 +8,7 @@ use super::recipe::Recipe;
 use super::smallest::smallest;
 use crate::analysis::matching::{Everywhere, Key, keyed};
 use crate::analysis::placement::bits;
-use crate::analysis::steps::Record;
+use crate::analysis::steps::{Record, space_of};
 use crate::model::{Layout, Member, TargetReport, TypeKind};
 
 /// One type with the orders to compile. Members count by their place in the declarations of all
@@ -49,11 +49,8 @@ pub(super) fn is_ordered(layout: &Layout) -> bool {
 
 /// Whether the room between its members adds up to a step in size.
 fn has_room(layout: &Layout) -> bool {
-    let used = layout
-        .members
-        .iter()
-        .map(|member| member.bits().end - member.bits().start)
-        .fold(0, u64::saturating_add);
+    let used =
+        layout.members.iter().map(|member| space_of(member, 1).bits).fold(0, u64::saturating_add);
     bits(layout.size).saturating_sub(used) >= bits(Record::of(layout).align)
 }
 

@@ -21,12 +21,21 @@ fn attributes(is_packed: bool, align: Option<u64>) -> String {
     if list.is_empty() { String::new() } else { format!(" __attribute__(({}))", list.join(", ")) }
 }
 
+/// What follows a bit-field's name.
+fn width(member: &Member) -> String {
+    member
+        .declared_bit_size
+        .or(member.bit_size)
+        .map(|bits| format!(" : {bits}"))
+        .unwrap_or_default()
+}
+
 /// A member's declaration, given its type and name as `declarator`.
 fn field(recipe: &Recipe, member: &Member, declarator: &str) -> String {
     let overlap = if member.data_size.is_some() { "[[no_unique_address]] " } else { "" };
-    let width = member.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
     format!(
-        "{overlap}{declarator}{width}{};",
+        "{overlap}{declarator}{}{};",
+        width(member),
         attributes(recipe.packs(member), recipe.declared_align(member))
     )
 }
@@ -187,8 +196,6 @@ pub(super) fn declaration(
 fn typed_name(member: &Member) -> String {
     let Some(name) = &member.name else {
         let keyword = if member.class == Some(TypeClass::Union) { "union" } else { "struct" };
-        let width =
-            |inner: &Member| inner.bit_size.map(|bits| format!(" : {bits}")).unwrap_or_default();
         let inside: String = member
             .members
             .iter()

@@ -173,12 +173,13 @@ impl<'a> Recipe<'a> {
         let loose = in_front.iter().map(padded_end).max().unwrap_or(0);
         let Some(first) = self.first_data() else { return tight };
         let leads_to_first = |start: &u64| {
-            Cursor::at(*start).start_of(self.space(first), self.bit_rule()) == first.bits().start
+            Cursor::at(*start).start_of(self.space(first), self.bit_rule())
+                == first.declared_bits().start
         };
         let guesses = if reuses_padding && !is_microsoft { [tight, loose] } else { [loose, tight] };
         let has_non_data = !self.layout.members.iter().all(is_data);
         guesses.into_iter().find(leads_to_first).unwrap_or(if has_non_data {
-            first.bits().start
+            first.declared_bits().start
         } else {
             0
         })
@@ -216,7 +217,7 @@ impl<'a> Recipe<'a> {
         let is_in_place = |member: &&Member| {
             let start = cursor.start_of(self.space(member), self.bit_rule());
             cursor = cursor.after(self.space(member), start, self.bit_rule());
-            start == member.bits().start
+            start == member.declared_bits().start
         };
         // MSVC's virtual bases follow rules of their own, which are left to the compiler.
         let ends_right = || {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::guards::{Block, Candidate, blocks};
 use super::shared::{comment, is_identifier, left_out, own_fields, provenance};
+use crate::analysis::is_atomic;
 use crate::error::{Error, Result};
 use crate::model::{Layout, Member, Report, TargetReport, TypeClass, TypeKind, without_keyword};
 use crate::toolchain::platforms::Platform;
@@ -182,7 +183,7 @@ fn assertions(layout: &Layout) -> Vec<String> {
         {
             facts.push((format!("sizeof((({name} *)0)->{path})"), member.size));
         }
-        if !is_cxx && member.count.is_none() {
+        if !is_cxx && member.count.is_none() && !is_atomic(member) {
             pending.extend(fields(&format!("{path}."), &member.members));
         }
     }

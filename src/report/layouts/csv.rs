@@ -120,7 +120,7 @@ fn row_records(layout: &Layout, options: &Options) -> Vec<Record> {
 }
 
 fn row_record(row: &Row, enclosing: &[&Member], layout: &Layout) -> Record {
-    let bits = Some(row.bits()).filter(|_| row.is_bits());
+    let bits = Some(row.member().map_or(row.bits(), Member::bits)).filter(|_| row.is_bits());
     let common = Record {
         depth: Some(row.depth as u64 + 1),
         bit_offset: bits.as_ref().map(|bits| bits.start),

@@ -38,7 +38,7 @@ impl<'a> Row<'a> {
 
     pub fn bits(&self) -> Range<u64> {
         match self.item {
-            Item::Member(member) => member.bits(),
+            Item::Member(member) => member.declared_bits(),
             Item::Gap(gap) => gap.bit_offset..gap.bit_offset.saturating_add(gap.bit_size),
         }
     }
@@ -202,7 +202,12 @@ pub(super) fn rows<'a>(layout: &'a Layout, options: &Options) -> Vec<Row<'a>> {
             .iter()
             .any(|member| member.kind == MemberKind::VirtualBase),
     };
-    let scope = Scope { depth: 0, is_inner: false, is_union: layout.kind == TypeKind::Union };
+    let scope = Scope {
+        depth: 0,
+        is_inner: false,
+        takes_room: true,
+        is_union: layout.kind == TypeKind::Union,
+    };
     walk.members(&layout.members, &mut gaps, scope);
     walk.gaps_while(&mut gaps, scope, |_| true);
     draw_guides(&mut walk.rows);
@@ -218,6 +223,8 @@ struct Scope {
     depth: usize,
     is_inner: bool,
     is_union: bool,
+    /// False in an array with no elements, whose rows lie in no cache line.
+    takes_room: bool,
 }
 
 struct Walk<'a> {
@@ -243,15 +250,15 @@ impl<'a> Walk<'a> {
 
     fn gaps_while(&mut self, gaps: &mut Pending, scope: Scope, is_due: impl Fn(&Gap) -> bool) {
         while let Some((gap, reason)) = gaps.pop_front_if(|(gap, _)| is_due(gap)) {
-            let opens_line = self.reach(gap.offset());
+            let opens_line = self.reach(gap.offset(), scope);
             self.push(Item::Gap(gap), scope, opens_line, reason.into_iter().collect());
         }
     }
 
     /// The cache line of this byte, if no row has named it yet.
-    fn reach(&mut self, offset: u64) -> Option<u64> {
+    fn reach(&mut self, offset: u64, scope: Scope) -> Option<u64> {
         let line = offset / self.cache_line;
-        (line > self.line_reached).then(|| {
+        (scope.takes_room && line > self.line_reached).then(|| {
             self.line_reached = line;
             line
         })
@@ -262,12 +269,12 @@ impl<'a> Walk<'a> {
         // member can lie in.
         let mut furthest = None;
         for member in members {
-            let bits = member.bits();
+            let bits = member.declared_bits();
             self.gaps_while(gaps, scope, |gap| gap.bit_offset < bits.start);
-            let opens_line = if member.size > 0 { self.reach(member.offset) } else { None };
+            let opens_line = if member.size > 0 { self.reach(member.offset, scope) } else { None };
             let mut remarks = own_remarks(member);
             remarks.extend(furthest.and_then(|earlier| self.overlap(earlier, member, scope)));
-            remarks.extend(self.crossing(member));
+            remarks.extend(self.crossing(member, scope));
             remarks.extend(
                 marked_evidence(member, self.layout)
                     .map(|evidence| format!("evidence: {}", evidence.name())),
@@ -287,7 +294,8 @@ impl<'a> Walk<'a> {
                     gap.bit_offset.saturating_add(gap.bit_size) <= bits.end
                 });
             } else if !member.members.is_empty() {
-                let inside = Scope { is_inner: true, ..inside };
+                let takes_room = scope.takes_room && member.size > 0;
+                let inside = Scope { is_inner: true, takes_room, ..inside };
                 let mut inner_gaps = unexplained(member.inner_gaps());
                 self.members(&member.members, &mut inner_gaps, inside);
                 self.gaps_while(&mut inner_gaps, inside, |_| true);
@@ -298,7 +306,7 @@ impl<'a> Walk<'a> {
     /// The bit at which a member ends, counting the tail padding of its type.
     fn extent(&self, member: &Member) -> u64 {
         let bytes = match member.kind {
-            MemberKind::BitField => return member.bits().end,
+            MemberKind::BitField => return member.declared_bits().end,
             // There `sizeof` a base may count virtual bases that lie elsewhere in this object.
             MemberKind::Base if !self.has_virtual_bases => member.type_size.unwrap_or(member.size),
             _ => member.size,
@@ -307,10 +315,10 @@ impl<'a> Walk<'a> {
     }
 
     fn overlap(&self, earlier: &Member, member: &Member, scope: Scope) -> Option<String> {
-        let bits = member.bits();
+        let bits = member.declared_bits();
         if bits.is_empty() || bits.start >= self.extent(earlier) {
             None
-        } else if scope.is_union || bits.start < earlier.bits().end {
+        } else if scope.is_union || bits.start < earlier.declared_bits().end {
             Some(format!("overlaps {}", earlier.label()))
         } else {
             Some(format!("in the tail padding of {}", earlier.label()))
@@ -318,10 +326,10 @@ impl<'a> Walk<'a> {
     }
 
     /// The cache lines of a member that lies in several, unless the rows inside it will tell.
-    fn crossing(&mut self, member: &Member) -> Option<String> {
+    fn crossing(&mut self, member: &Member, scope: Scope) -> Option<String> {
         let first = member.offset / self.cache_line;
-        let last = member.bits().end.checked_sub(1)? / 8 / self.cache_line;
-        if is_opened(member) || last <= first {
+        let last = member.declared_bits().end.checked_sub(1)? / 8 / self.cache_line;
+        if is_opened(member) || last <= first || !scope.takes_room {
             return None;
         }
         if member.members.is_empty() {
@@ -344,10 +352,12 @@ pub(super) fn marked_evidence(member: &Member, layout: &Layout) -> Option<Eviden
 
 fn own_remarks(member: &Member) -> Vec<String> {
     let is_empty =
-        member.bits().is_empty() && (member.kind.is_base() || member.data_size == Some(0));
+        member.declared_bits().is_empty() && (member.kind.is_base() || member.data_size == Some(0));
     let misaligned_for = member.align.filter(|_| member.size > 0 && member.is_misaligned());
     let remarks = [
         member.mask.as_ref().map(|mask| format!("mask {mask}")),
+        (member.bit_size.zip(member.declared_bit_size).filter(|(used, all)| used < all))
+            .map(|(used, all)| format!("uses {used} of its {all} bits")),
         member.address.as_ref().map(|address| format!("holds {address}")),
         member.flexible.then(|| "flexible array".to_owned()),
         is_empty.then(|| "empty, takes no room".to_owned()),
