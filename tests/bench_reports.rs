@@ -1,19 +1,17 @@
 //! The words and tables of `bench`, from made-up results.
 
-use layoutprobe::access::*;
+use layoutprobe::access::{Benchmark, Test};
 use layoutprobe::report::bench::{csv, markdown, text};
+use serde_json::{Value, json};
 
-fn conditions() -> Conditions {
-    let (cpu, kernels) = ("Example CPU".to_owned(), "x86-64".to_owned());
-    Conditions {
-        cpu,
-        kernels,
-        ghz: 3.0,
-        line_size: 64,
-        page_size: 4096,
-        seconds: 0.5,
-        ..Default::default()
-    }
+/// A result as `--format json` would save it, from an example machine.
+fn saved(mut result: Value) -> Benchmark {
+    let conditions = json!({
+        "cpu": "Example CPU", "kernels": "x86-64", "ghz": 3.0, "line_size": 64, "page_size": 4096,
+        "quality": "precise", "seconds": 0.5, "notes": [],
+    });
+    result.as_object_mut().unwrap().extend(conditions.as_object().unwrap().clone());
+    serde_json::from_value(result).unwrap()
 }
 
 fn plain(benchmark: &Benchmark) -> String {
@@ -22,33 +20,29 @@ fn plain(benchmark: &Benchmark) -> String {
 
 /// A CPU on which every 8-byte access across `boundary` costs `ratio`.
 fn map(boundary: u64, ratio: f64) -> Benchmark {
-    let mut map = AccessMap { conditions: conditions(), ..Default::default() };
+    let (mut penalties, mut cells) = (Vec::new(), Vec::new());
     for test in Test::ALL {
-        map.penalties.push(Penalty { test, width: 8, boundary, cycles: 4.0 * ratio, ratio });
+        penalties.push(json!({
+            "test": test, "width": 8, "boundary": boundary, "cycles": 4.0 * ratio, "ratio": ratio,
+        }));
         for offset in (0..64).chain(4088..4096) {
             let ratio = if offset % boundary + 8 > boundary { ratio } else { 1.0 };
-            map.cells.push(Cell {
-                test,
-                width: 8,
-                offset,
-                cycles: 4.0 * ratio,
-                ratio,
-                quality: Quality::Precise,
-            });
+            cells.push(json!({
+                "test": test, "width": 8, "offset": offset, "cycles": 4.0 * ratio, "ratio": ratio,
+                "quality": "precise",
+            }));
         }
     }
-    Benchmark::Map(map)
+    saved(json!({
+        "benchmark": "map", "word_crossing_costs": false, "penalties": penalties, "cells": cells,
+    }))
 }
 
-fn comparison(ratio: f64, spread: f64) -> Comparison {
-    let quality = if spread > 0.02 { Quality::Approximate } else { Quality::Precise };
-    Comparison {
-        cycles: ratio,
-        ratio,
-        ratio_low: ratio - spread,
-        ratio_high: ratio + spread,
-        quality,
-    }
+fn comparison(ratio: f64, spread: f64) -> Value {
+    json!({
+        "cycles": ratio, "ratio": ratio, "ratio_low": ratio - spread, "ratio_high": ratio + spread,
+        "quality": if spread > 0.02 { "approximate" } else { "precise" },
+    })
 }
 
 #[test]
@@ -86,16 +80,11 @@ fn csv_and_markdown_carry_every_cell_and_the_cpu() {
 
 #[test]
 fn a_difference_inside_the_noise_is_not_shown_as_one() {
-    let (packed, shifted) = (comparison(0.6, 0.01), comparison(1.2, 0.3));
-    let row = ArrayRow {
-        level: "DRAM".into(),
-        bytes: 128 << 20,
-        operation: Operation::Read,
-        natural_cycles: 1.0,
-        packed,
-        shifted,
-    };
-    let arrays = Benchmark::Arrays(ArrayReport { conditions: conditions(), rows: vec![row] });
+    let row = json!({
+        "level": "DRAM", "bytes": 128 << 20, "operation": "read", "natural_cycles": 1.0,
+        "packed": comparison(0.6, 0.01), "shifted": comparison(1.2, 0.3),
+    });
+    let arrays = saved(json!({ "benchmark": "arrays", "rows": [row] }));
     let shown = plain(&arrays);
     assert!(
         shown.contains("reading the packed array takes 40% less time; misalignment alone shows no difference through")
@@ -109,19 +98,15 @@ fn a_difference_inside_the_noise_is_not_shown_as_one() {
 
 #[test]
 fn sharing_names_the_distance_at_which_the_cost_ends() {
-    let rows = [(8, 5.0), (64, 2.0), (128, 1.0), (4096, 1.0)].map(|(distance, ratio)| SharingRow {
-        atomic: true,
-        distance,
-        samples: 60,
-        cost: comparison(ratio, 0.01),
+    let rows = [(8, 5.0), (64, 2.0), (128, 1.0), (4096, 1.0)].map(|(distance, ratio)| {
+        let mut row = comparison(ratio, 0.01);
+        (row["atomic"], row["distance"], row["samples"]) =
+            (true.into(), distance.into(), 60.into());
+        row
     });
-    let report = SharingReport {
-        conditions: conditions(),
-        samples: 900,
-        samples_together: 240,
-        rows: rows.to_vec(),
-    };
-    let shown = plain(&Benchmark::Sharing(report));
+    let shown = plain(&saved(json!({
+        "benchmark": "sharing", "samples": 900, "samples_together": 240, "rows": rows,
+    })));
     assert!(
         shown.contains("takes 5.00 times as long; from 128 bytes apart the cost is gone."),
         "{shown}"
@@ -131,27 +116,16 @@ fn sharing_names_the_distance_at_which_the_cost_ends() {
 
 #[test]
 fn a_types_name_stays_text_in_every_format() {
-    let crossings = vec![Crossing { boundary: 64, share: 7.0 / 64.0 }];
-    let member = MemberCost {
-        name: "a|b".into(),
-        offset: 1,
-        width: 8,
-        misaligned: 0.875,
-        crossings,
-        timings: vec![],
-    };
-    let cost = TypeCost {
-        name: "=T<\x1b[2J>".into(),
-        size: 9,
-        aligned_size: 16,
-        members: vec![member],
-        notes: vec![],
-    };
-    let types = Benchmark::Types(TypeReport {
-        conditions: conditions(),
-        types: vec![cost],
-        ..Default::default()
+    let member = json!({
+        "name": "a|b", "offset": 1, "width": 8, "misaligned": 0.875, "timings": [],
+        "crossings": [{ "boundary": 64, "share": 7.0 / 64.0 }],
     });
+    let cost = json!({
+        "name": "=T<\x1b[2J>", "size": 9, "aligned_size": 16, "members": [member], "notes": [],
+    });
+    let types = saved(json!({
+        "benchmark": "types", "target": "", "penalties": [], "types": [cost], "skipped": [],
+    }));
     assert!(
         !text(&types).contains("\x1b[2J")
             && plain(&types).contains("10.9% of accesses to a|b lie across a 64-byte line.")
@@ -165,12 +139,12 @@ fn a_types_name_stays_text_in_every_format() {
 
 #[test]
 fn traps_are_labelled_as_emulated() {
-    let (access, signal) = ("ldrd".to_owned(), Some("SIGBUS".to_owned()));
-    let accesses =
-        vec![TrapAccess { access, width: 8, faults: vec![1, 2, 3, 5], signal, wrong: vec![7] }];
+    let access = json!({
+        "access": "ldrd", "width": 8, "faults": [1, 2, 3, 5], "signal": "SIGBUS", "wrong": [7],
+    });
     let target =
-        TargetTraps { target: "armhf".into(), runner: "qemu-arm".into(), emulated: true, accesses };
-    let traps = Benchmark::Traps(TrapReport { targets: vec![target], errors: vec![] });
+        json!({ "target": "armhf", "runner": "qemu-arm", "emulated": true, "accesses": [access] });
+    let traps = saved(json!({ "benchmark": "traps", "targets": [target] }));
     for shown in [plain(&traps), markdown(&traps)] {
         assert!(shown.contains("armhf (emulated by qemu-arm)"), "{shown}");
         assert!(shown.contains("SIGBUS at offset 1-3, 5; wrong bytes at offset 7"), "{shown}");

@@ -1,12 +1,13 @@
 //! What the benchmarks find, as plain data.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Failure, Skipped};
 
 /// The result of any one benchmark.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "benchmark", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Benchmark {
     /// Every width at every offset.
     Map(AccessMap),
@@ -34,7 +35,7 @@ impl Benchmark {
 }
 
 /// How far a timing can be trusted.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Quality {
     /// Enough undisturbed samples agreed.
@@ -60,7 +61,8 @@ impl Quality {
 }
 
 /// Where and how a benchmark ran.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Conditions {
     /// The CPU's name.
     pub cpu: String,
@@ -82,7 +84,7 @@ pub struct Conditions {
 }
 
 /// One way of using memory.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Test {
     /// Loads, each of which needs the result of the last for its address.
@@ -122,7 +124,8 @@ impl Test {
 }
 
 /// The cost of every width of access at every offset, with the data in L1.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct AccessMap {
     /// Where and how it ran.
     #[serde(flatten)]
@@ -153,7 +156,8 @@ impl AccessMap {
 }
 
 /// One timing in the map.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Cell {
     /// What was timed.
     pub test: Test,
@@ -181,7 +185,8 @@ impl Cell {
 }
 
 /// A boundary that costs more to cross than any smaller one.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Penalty {
     /// The test that shows it.
     pub test: Test,
@@ -203,7 +208,7 @@ impl Penalty {
 }
 
 /// What a pass over an array does to one member of each element.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
     /// Adds it to a sum.
@@ -226,7 +231,8 @@ impl Operation {
 }
 
 /// The cost of one layout against a baseline, timed in turns.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// Core cycles for each element or increment.
     pub cycles: f64,
@@ -249,7 +255,8 @@ impl Comparison {
 
 /// Arrays of `struct { uint8_t tag; uint64_t value; }`, natural and packed, at each level of
 /// memory.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ArrayReport {
     /// Where and how it ran.
     #[serde(flatten)]
@@ -259,7 +266,8 @@ pub struct ArrayReport {
 }
 
 /// One operation at one level of memory.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ArrayRow {
     /// `L1`, `L2`, `L3` or `DRAM`.
     pub level: String,
@@ -277,7 +285,8 @@ pub struct ArrayRow {
 }
 
 /// What misalignment costs in arrays of the user's types.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TypeReport {
     /// Where and how it ran.
     #[serde(flatten)]
@@ -293,7 +302,8 @@ pub struct TypeReport {
 }
 
 /// One type, as the element of an array that starts on a page.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TypeCost {
     /// Its name.
     pub name: String,
@@ -308,7 +318,8 @@ pub struct TypeCost {
 }
 
 /// A member that is misaligned in some element of an array.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct MemberCost {
     /// Its path, such as `header.length` or `samples[]`.
     pub name: String,
@@ -325,7 +336,8 @@ pub struct MemberCost {
 }
 
 /// How often a member lies across a costly boundary.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Crossing {
     /// The boundary in bytes.
     pub boundary: u64,
@@ -334,7 +346,8 @@ pub struct Crossing {
 }
 
 /// One operation on one member, in an array of one size.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct MemberTiming {
     /// `small` for an array that stays in cache, `large` for one several times the size of the last
     /// cache.
@@ -348,7 +361,8 @@ pub struct MemberTiming {
 }
 
 /// Two threads, each counting in a variable of its own.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SharingReport {
     /// Where and how it ran.
     #[serde(flatten)]
@@ -362,7 +376,8 @@ pub struct SharingReport {
 }
 
 /// One kind of increment at one distance.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SharingRow {
     /// Whether the increments were atomic.
     pub atomic: bool,
@@ -376,17 +391,19 @@ pub struct SharingRow {
 }
 
 /// Which misaligned accesses fault on each target. It holds no times.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TrapReport {
     /// The targets whose probes ran.
     pub targets: Vec<TargetTraps>,
     /// The targets whose probes could not.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Failure>,
 }
 
 /// What misaligned accesses did on one target.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TargetTraps {
     /// The target, as it was asked for.
     pub target: String,
@@ -399,7 +416,8 @@ pub struct TargetTraps {
 }
 
 /// One kind of access, tried at each misaligned offset below its width.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TrapAccess {
     /// What it is, such as `load`, `atomic add` or an instruction's name.
     pub access: String,

@@ -7,6 +7,7 @@ use crate::tables::Place;
 
 /// The comparison on every target.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Mirror {
     /// The targets that were compared.
     pub targets: Vec<TargetMirror>,
@@ -23,6 +24,7 @@ impl Mirror {
 
 /// The comparison on one target.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct TargetMirror {
     /// The target's name.
     pub target: String,
@@ -46,6 +48,7 @@ pub struct TargetMirror {
 
 /// A type that could not be compared.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Unpaired {
     /// Its name.
     pub name: String,
@@ -55,6 +58,7 @@ pub struct Unpaired {
 
 /// A C type and its Rust declaration.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Pair {
     /// The C type's name.
     #[serde(rename = "type")]
@@ -74,6 +78,7 @@ pub struct Pair {
 
 /// One fact on which Rust and C disagree.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Mismatch {
     /// Which fact.
     pub kind: MismatchKind,
@@ -89,6 +94,7 @@ pub struct Mismatch {
 /// Which fact Rust and C disagree on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum MismatchKind {
     /// The size of the type or of a member.
     Size,

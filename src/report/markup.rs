@@ -18,7 +18,7 @@ pub(crate) fn terminal(text: &str) -> std::borrow::Cow<'_, str> {
         .collect()
 }
 
-/// A text report without its colours.
+/// A text report without its colours. Reports that take no `Options` always have them.
 pub fn unstyled(text: &str) -> std::borrow::Cow<'_, str> {
     // Reports hold no escape sequence but styles, each of which ends in `m`.
     let Some((start, rest)) = text.split_once('\x1b') else { return text.into() };

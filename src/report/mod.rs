@@ -7,6 +7,7 @@ pub mod findings;
 pub mod heap;
 pub mod layouts;
 pub mod reorder;
+#[doc(hidden)]
 pub mod targets;
 
 mod document;

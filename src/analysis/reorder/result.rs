@@ -6,6 +6,7 @@ use crate::model::{Evidence, Failure};
 
 /// Smaller member orders, each proved by compiling it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Reordering {
     /// The version of this format.
     pub schema: u32,
@@ -32,6 +33,7 @@ impl Reordering {
 
 /// A new order for one type, as it measured on one target.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Suggestion {
     /// The type's name.
     #[serde(rename = "type")]
@@ -75,6 +77,7 @@ pub struct Suggestion {
 /// The room that one object takes from one allocator: its footprint, or its usable size where that
 /// is all there is.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct HeapSaving {
     /// The allocator's name.
     pub allocator: String,
@@ -88,6 +91,7 @@ pub struct HeapSaving {
 
 /// A type for which no order is suggested, although it may have a smaller one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Declined {
     /// The type's name.
     #[serde(rename = "type")]

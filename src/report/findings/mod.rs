@@ -7,7 +7,9 @@ mod github;
 mod mirror;
 mod sarif;
 
-pub use across::{Overview, csv, markdown};
+#[doc(hidden)]
+pub use across::Overview;
+pub use across::{csv, markdown};
 pub use annotation::{Annotated, Annotations};
 pub use check::check_text;
 pub use github::github;
