@@ -143,7 +143,7 @@ impl<'a> Record<'a> {
             record_align: bits(self.align),
             widest: 8,
         };
-        let mut steps = Vec::with_capacity(self.members.len() + 1);
+        let mut steps = Vec::new();
         for member in self.members {
             if is_empty_object(member) {
                 next.empty = Some(member);

@@ -72,11 +72,7 @@ pub fn pair<'a>(
             // like it.
             let distance =
                 |layout: &&&Layout| members::compare(layout, mirror, &OwnTypes::default()).0.len();
-            let closest = if layouts.len() == 1 {
-                layouts.first()
-            } else {
-                layouts.iter().min_by_key(distance)
-            };
+            let closest = layouts.iter().min_by_key(distance);
             paired_types.extend(closest.map(|layout| (*layout, *mirror)));
             false
         });

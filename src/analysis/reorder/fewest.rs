@@ -51,7 +51,7 @@ fn restored(mut order: Vec<usize>, fits: impl Fn(&[usize]) -> bool) -> Vec<usize
 /// The members that have to move: all but a longest run that is still in the declared order.
 pub(super) fn moved(order: &[usize]) -> Vec<usize> {
     let mut run_ends = Vec::new();
-    let mut before = Vec::with_capacity(order.len());
+    let mut before = Vec::new();
     for (place, member) in order.iter().enumerate() {
         let length = run_ends.partition_point(|end| order[*end] < *member);
         before.push(length.checked_sub(1).map(|shorter| run_ends[shorter]));

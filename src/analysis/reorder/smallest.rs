@@ -51,8 +51,7 @@ pub(super) fn fill(
     let mut order = Vec::new();
     while !open.is_empty() {
         let waste = |index: &usize| problem.waste(&lanes, open[*index]);
-        let flush: Option<usize> = (0..open.len()).find(|index| waste(index) == 0);
-        let index = flush.or_else(|| (0..open.len()).min_by_key(waste)).unwrap_or(0);
+        let index = (0..open.len()).min_by_key(waste).unwrap_or(0);
         let class = open[index];
         problem.place(&mut lanes, class);
         order.extend(pools[class].pop());
