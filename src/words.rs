@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::fmt::Display;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// `1 byte`, `2 bytes`.
 pub fn counted(number: u64, noun: &str) -> String {
@@ -50,6 +50,12 @@ pub fn some_of<S: Borrow<str>>(names: &[S], most: usize) -> String {
     } else {
         format!("{} {}", names[..most].join(", "), and_more(names.len() - most))
     }
+}
+
+/// The items in their order, each once.
+pub(crate) fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = FxHashSet::default();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
 /// Names gathered under their keys, in the order in which each key first comes.

@@ -57,6 +57,12 @@ impl Grid {
         self
     }
 
+    /// Aligns this column and all later ones to the right.
+    pub fn numbers_from(mut self, first: usize) -> Grid {
+        self.right_aligned[first..].fill(true);
+        self
+    }
+
     /// Appends numeric columns under one title. Call it before adding rows.
     pub fn group(mut self, title: &str, headings: &[&str]) -> Grid {
         let first = self.headings.len();
@@ -127,10 +133,9 @@ impl Grid {
             let cells = cells.iter().map(|cell| format!(" {} |", markup::markdown(cell)));
             format!("|{}\n", String::from_iter(cells))
         };
-        let rule: Vec<&str> =
-            self.right_aligned.iter().map(|right| if *right { "---:" } else { "---" }).collect();
+        let rule = self.right_aligned.iter().map(|right| if *right { " ---: |" } else { " --- |" });
         let body: String = self.rows.iter().map(|(_, cells)| line(cells)).collect();
-        format!("{}| {} |\n{body}", line(&self.full_headings()), rule.join(" | "))
+        format!("{}|{}\n{body}", line(&self.full_headings()), String::from_iter(rule))
     }
 
     pub fn html(&self) -> String {

@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::model::{AllocatorInfo, Evidence};
+use crate::model::{AllocatorInfo, Evidence, Runner, TypeKind};
 pub(crate) use crate::words::counted as count;
 
 /// A label and what it says, such as `compiler` and `gcc 12.2.0`.
@@ -62,18 +62,22 @@ pub(crate) fn wrap<'a>(
     lines
 }
 
-/// How figures with this evidence were obtained.
-pub(crate) fn evidence_meaning(evidence: Evidence, runner: &str) -> String {
-    match evidence {
-        Evidence::Run => format!("printed by the probe (runner: {runner})"),
-        Evidence::Object => {
-            "computed by the compiler, and read from the probe's object file".to_owned()
-        }
-        Evidence::DebugInfo => "read from the debug info, because no probe can ask".to_owned(),
-        Evidence::Model => {
-            "a published rule applied to measured input, not a measurement".to_owned()
-        }
-    }
+/// How figures with this evidence were obtained. `scope` says which figures those are.
+pub(crate) fn evidence(evidence: Evidence, scope: &str, runner: &Runner) -> Fact {
+    let meaning = match evidence {
+        Evidence::Run => &format!("printed by the probe (runner: {runner})"),
+        Evidence::Object => "computed by the compiler, and read from the probe's object file",
+        Evidence::DebugInfo => "read from the debug info, because no probe can ask",
+        Evidence::Model => "a published rule applied to measured input, not a measurement",
+    };
+    ("evidence", format!("{}{scope}: {meaning}", evidence.name()))
+}
+
+/// The word in front of a type's name, with its space: `struct `, or nothing.
+pub(crate) fn keyword(kind: TypeKind, name: &str) -> String {
+    let keyword = format!("{} ", kind.name());
+    let has_none = matches!(kind, TypeKind::Scalar | TypeKind::Array) || name.starts_with(&keyword);
+    if has_none { String::new() } else { keyword }
 }
 
 /// ` (model)`, or nothing for the usual evidence.

@@ -90,18 +90,11 @@ fn mismatch(version: &Version, declared: &Order, rebuilt: &Layout) -> Option<Str
         let is_bit_field = member.kind == MemberKind::BitField;
         let place =
             |member: &Member| if is_bit_field { member.bits().start } else { member.offset };
-        if place(copy) != place(member) || (copy.size != member.size && !is_empty_object(member)) {
-            let unit = if is_bit_field { "bit" } else { "offset" };
-            return Some(if place(copy) == place(member) {
-                format!("`{}` has size {}, not {}", identity(member), copy.size, member.size)
-            } else {
-                format!(
-                    "`{}` lies at {unit} {}, not {}",
-                    identity(member),
-                    place(copy),
-                    place(member)
-                )
-            });
+        let (name, unit) = (identity(member), if is_bit_field { "bit" } else { "offset" });
+        if place(copy) != place(member) {
+            return Some(format!("`{name}` lies at {unit} {}, not {}", place(copy), place(member)));
+        } else if copy.size != member.size && !is_empty_object(member) {
+            return Some(format!("`{name}` has size {}, not {}", copy.size, member.size));
         }
     }
     let differs = |fact: &str, new: u64, old: u64| {

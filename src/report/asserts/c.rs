@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::guards::{Block, Candidate, blocks};
-use super::shared::{comment, is_identifier, left_out, own_fields, provenance};
+use super::shared::{is_identifier, left_out, own_fields, provenance};
 use crate::analysis::is_atomic;
 use crate::error::{Error, Result};
 use crate::model::{Layout, Member, Report, TargetReport, TypeClass, TypeKind, without_keyword};
@@ -204,14 +204,10 @@ fn fields<'a>(prefix: &str, members: &'a [Member]) -> Vec<(String, &'a Member)> 
 }
 
 fn block(block: &Block<'_>) -> String {
-    let mut out = "\n".to_owned();
-    out.extend(block.targets.iter().map(|target| provenance(target) + "\n"));
+    let mut out = provenance(&block.targets);
     if block.is_opt_in {
-        out.push_str(&comment(
-            "No predefined macro tells this target from the others: define its macro to check \
-             these.\n",
-        ));
-        out.push('\n');
+        out += "// No predefined macro tells this target from the others: define its macro to \
+                check these.\n";
     }
     let guards: Vec<String> = block
         .guards

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::model::TargetReport;
 use crate::report::words::fold;
+use crate::words::distinct;
 
 /// One target's assertions, and what tells that target from others.
 pub struct Candidate<'a> {
@@ -52,13 +53,9 @@ pub fn blocks(candidates: Vec<Candidate<'_>>) -> Vec<Block<'_>> {
     }
     parts.retain(|(_, (_, lines))| lines.iter().any(|line| !line.is_empty()));
     let block = |(users, (is_opt_in, mut lines)): (Vec<_>, (bool, Vec<String>))| -> Block<'_> {
-        let (targets, guards): (Vec<&TargetReport>, Vec<Vec<String>>) = users.into_iter().unzip();
-        let guards: Vec<Vec<String>> = fold(guards.into_iter().map(|guard| ((), guard)))
-            .into_iter()
-            .map(|(_, guard)| guard)
-            .collect();
+        let (targets, guards): (_, Vec<_>) = users.into_iter().unzip();
         lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
-        Block { targets, guards, is_opt_in, lines }
+        Block { targets, guards: distinct(guards), is_opt_in, lines }
     };
     fold(parts).into_iter().map(block).collect()
 }

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::mirror::names::bindgen_name;
 use crate::model::{ByteOrder, Layout, Report, TargetReport, TypeKind};
 use crate::toolchain::platforms::Platform;
+use crate::words::joined;
 
 const HEADING: &str = "\
 // Layout assertions, written by layoutprobe. Put them beside your bindings, or `include!` them \
@@ -88,7 +89,7 @@ fn condition(triple: &str, target: &TargetReport) -> String {
     let written = predicates
         .into_iter()
         .filter_map(|(key, value)| Some(format!("target_{key} = \"{}\"", value?)));
-    written.collect::<Vec<String>>().join(", ")
+    joined(written, ", ")
 }
 
 fn assertions(layout: &Layout) -> Vec<String> {
@@ -116,8 +117,7 @@ fn assertions(layout: &Layout) -> Vec<String> {
 }
 
 fn block(block: &Block<'_>) -> String {
-    let mut out = "\n".to_owned();
-    out.extend(block.targets.iter().map(|target| provenance(target) + "\n"));
+    let out = provenance(&block.targets);
     let guards: Vec<String> =
         block.guards.iter().map(|all| format!("all({})", all.join(", "))).collect();
     let guard = if guards.len() == 1 {

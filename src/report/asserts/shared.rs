@@ -27,7 +27,7 @@ pub fn is_identifier(name: &str) -> bool {
 
 /// Text for a `//` comment. A backslash, or its trigraph, would carry the comment into the next
 /// line.
-pub fn comment(text: &str) -> String {
+fn comment(text: &str) -> String {
     format!(
         "// {}",
         text.replace(char::is_control, " ").replace("??/", "?? /").trim_end_matches(['\\', ' '])
@@ -38,14 +38,10 @@ pub fn left_out(layout: &Layout, reason: &str) -> String {
     comment(&format!("Left out: {}, {reason}.", layout.name))
 }
 
-/// A comment that says how a target was measured.
-pub fn provenance(target: &TargetReport) -> String {
-    let compiler = &target.compiler;
-    comment(&format!(
-        "{}: {} {} {}",
-        target.target,
-        compiler.family,
-        compiler.version,
-        compiler.flags.join(" ")
-    ))
+/// A blank line, then a comment that says how each target was measured.
+pub fn provenance(targets: &[&TargetReport]) -> String {
+    let line = |TargetReport { target, compiler: it, .. }: &&TargetReport| {
+        comment(&format!("{target}: {} {} {}", it.family, it.version, it.flags.join(" "))) + "\n"
+    };
+    format!("\n{}", String::from_iter(targets.iter().map(line)))
 }

@@ -95,9 +95,9 @@ fn heat_map(map: &AccessMap, test: Test) -> Option<HeatMap> {
         ..HeatMap::default()
     };
     let step = LINE_ZONE / line as f64;
-    heat.label(LEFT + LINE_ZONE / 2.0, 12.0, "", "offset in a cache line".to_owned());
+    heat.label(LEFT + LINE_ZONE / 2.0, 12.0, "", "offset in a cache line");
     for offset in (0..line).step_by(8).chain([line - 1]) {
-        heat.label(LEFT + (offset as f64 + 0.5) * step, TOP - 8.0, "", offset.to_string());
+        heat.label(LEFT + (offset as f64 + 0.5) * step, TOP - 8.0, "", offset);
     }
 
     // The left edge of each boundary's column.
@@ -118,22 +118,17 @@ fn heat_map(map: &AccessMap, test: Test) -> Option<HeatMap> {
             (LEFT + LINE_ZONE + ZONE_GAP).midpoint(heat.width),
             12.0,
             "",
-            "across a multiple of".to_owned(),
+            "across a multiple of",
         );
     }
-    heat.label(36.0, TOP - 8.0, "end", "bytes".to_owned());
-    heat.label(LEFT - 14.0, 12.0, "end", "aligned".to_owned());
-    heat.label(LEFT - 14.0, TOP - 8.0, "end", "cycles".to_owned());
+    heat.label(36.0, TOP - 8.0, "end", "bytes");
+    heat.label(LEFT - 14.0, 12.0, "end", "aligned");
+    heat.label(LEFT - 14.0, TOP - 8.0, "end", "cycles");
 
     for width in map.widths() {
         let Some(aligned) = map.row(test, width).next() else { continue };
-        heat.label(36.0, heat.height + 16.0, "end strong", width.to_string());
-        heat.label(
-            LEFT - 14.0,
-            heat.height + 16.0,
-            "end",
-            words::mark(aligned.quality).to_owned() + &words::number(aligned.cycles),
-        );
+        heat.label(36.0, heat.height + 16.0, "end strong", width);
+        heat.label(LEFT - 14.0, heat.height + 16.0, "end", words::cycles(aligned));
         let in_line: Vec<&Cell> = map.row(test, width).filter(|cell| cell.offset < line).collect();
         for run in in_line.chunk_by(|a, b| shade(a) == shade(b)) {
             let left = |cell: &Cell| LEFT + cell.offset as f64 * step;
@@ -159,13 +154,13 @@ fn heat_map(map: &AccessMap, test: Test) -> Option<HeatMap> {
 }
 
 impl HeatMap {
-    fn label(&mut self, x: f64, y: f64, class: &str, text: String) {
-        self.labels.push(Label { x, y, class: class.to_owned(), text });
+    fn label(&mut self, x: f64, y: f64, class: &str, text: impl ToString) {
+        self.labels.push(Label { x, y, class: class.to_owned(), text: text.to_string() });
     }
 
     /// Draws a cell in the current row.
     fn tile(&mut self, cell: &Cell, x: f64, width: f64, remark: &str) {
-        let cycles = words::mark(cell.quality).to_owned() + &words::number(cell.cycles);
+        let cycles = words::cycles(cell);
         let ratio = words::times(cell.ratio);
         let tooltip = format!(
             "{} bytes at offset {}: {cycles} cycles, {ratio}{remark}",

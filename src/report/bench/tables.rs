@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::words::{self, mark, number, percent, ratio, times};
+use super::words::{self, number, percent, ratio, times};
 use crate::access::{
     AccessMap, ArrayReport, Benchmark, Conditions, Operation, SharingReport, TargetTraps, Test,
     TypeCost,
 };
 use crate::report::grid::{Grid, row};
+use crate::words::joined;
 
 /// A heading and its table.
 type Section = (String, Grid);
@@ -29,28 +30,16 @@ pub(super) fn sections(benchmark: &Benchmark) -> Vec<Section> {
     }
 }
 
-/// A table whose first `labels` columns are text, and whose others are figures.
-fn grid(labels: usize, headings: impl IntoIterator<Item = impl Into<String>>) -> Grid {
-    let headings: Vec<String> = headings.into_iter().map(Into::into).collect();
-    let columns = headings.len();
-    Grid::new(headings).numeric(labels..columns)
-}
-
-/// `first`, then a heading for each boundary.
-fn with_boundaries(
-    first: &[&str],
-    boundaries: &BTreeSet<u64>,
-    conditions: &Conditions,
-) -> Vec<String> {
-    let across =
-        boundaries.iter().map(|bytes| format!("across {}", words::boundary(*bytes, conditions)));
-    first.iter().map(ToString::to_string).chain(across).collect()
+/// A column of labels, then figures: the rest of `first`, and one for each boundary.
+fn by_boundary(first: &[&str], boundaries: &BTreeSet<u64>, conditions: &Conditions) -> Grid {
+    let across = |bytes: &u64| format!("across {}", words::boundary(*bytes, conditions));
+    let headings = first.iter().map(ToString::to_string).chain(boundaries.iter().map(across));
+    Grid::new(headings).numbers_from(1)
 }
 
 fn of_map(map: &AccessMap) -> Section {
     let boundaries: BTreeSet<u64> = map.penalties.iter().map(|penalty| penalty.boundary).collect();
-    let mut grid =
-        grid(1, with_boundaries(&["test", "bytes", "aligned"], &boundaries, &map.conditions));
+    let mut grid = by_boundary(&["test", "bytes", "aligned"], &boundaries, &map.conditions);
     for test in Test::ALL {
         for width in map.widths() {
             let Some(aligned) = map.row(test, width).next() else { continue };
@@ -83,22 +72,18 @@ pub(super) fn every_cell(map: &AccessMap, test: Test) -> Section {
         for cell in map.row(test, *width) {
             let cells = by_offset.entry(cell.offset).or_insert_with(|| row![cell.offset]);
             cells.resize(column, String::new());
-            cells.push(format!(
-                "{}{} ({})",
-                mark(cell.quality),
-                number(cell.cycles),
-                times(cell.ratio)
-            ));
+            cells.push(format!("{} ({})", words::cycles(cell), times(cell.ratio)));
         }
     }
     let headings = widths.iter().map(|width| format!("{width} B"));
-    let mut grid = grid(0, row!["offset"].into_iter().chain(headings));
+    let mut grid = Grid::new(row!["offset"].into_iter().chain(headings)).numbers_from(0);
     by_offset.into_values().for_each(|cells| grid.push(cells));
     (format!("Cycles at every offset: {}", test.title()), grid)
 }
 
 fn of_arrays(report: &ArrayReport) -> Section {
-    let mut grid = grid(2, ["level", "operation", "size"])
+    let mut grid = Grid::new(["level", "operation", "size"])
+        .numbers_from(2)
         .group("natural", &["cycles"])
         .group("packed", &["cycles", "ratio"])
         .group("shifted", &["cycles", "ratio"]);
@@ -124,10 +109,8 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> Vec<Section> {
         .flat_map(|member| &member.crossings)
         .map(|crossing| crossing.boundary)
         .collect();
-    let mut shares = grid(
-        1,
-        with_boundaries(&["member", "offset", "width", "misaligned"], &boundaries, conditions),
-    );
+    let mut shares =
+        by_boundary(&["member", "offset", "width", "misaligned"], &boundaries, conditions);
     let mut timings =
         Operation::ALL.iter().fold(Grid::new(["member", "array"]), |grid, operation| {
             grid.group(operation.name(), &["aligned", "as it is", "ratio"])
@@ -167,7 +150,8 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> Vec<Section> {
 }
 
 fn of_sharing(report: &SharingReport) -> Section {
-    let mut grid = grid(1, ["increments", "bytes apart", "cycles", "ratio", "samples"]);
+    let mut grid =
+        Grid::new(["increments", "bytes apart", "cycles", "ratio", "samples"]).numbers_from(1);
     for row in &report.rows {
         let kind = words::increments(row.atomic);
         grid.push(row![kind, row.distance, number(row.cost.cycles), ratio(&row.cost), row.samples]);
@@ -187,14 +171,12 @@ pub(super) fn trap_heading(target: &TargetTraps) -> String {
 fn of_traps(target: &TargetTraps) -> Section {
     let mut grid = Grid::new(["access", "bytes", "when misaligned"]).numeric([1]);
     for access in &target.accesses {
-        let found = [
-            (access.signal.as_deref().unwrap_or("faults"), &access.faults),
-            ("wrong bytes", &access.wrong),
-        ];
-        let found: Vec<String> = (found.into_iter().filter(|(_, offsets)| !offsets.is_empty()))
-            .map(|(what, offsets)| format!("{what} at offset {}", words::offsets(offsets)))
-            .collect();
-        let found = if found.is_empty() { "works".to_owned() } else { found.join("; ") };
+        let signal = access.signal.as_deref().unwrap_or("faults");
+        let found = [(signal, &access.faults), ("wrong bytes", &access.wrong)].into_iter();
+        let found = (found.filter(|(_, offsets)| !offsets.is_empty()))
+            .map(|(what, offsets)| format!("{what} at offset {}", words::offsets(offsets)));
+        let found = joined(found, "; ");
+        let found = if found.is_empty() { "works" } else { &found };
         grid.push(row![access.access, access.width, found]);
     }
     (trap_heading(target), grid)

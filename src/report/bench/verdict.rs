@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::words::{self, number, outcome, times};
 use crate::access::{
-    AccessMap, ArrayReport, ArrayRow, Benchmark, Comparison, Conditions, MemberCost, Operation,
-    Penalty, SharingReport, SharingRow, TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
+    AccessMap, ArrayReport, ArrayRow, Benchmark, Comparison, Conditions, Operation, SharingReport,
+    SharingRow, TargetTraps, Test, TrapAccess, TypeCost, TypeReport,
 };
-use crate::words::listed;
+use crate::report::grid::row;
+use crate::words::{distinct, listed};
 
 pub(super) fn title(benchmark: &Benchmark) -> String {
     let subject = match benchmark {
@@ -39,59 +40,45 @@ pub(super) fn verdict(benchmark: &Benchmark) -> Vec<String> {
 pub(super) fn provenance(benchmark: &Benchmark) -> Vec<String> {
     const MARKS: &str = "\"same\" means that the samples show no difference over 3%, and ~ marks \
         an approximate figure.";
-    let mut lines = Vec::new();
-    match benchmark {
-        Benchmark::Map(map) => lines.push(format!(
+    let mut lines = match benchmark {
+        Benchmark::Map(map) => vec![format!(
             "{} cells, with the data in L1. A vector's latency includes its move to an integer \
              register.",
             map.cells.len()
-        )),
-        Benchmark::Arrays(report) if !report.rows.is_empty() => lines.extend([
-            "Each element is struct { uint8_t tag; uint64_t value; }: 16 bytes natural, 9 \
-             packed."
-                .to_owned(),
-            "Shifted is the natural array moved by one byte, so it differs in alignment \
-             alone."
-                .to_owned(),
-            MARKS.to_owned(),
-        ]),
-        Benchmark::Types(report) => {
-            if report.types.iter().any(|cost| !cost.members.is_empty()) {
-                lines.extend([
-                    format!(
-                        "Layouts are those of {}, in arrays that start on a \
-                        page.",
-                        report.target
-                    ),
-                    "Ratios are against the same members padded into alignment.".to_owned(),
-                    "A small array stays in cache; a large one does not.".to_owned(),
-                    MARKS.to_owned(),
-                ]);
-            }
-            lines.extend(type_notes(report));
+        )],
+        Benchmark::Arrays(report) if !report.rows.is_empty() => row![
+            "Each element is struct { uint8_t tag; uint64_t value; }: 16 bytes natural, 9 packed.",
+            "Shifted is the natural array moved by one byte, so it differs in alignment alone.",
+            MARKS,
+        ],
+        Benchmark::Types(report) if report.types.iter().any(|cost| !cost.members.is_empty()) => {
+            row![
+                format!("Layouts are those of {}, in arrays that start on a page.", report.target),
+                "Ratios are against the same members padded into alignment.",
+                "A small array stays in cache; a large one does not.",
+                MARKS,
+            ]
         }
-        Benchmark::Sharing(report) if report.samples > 0 => lines.extend([
+        Benchmark::Sharing(SharingReport { samples: all @ 1.., samples_together, .. }) => row![
             format!(
-                "Both threads ran throughout {} of {} samples, and only those count.",
-                report.samples_together, report.samples
+                "Both threads ran throughout {samples_together} of {all} samples, and only those \
+                 count."
             ),
-            MARKS.to_owned(),
-        ]),
-        Benchmark::Traps(report) => {
-            lines.push(
-                "Each access was tried at every offset below its width. Nothing was \
-                timed."
-                    .to_owned(),
-            );
-            if report.targets.iter().any(|target| target.emulated) {
-                lines.push(
-                    "An emulator can forgive what hardware does not, and a real kernel may mend a \
-                     fault, slowly."
-                        .to_owned(),
-                );
-            }
+            MARKS,
+        ],
+        Benchmark::Traps(_) => {
+            row!["Each access was tried at every offset below its width. Nothing was timed."]
         }
-        Benchmark::Arrays(_) | Benchmark::Sharing(_) => {}
+        _ => Vec::new(),
+    };
+    match benchmark {
+        Benchmark::Types(report) => lines.extend(type_notes(report)),
+        Benchmark::Traps(report) if report.targets.iter().any(|it| it.emulated) => lines.push(
+            "An emulator can forgive what hardware does not, and a real kernel may mend a fault, \
+             slowly."
+                .to_owned(),
+        ),
+        _ => {}
     }
     if let Some(Conditions { ghz, kernels, seconds, notes, .. }) = benchmark.conditions() {
         lines.push(format!(
@@ -141,12 +128,8 @@ fn of_map(map: &AccessMap) -> Vec<String> {
 }
 
 fn two_fetches(map: &AccessMap) -> String {
-    let worst = map
-        .penalties
-        .iter()
-        .filter(|penalty| penalty.is_for_a_word())
-        .map(|penalty: &Penalty| penalty.ratio);
-    let finding = match worst.max_by(f64::total_cmp) {
+    let of_words = map.penalties.iter().filter(|penalty| penalty.is_for_a_word());
+    let finding = match of_words.map(|penalty| penalty.ratio).max_by(f64::total_cmp) {
         None => "does not hold here: crossing an 8-byte word, by itself, costs a load nothing"
             .to_owned(),
         Some(ratio) if ratio < 1.8 => {
@@ -229,7 +212,7 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> String {
         None => "no misaligned member ever crosses a boundary that costs here".to_owned(),
     };
     let worst = |array: &str| -> Option<String> {
-        let timings = cost.members.iter().flat_map(|member: &MemberCost| &member.timings);
+        let timings = cost.members.iter().flat_map(|member| &member.timings);
         let worst = timings.filter(|timing| timing.array == array).max_by(|a, b| {
             let shown =
                 |comparison: &Comparison| if comparison.differs() { comparison.ratio } else { 1.0 };
@@ -268,21 +251,13 @@ fn of_sharing(report: &SharingReport, atomic: bool) -> Option<String> {
 }
 
 fn of_traps(target: &TargetTraps) -> String {
-    let names = |offsets: fn(&TrapAccess) -> &[u64]| -> Vec<String> {
-        let mut names = Vec::new();
-        for access in target.accesses.iter().filter(|access| !offsets(access).is_empty()) {
-            let mut alike = target.accesses.iter().filter(|other| other.access == access.access);
-            let whole = alike.all(|other| !offsets(other).is_empty());
-            let name = if whole {
-                access.access.clone()
-            } else {
-                format!("{}-byte {}", access.width, access.access)
-            };
-            if !names.contains(&name) {
-                names.push(name);
-            }
-        }
-        names
+    let names = |offsets: fn(&TrapAccess) -> &[u64]| {
+        let (failing, working): (Vec<_>, Vec<_>) =
+            target.accesses.iter().partition(|access| !offsets(access).is_empty());
+        distinct(failing.iter().map(|TrapAccess { access, width, .. }| {
+            let is_partial = working.iter().any(|other| other.access == *access);
+            if is_partial { format!("{width}-byte {access}") } else { access.clone() }
+        }))
     };
     let (faults, wrong) = (names(|access| &access.faults), names(|access| &access.wrong));
     let mut found = if faults.is_empty() {

@@ -1,6 +1,7 @@
 //! The figures and phrases that every format shares.
 
-use crate::access::{Comparison, Conditions, Quality};
+use crate::access::{Cell, Comparison, Conditions, Quality};
+use crate::words::joined;
 
 /// About three digits, which is all that a timing holds.
 pub fn number(value: f64) -> String {
@@ -10,6 +11,11 @@ pub fn number(value: f64) -> String {
 
 pub fn times(ratio: f64) -> String {
     format!("{}x", number(ratio))
+}
+
+/// A cell's cycles, marked if they are approximate.
+pub fn cycles(cell: &Cell) -> String {
+    mark(cell.quality).to_owned() + &number(cell.cycles)
 }
 
 /// What goes before an approximate figure.
@@ -63,7 +69,7 @@ pub fn boundary(bytes: u64, conditions: &Conditions) -> String {
 /// Rising offsets, with runs as `1-3`.
 pub fn offsets(offsets: &[u64]) -> String {
     let run = |run: &[u64]| crate::report::words::span(run[0], run[run.len() - 1]);
-    offsets.chunk_by(|a, b| b.wrapping_sub(*a) == 1).map(run).collect::<Vec<String>>().join(", ")
+    joined(offsets.chunk_by(|a, b| b.wrapping_sub(*a) == 1).map(run), ", ")
 }
 
 pub fn increments(atomic: bool) -> &'static str {

@@ -3,10 +3,11 @@
 use anstyle::AnsiColor;
 
 use crate::analysis::compare::{Cause, ComparedTarget, Comparison, Difference};
-use crate::model::{Evidence, Runner, TypeKind};
+use crate::model::{Evidence, Runner};
 use crate::report::document::{Block, Document, Format};
 use crate::report::grid::{Grid, row};
 use crate::report::line::{BOLD, DIM, Line, PLAIN};
+use crate::report::words::{self, or_empty};
 use crate::words::{counted, grouped, some_of};
 
 /// How many names a list shows before it counts the rest.
@@ -95,49 +96,33 @@ pub(super) fn targets(comparison: &Comparison) -> Grid {
 
 /// `struct packet`, and its place in the source if known.
 pub(super) fn title(difference: &Difference) -> (String, String) {
-    let has_keyword = difference.kind.is_record() || difference.kind == TypeKind::Enum;
-    let keyword = format!("{} ", difference.kind.name());
-    let keyword = if has_keyword && !difference.name.starts_with(&keyword) { &keyword } else { "" };
-    let place = difference
-        .columns
-        .first()
-        .and_then(|first| first.layout.file.as_ref().zip(first.layout.line));
-    let mut remarks = Vec::from_iter(place.map(|(file, line)| format!("{file}:{line}")));
+    let first = difference.columns.first().map(|first| &first.layout);
+    let mut remarks = Vec::from_iter(first.map(|first| words::place(&first.file, first.line)));
+    remarks.retain(|place| !place.is_empty());
     for weak in [Evidence::DebugInfo, Evidence::Model].map(Evidence::name) {
         if difference.columns.iter().any(|column| column.evidence.contains(&weak)) {
             remarks.push(format!("evidence: {weak}"));
         }
     }
-    (format!("{keyword}{}", difference.name), remarks.join(", "))
+    (words::keyword(difference.kind, &difference.name) + &difference.name, remarks.join(", "))
 }
 
 /// The facts that differ. With `stacked`, the targets of one column stand under one another.
 pub(super) fn facts(difference: &Difference, stacked: bool) -> Grid {
-    let line = |left: [&str; 2], cells: Vec<String>| {
-        left.into_iter().map(str::to_owned).chain(cells).collect()
-    };
+    let line = |left: [&str; 2], cells: Vec<String>| [row![left[0], left[1]], cells].concat();
     let targets = || difference.columns.iter().map(|column| &column.targets);
-    let nth_targets = |index: usize| {
-        targets().map(|names| names.get(index).cloned().unwrap_or_default()).collect()
-    };
-    let headings = if stacked {
-        line(["", ""], nth_targets(0))
-    } else {
-        line(["member", "fact"], targets().map(|names| names.join(", ")).collect())
-    };
-    let mut grid = Grid::new(headings).numeric(2..2 + difference.columns.len());
+    let nth =
+        |index: usize| line(["", ""], targets().map(|all| or_empty(all.get(index))).collect());
+    let joined = line(["member", "fact"], targets().map(|names| names.join(", ")).collect());
+    let mut grid = Grid::new(if stacked { nth(0) } else { joined }).numbers_from(2);
     for index in 1..targets().map(Vec::len).max().filter(|_| stacked).unwrap_or(0) {
-        grid.push_styled(DIM, line(["", ""], nth_targets(index)));
+        grid.push_styled(DIM, nth(index));
     }
     let mut last = None;
     for row in &difference.rows {
-        let member = row
-            .member
-            .as_deref()
-            .filter(|_| !stacked || last != row.member.as_deref())
-            .unwrap_or("");
+        let member = row.member.as_deref().filter(|member| !stacked || last != Some(*member));
         let values = row.values.iter().map(|value| value.as_deref().unwrap_or("-").to_owned());
-        grid.push(line([member, row.fact_name()], values.collect()));
+        grid.push(line([member.unwrap_or(""), row.fact_name()], values.collect()));
         last = row.member.as_deref();
     }
     grid
@@ -176,15 +161,11 @@ pub(super) fn remarks(comparison: &Comparison) -> Vec<String> {
 
 /// The outcome in one sentence.
 pub(super) fn verdict(comparison: &Comparison) -> String {
-    let (types, targets) = (
-        counted(comparison.compared as u64, "type"),
-        counted(comparison.targets.len() as u64, "target"),
-    );
-    let unsettled = comparison.differences.iter().filter(|difference| !difference.settled).count();
-    let rest = if unsettled > 0 {
-        format!("; for {unsettled} the cause is not wholly settled")
-    } else {
-        String::new()
+    let types = counted(comparison.compared as u64, "type");
+    let targets = counted(comparison.targets.len() as u64, "target");
+    let rest = match comparison.differences.iter().filter(|each| !each.settled).count() {
+        0 => String::new(),
+        unsettled => format!("; for {unsettled} the cause is not wholly settled"),
     };
     match comparison.differences.len() {
         _ if comparison.targets.len() < 2 => {

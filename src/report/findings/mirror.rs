@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::annotation::{Annotated, Annotation, Annotations, Category, on_targets};
 use super::fold;
 use crate::mirror::{Mirror, Mismatch, MismatchKind, Pair, TargetMirror};
-use crate::words::{and_more, counted};
+use crate::words::{and_more, counted, distinct, joined};
 
 const DIFFERS: Category = Category {
     id: "binding-differs",
@@ -46,9 +46,7 @@ impl Annotated for Mirror {
                 list.push(Annotation { rule: &DIFFERS, place: place.clone(), title, lines });
             }
         }
-        let mut notes: Vec<String> = self.targets.iter().flat_map(notes).collect();
-        let mut seen = rustc_hash::FxHashSet::default();
-        notes.retain(|note| seen.insert(note.clone()));
+        let notes = distinct(self.targets.iter().flat_map(notes));
         Annotations {
             list,
             notes,
@@ -65,7 +63,7 @@ fn summary(mirror: &Mirror, compared: usize, differing: usize) -> String {
             it.target, it.compiler.family, it.compiler.version, it.rustc
         )
     };
-    let on = mirror.targets.iter().map(side).collect::<Vec<String>>().join(", ");
+    let on = joined(mirror.targets.iter().map(side), ", ");
     match differing {
         _ if compared == 0 => "Nothing was compared.".to_owned(),
         0 => format!("No mismatch in {} on {on}.", counted(compared as u64, "type")),

@@ -61,11 +61,11 @@ pub fn csv(report: &HeapReport) -> String {
 
 pub(super) fn facts(target: &TargetSweep) -> Vec<Fact> {
     let used: BTreeSet<Evidence> = target.allocators.iter().map(|sweep| sweep.evidence).collect();
-    let meaning = |evidence: Evidence| {
-        format!("{}: {}", evidence.name(), words::evidence_meaning(evidence, target.runner.name()))
-    };
     let allocators = target.allocators.iter().map(|sweep| ("heap", words::allocator(&sweep.info)));
-    used.into_iter().map(|evidence| ("evidence", meaning(evidence))).chain(allocators).collect()
+    used.into_iter()
+        .map(|evidence| words::evidence(evidence, "", &target.runner))
+        .chain(allocators)
+        .collect()
 }
 
 /// An allocator's name, marked unless its figures come from a run.

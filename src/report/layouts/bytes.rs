@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::rows::{Row, outside_arrays};
 use crate::model::{ByteOrder, Layout, Member, MemberKind, TypeClass};
+use crate::words::joined;
 
 /// The lines of the window, or nothing if the layout holds no bytes.
 pub(super) fn window(layout: &Layout, rows: &[Row], order: ByteOrder) -> Option<Vec<String>> {
@@ -14,9 +15,8 @@ pub(super) fn window(layout: &Layout, rows: &[Row], order: ByteOrder) -> Option<
     let digits = bytes.len().to_string().len().max("offset".len());
     let hex_width = columns * 3 - 1;
 
-    let ruler: Vec<String> =
-        (0..columns.min(bytes.len())).map(|column| format!("{column:>2}")).collect();
-    let mut lines = vec![format!("{:>digits$}  {}", "offset", ruler.join(" "))];
+    let ruler = joined((0..columns.min(bytes.len())).map(|column| format!("{column:>2}")), " ");
+    let mut lines = vec![format!("{:>digits$}  {ruler}", "offset")];
     let mut unnamed: &[&Member] = &members;
     let mut is_folding = false;
     for (index, chunk) in bytes.chunks(columns).enumerate() {
@@ -36,20 +36,13 @@ pub(super) fn window(layout: &Layout, rows: &[Row], order: ByteOrder) -> Option<
         if repeats {
             continue;
         }
-        let hex: Vec<String> = chunk.iter().map(|byte| format!("{byte:02x}")).collect();
-        let ascii: String = chunk
-            .iter()
-            .map(|byte| if byte.is_ascii_graphic() { *byte as char } else { '.' })
-            .collect();
-        lines.push(format!("{start:>digits$}  {:hex_width$}  {ascii}", hex.join(" ")));
-        let names: Vec<String> =
-            starting.iter().map(|member| with_value(member, &bytes, order)).collect();
-        let marks = format!(
-            "{:digits$}  {:hex_width$}  {}",
-            "",
-            brackets(&owners, start..end),
-            names.join(", ")
-        );
+        let hex = joined(chunk.iter().map(|byte| format!("{byte:02x}")), " ");
+        let ascii =
+            chunk.iter().map(|byte| if byte.is_ascii_graphic() { *byte as char } else { '.' });
+        lines.push(format!("{start:>digits$}  {hex:hex_width$}  {}", String::from_iter(ascii)));
+        let names = joined(starting.iter().map(|member| with_value(member, &bytes, order)), ", ");
+        let marks =
+            format!("{:digits$}  {:hex_width$}  {names}", "", brackets(&owners, start..end));
         lines.push(marks.trim_end().to_owned());
     }
     Some(lines)

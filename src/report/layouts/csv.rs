@@ -5,6 +5,7 @@ use super::{Options, facts};
 use crate::model::{Evidence, HeapBlock, Layout, Member, Report};
 use crate::report::grid::{Grid, row};
 use crate::report::words::or_empty;
+use crate::words::joined;
 
 const HEADINGS: &str = "target,type,kind,member,member_type,depth,offset,size,align,bit_offset,\
     bit_size,mask,padding,evidence,file,line,remarks";
@@ -93,7 +94,7 @@ fn type_record(layout: &Layout) -> Record {
         evidence: Some(layout.evidence),
         file: layout.file.clone().unwrap_or_default(),
         line: layout.line,
-        remarks: layout.notes.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "),
+        remarks: joined(&layout.notes, "; "),
         ..Record::default()
     }
 }

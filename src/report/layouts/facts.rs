@@ -6,6 +6,7 @@ use crate::model::{
     Compiler, Evidence, Gap, HeapBlock, Language, Layout, Member, TargetReport, TypeKind,
 };
 use crate::report::words::{self, Fact};
+use crate::words::{distinct, joined};
 
 /// The evidence that a target's heading states, so that only figures with another need a mark.
 pub(super) fn usual_evidence(target: &TargetReport) -> Evidence {
@@ -31,14 +32,9 @@ pub(super) fn provenance(target: &TargetReport) -> Vec<Fact> {
     let compilers = std::iter::once(&target.compiler).chain(&target.other_compilers);
     facts.extend(compilers.map(|used| ("compiler", compiler(used))));
     let usual = usual_evidence(target);
-    facts.push((
-        "evidence",
-        format!("{}: {}", usual.name(), words::evidence_meaning(usual, target.runner.name())),
-    ));
-    for other in evidence_used(target).into_iter().filter(|evidence| *evidence != usual) {
-        let meaning = words::evidence_meaning(other, target.runner.name());
-        facts.push(("evidence", format!("{}, where marked: {meaning}", other.name())));
-    }
+    let others = evidence_used(target).into_iter().filter(|evidence| *evidence != usual);
+    facts.push(words::evidence(usual, "", &target.runner));
+    facts.extend(others.map(|other| words::evidence(other, ", where marked", &target.runner)));
     facts.extend(target.allocators.iter().map(|info| ("heap", words::allocator(info))));
     facts.extend(target.notes.iter().map(|note| ("note", note.to_string())));
     facts
@@ -51,14 +47,11 @@ pub(super) fn about(target: &TargetReport) -> Vec<Fact> {
 }
 
 fn compiler(compiler: &Compiler) -> String {
-    let quoted = |word: &String| -> String {
-        if word.is_empty() || word.contains(char::is_whitespace) {
-            format!("'{word}'")
-        } else {
-            word.clone()
-        }
+    let quoted = |word: &String| match word.is_empty() || word.contains(char::is_whitespace) {
+        true => format!("'{word}'"),
+        false => word.clone(),
     };
-    let command: Vec<String> = compiler.command.iter().chain(&compiler.flags).map(quoted).collect();
+    let command = joined(compiler.command.iter().chain(&compiler.flags).map(quoted), " ");
     let library =
         compiler.cxx_library.as_ref().map(|name| format!(" with {name}")).unwrap_or_default();
     let release = format!("{} {}", compiler.family, compiler.version);
@@ -68,7 +61,7 @@ fn compiler(compiler: &Compiler) -> String {
         Language::ObjC => "Objective-C",
         Language::ObjCxx => "Objective-C++",
     };
-    format!("{}, {language}{library} (command: {})", release.trim_start(), command.join(" "))
+    format!("{}, {language}{library} (command: {command})", release.trim_start())
 }
 
 fn evidence_used(target: &TargetReport) -> BTreeSet<Evidence> {
@@ -87,15 +80,10 @@ fn evidence_used(target: &TargetReport) -> BTreeSet<Evidence> {
     found
 }
 
-/// The word in front of a type's name, with its space: `struct `, or nothing.
+/// `struct `, `@interface `, or nothing.
 pub(super) fn keyword(layout: &Layout) -> String {
-    let keyword = format!("{} ", layout.kind.name());
-    match layout.kind {
-        TypeKind::Scalar | TypeKind::Array => String::new(),
-        TypeKind::Interface => format!("@{keyword}"),
-        _ if layout.name.starts_with(&keyword) => String::new(),
-        _ => keyword,
-    }
+    let at = if layout.kind == TypeKind::Interface { "@" } else { "" };
+    at.to_owned() + &words::keyword(layout.kind, &layout.name)
 }
 
 /// `size 24, align 8`, and the evidence if it is not the usual one.
@@ -174,23 +162,16 @@ pub(super) fn total(target: &TargetReport) -> Option<String> {
         0 => "none with a byte of padding".to_owned(),
         _ => format!("{padded} with padding: {} wasted in all", words::count(bytes, "byte")),
     };
-    let skipped = if target.skipped.is_empty() {
-        String::new()
-    } else {
-        format!("; {} skipped", target.skipped.len())
+    let skipped = match target.skipped.len() {
+        0 => String::new(),
+        count => format!("; {count} skipped"),
     };
     Some(format!("{} types, {waste}{skipped}", target.types.len()))
 }
 
 /// The allocators that gave any of these types a block, in their order.
 pub(super) fn allocators<'a>(types: impl IntoIterator<Item = &'a Layout>) -> Vec<&'a str> {
-    let mut names = Vec::new();
-    for block in types.into_iter().flat_map(|layout| &layout.heap) {
-        if !names.contains(&block.allocator.as_str()) {
-            names.push(&block.allocator);
-        }
-    }
-    names
+    distinct(types.into_iter().flat_map(|layout| &layout.heap).map(|block| &*block.allocator))
 }
 
 pub(super) fn block<'a>(layout: &'a Layout, allocator: &str) -> Option<&'a HeapBlock> {

@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 use std::num::NonZeroU64;
+use std::ptr::from_ref;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Layout, Report, TargetReport};
+use crate::model::{Layout, Report, TargetReport, match_types};
+use crate::words::grouped;
 
 /// How to show layouts.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,18 +77,12 @@ pub(super) fn by_type<'a>(
     report: &'a Report,
     types: impl Fn(&'a TargetReport) -> Vec<&'a Layout>,
 ) -> Vec<Vec<(&'a TargetReport, &'a Layout)>> {
-    let mut groups = Vec::new();
-    let mut positions = FxHashMap::default();
-    for target in &report.targets {
-        // Two sources can each have a type of one name.
-        let mut seen = FxHashMap::default();
-        for layout in types(target) {
-            let occurrence: usize =
-                *seen.entry(&layout.name).and_modify(|count| *count += 1).or_default();
-            let position = *positions.entry((&layout.name, occurrence)).or_insert(groups.len());
-            groups.resize_with(groups.len().max(position + 1), Vec::new);
-            groups[position].push((target, layout));
-        }
+    let all = Vec::from_iter(report.targets.iter().map(|target| &target.types[..]));
+    let mut numbers = FxHashMap::default();
+    for (number, same) in match_types(&all).into_iter().enumerate() {
+        numbers.extend(same.into_iter().flatten().map(|layout| (from_ref(layout), number)));
     }
-    groups
+    let picked = report.targets.iter().flat_map(|on| types(on).into_iter().map(move |it| (on, it)));
+    let groups = grouped(picked.map(|pair| (numbers.get(&from_ref(pair.1)), pair)));
+    groups.into_iter().map(|(_, same)| same).collect()
 }

@@ -8,6 +8,7 @@ use super::Options;
 use crate::analysis::explain::reasons;
 use crate::model::{Evidence, Gap, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
 use crate::report::words;
+use crate::words::joined;
 
 #[derive(Clone, Copy)]
 pub(super) enum Item<'a> {
@@ -109,7 +110,7 @@ impl<'a> Row<'a> {
     /// The remarks, for a format that draws no rule between cache lines.
     pub fn remarks_with_line(&self) -> String {
         let line = self.opens_line.map(|line| format!("first in cache line {line}"));
-        self.remarks.iter().cloned().chain(line).collect::<Vec<String>>().join("; ")
+        joined(self.remarks.iter().chain(&line), "; ")
     }
 
     /// The entries of its vtable, if it is a vptr.
@@ -160,24 +161,18 @@ fn slot_lines(slots: &[Slot]) -> Vec<SlotLine> {
     };
     let mut next: usize = 0;
     let line = |run: &[Slot]| -> SlotLine {
-        let indices: Vec<String> =
-            (next..next + run.len()).map(|index| index.to_string()).collect();
+        let index = format!("[{}]", joined(next..next + run.len(), ","));
         next += run.len();
-        let destructors: Vec<&str> =
-            run.iter().filter_map(|slot| slot.destructor.as_deref()).collect();
-        let addresses: Vec<&str> = run.iter().filter_map(|slot| slot.address.as_deref()).collect();
+        let destructors = joined(run.iter().flat_map(|slot| &slot.destructor), ", ");
+        let addresses = joined(run.iter().flat_map(|slot| &slot.address), ", ");
         let remarks = [
             run[0].pure.then(|| "pure".to_owned()),
-            (!destructors.is_empty()).then(|| destructors.join(", ")),
+            (!destructors.is_empty()).then_some(destructors),
             run[0].thunk.as_ref().map(|thunk| format!("thunk: {thunk}")),
-            (!addresses.is_empty()).then(|| format!("at {}", addresses.join(", "))),
+            (!addresses.is_empty()).then(|| format!("at {addresses}")),
         ];
-        let remark = remarks.into_iter().flatten().collect::<Vec<String>>().join("; ");
-        SlotLine {
-            index: format!("[{}]", indices.join(",")),
-            function: run[0].function.clone(),
-            remark,
-        }
+        let remark = joined(remarks.iter().flatten(), "; ");
+        SlotLine { index, function: run[0].function.clone(), remark }
     };
     slots.chunk_by(is_one_destructor).map(line).collect()
 }

@@ -2,12 +2,12 @@
 
 use anstyle::AnsiColor;
 
-use crate::analysis::reorder::{HeapSaving, Reordering, Suggestion};
+use crate::analysis::reorder::{Reordering, Suggestion};
 use crate::report::document::{Block, Format};
-use crate::report::grid::Grid;
+use crate::report::grid::{Grid, row};
 use crate::report::line::{BOLD, Line, PLAIN};
 use crate::report::words::{evidence_mark, place};
-use crate::words::{counted, grouped, listed, some_of};
+use crate::words::{counted, distinct, grouped, listed, some_of};
 
 /// What to know before taking any order.
 const CAUTION: [&str; 2] = [
@@ -62,28 +62,17 @@ fn saving(before: u64, after: u64) -> String {
 
 /// The bytes that one type saves on each target, by itself and from each allocator.
 fn savings(same_type: &[Suggestion]) -> Grid {
-    let named = same_type.iter().flat_map(|on| &on.heap).map(|heap| (heap.allocator.as_str(), ()));
-    let allocators: Vec<&str> =
-        grouped(named).into_iter().map(|(allocator, _)| allocator).collect();
-    let heaps = allocators.iter().map(|allocator| format!("heap bytes, {allocator}"));
-    let mut grid = Grid::new(
-        ["target", "bytes"]
-            .map(str::to_owned)
-            .into_iter()
-            .chain(heaps)
-            .chain(["evidence".to_owned()]),
-    );
+    let allocators = distinct(same_type.iter().flat_map(|on| &on.heap).map(|heap| &heap.allocator));
+    let heaps = allocators.iter().map(|allocator| format!("heap bytes, {allocator}")).collect();
+    let mut grid = Grid::new([row!["target", "bytes"], heaps, row!["evidence"]].concat());
     for on in same_type {
-        let figures = |heap: &HeapSaving| {
-            saving(heap.before, heap.after) + &evidence_mark(heap.evidence, on.evidence)
-        };
-        let heap = |allocator: &&str| {
-            on.heap.iter().find(|heap| heap.allocator == *allocator).map_or("-".to_owned(), figures)
-        };
-        let cells = [on.target.clone(), saving(on.size, on.best_size)]
-            .into_iter()
-            .chain(allocators.iter().map(heap));
-        grid.push(cells.chain([on.evidence.name().to_owned()]).collect());
+        let heap =
+            |allocator: &&String| match on.heap.iter().find(|heap| heap.allocator == **allocator) {
+                Some(it) => saving(it.before, it.after) + &evidence_mark(it.evidence, on.evidence),
+                None => "-".to_owned(),
+            };
+        let own = row![on.target, saving(on.size, on.best_size)];
+        grid.push([own, allocators.iter().map(heap).collect(), row![on.evidence.name()]].concat());
     }
     grid
 }

@@ -9,6 +9,7 @@ use super::strips::{Segment, Strip, strips};
 use crate::model::{Layout, TypeClass};
 use crate::report::layouts::rows::{Item, Row, gap_name, outside_arrays};
 use crate::report::words;
+use crate::words::joined;
 
 const NOTE_CHARS: usize = 34;
 const MOST_NOTES: usize = 5;
@@ -55,12 +56,7 @@ fn pieces(layout: &Layout, rows: &[Row]) -> Vec<Piece> {
         let size = if row.is_bits() { row.size() } else { words::count((end - start) / 8, "byte") };
         let heading = format!("{} {}", row.name(), row.type_name());
         let place = format!("offset {}, {size}", row.offset());
-        let tooltip = [heading, place]
-            .iter()
-            .chain(&row.remarks)
-            .cloned()
-            .collect::<Vec<String>>()
-            .join("\n");
+        let tooltip = joined([heading, place].iter().chain(&row.remarks), "\n");
         let (label, detail) = match row.item {
             Item::Gap(gap) => (gap_name(gap).to_owned(), size),
             _ if row.is_misaligned() => (format!("{}!", row.name()), "misaligned".to_owned()),
