@@ -24,15 +24,15 @@ fn penalties_of_row(row: &[Cell]) -> Vec<Penalty> {
     // The cost may depend on where the access is split, so each cell is held against those that are
     // split alike.
     let split = |cell: &Cell| (cell.offset % cell.width) as usize;
-    let mut worst_by_split: Vec<f64> = vec![1.0; row[0].width as usize];
+    let mut worst_by_split = vec![1.0; row[0].width as usize];
     let mut found = Vec::new();
     for (boundary, cells) in by_boundary {
-        let middle = |figure: &dyn Fn(&Cell) -> f64| -> f64 {
+        let middle = |figure: &dyn Fn(&Cell) -> f64| {
             rounded(median(&mut cells.iter().map(|cell| figure(cell)).collect::<Vec<f64>>()))
         };
         let step = middle(&|cell| cell.ratio / worst_by_split[split(cell)]);
         // Noise changes the size of a real penalty far more than it moves a cell that has none.
-        let least: f64 =
+        let least =
             match (cells.iter().all(|cell| cell.quality == Quality::Precise), found.is_empty()) {
                 (true, true) => 1.05,
                 (true, false) => 1.15,

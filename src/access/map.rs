@@ -19,8 +19,7 @@ pub fn map(observer: &Observer) -> AccessMap {
     let rough = cells.iter().filter(|cell| cell.quality == Quality::Approximate).count();
     let note = format!(
         "{rough} of {} cells found too few undisturbed samples that agree. Each of those is the \
-         median of its ratios \
-         to an aligned access timed beside it.",
+         median of its ratios to an aligned access timed beside it.",
         cells.len()
     );
     let penalties = boundaries::penalties(&cells);
@@ -63,17 +62,17 @@ pub(super) fn time_cells<'a>(
             }
         }
     }
-    let time = |watch: &mut Stopwatch, job: usize| -> f64 {
+    let time = |watch: &mut Stopwatch, job: usize| {
         let Job { kernels, test, offset, fastest } = jobs[job];
         let mut round = |rounds: u64| {
             watch.time(|| kernels.run(test, &mut pages, offset, rounds)) / rounds as f64
         };
         round(1);
-        let fastest: f64 = if fastest.is_finite() { fastest } else { round(8) };
+        let fastest = if fastest.is_finite() { fastest } else { round(8) };
         // What costs about the same as its baseline runs exactly as long, so that the ends of the
         // loop count alike.
         let baseline = jobs[baselines[job]].fastest;
-        let pace: f64 = if (0.5..1.5).contains(&(fastest / baseline)) { baseline } else { fastest };
+        let pace = if (0.5..1.5).contains(&(fastest / baseline)) { baseline } else { fastest };
         let nanoseconds = round((watch.unit() / pace).ceil() as u64);
         jobs[job].fastest = fastest.min(nanoseconds);
         nanoseconds / Kernels::accesses_per_round() as f64

@@ -137,7 +137,7 @@ impl Scalar {
     /// Its offsets in one object modulo the power of two `period`, each with its share of the
     /// accesses.
     pub fn positions(&self, period: u64) -> BTreeMap<u64, f64> {
-        let mut positions: BTreeMap<u64, f64> = BTreeMap::from([(self.offset % period, 1.0)]);
+        let mut positions = BTreeMap::from([(self.offset % period, 1.0)]);
         for &(count, stride) in &self.repeats {
             let cycle = period / common_power(stride, period);
             let mut spread = BTreeMap::new();

@@ -50,8 +50,8 @@ pub(super) fn sample<C: Core>(
         began,
     );
     let baseline_cycles = sampler.baseline_cycles();
-    let figure = |job: usize| -> Figure {
-        let ratio: f64 = match settled[job] {
+    let figure = |job: usize| {
+        let ratio = match settled[job] {
             _ if baselines[job] == job => 1.0,
             Some(ratio) => ratio,
             None => stats::median(&mut sampler.ratios(job)),
@@ -172,7 +172,7 @@ impl<C: Core, F: FnMut(&mut C, usize) -> f64> Sampler<'_, C, F> {
             .iter()
             .zip(self.baselines)
             .for_each(|(pairs, baseline)| samples[*baseline].extend(pairs));
-        let usual = |mut pairs: Vec<&Pair>| -> f64 {
+        let usual = |mut pairs: Vec<&Pair>| {
             let quiet = pairs.iter().filter(|pair| self.gate.is_quiet(pair.bracket));
             let mut cycles: Vec<f64> = quiet.map(|pair| pair.baseline).collect();
             if cycles.len() < AGREEING {
@@ -285,8 +285,7 @@ mod tests {
 
     #[test]
     fn quiet_moments_give_the_true_cycles() {
-        let machines: [fn(f64) -> f64; 3] =
-            [|_| 0.0, |_| 0.6, |seconds| if seconds < 0.2 { 1.0 } else { 0.1 }];
+        let machines = [|_| 0.0, |_| 0.6, |seconds| if seconds < 0.2 { 1.0 } else { 0.1 }];
         for (seed, shared_share) in (0..).zip(machines) {
             let (figures, _) = run(Simulated::new(seed, shared_share));
             for (job, figure) in figures.iter().enumerate() {

@@ -68,7 +68,7 @@ pub fn sharing(observer: &Observer) -> SharingReport {
         }
     };
     let (line, page) = (gate.core.line_size() as usize, cpu::page_size() as usize);
-    let distances: [usize; 6] = [WORD, line - WORD, line, 2 * line, 4 * line, page];
+    let distances = [WORD, line - WORD, line, 2 * line, 4 * line, page];
     let cases: Vec<Case> = [false, true]
         .into_iter()
         .flat_map(|atomic| distances.map(|distance| Case { atomic, distance }))
@@ -181,7 +181,7 @@ fn summarise(
     farthest: usize,
     ghz: f64,
 ) -> Vec<SharingRow> {
-    let row = |case: &Case| -> Option<SharingRow> {
+    let row = |case: &Case| {
         let mut times = times_of(counted, *case);
         let own = Estimate::of(&mut times)?;
         let apart = Estimate::of(&mut times_of(counted, Case { distance: farthest, ..*case }))?;

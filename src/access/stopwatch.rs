@@ -55,8 +55,7 @@ impl Stopwatch {
         let wanted = units * self.unit;
         let mut rounds: u64 = 1;
         loop {
-            let taken: f64 =
-                (0..20).map(|_| self.time(|| work(rounds))).fold(f64::INFINITY, f64::min);
+            let taken = (0..20).map(|_| self.time(|| work(rounds))).fold(f64::INFINITY, f64::min);
             if taken >= wanted / 4.0 || rounds >= 1 << 20 {
                 return (rounds as f64 * wanted / taken).ceil() as u64;
             }
@@ -147,9 +146,8 @@ impl Gate<Stopwatch> {
         if kernels == "portable" {
             notes.push(
                 "The kernels are plain C: a misaligned access is what the compiler makes of a \
-                 packed member, a \
-                 latency may include an addition, and a cycle is the time of one dependent \
-                 addition."
+                 packed member, a latency may include an addition, and a cycle is the time of one \
+                 dependent addition."
                     .to_owned(),
             );
         }

@@ -39,8 +39,7 @@ pub fn types(request: &Request) -> Result<TypeReport> {
     if family(&target.triple) != family(env!("LAYOUTPROBE_HOST")) {
         return Err(Error::Input(format!(
             "times on this CPU say nothing of {}: run this on such a machine, or leave out the \
-             file and types to see \
-             which misaligned accesses fault there",
+             file and types to see which misaligned accesses fault there",
             target.target
         )));
     }
@@ -83,7 +82,7 @@ fn time_types(mut target: TargetReport, observer: &Observer) -> TypeReport {
         float: word,
         vector: widths().max().unwrap_or(1),
     };
-    let misaligned = |layout: &Layout| -> Flattened {
+    let misaligned = |layout: &Layout| {
         let mut flat = members::flatten(layout, widest);
         flat.scalars.retain(|scalar| scalar.share_across(layout.size, scalar.width) > 0.0);
         flat
@@ -149,7 +148,7 @@ fn time_types(mut target: TargetReport, observer: &Observer) -> TypeReport {
 
 /// All that follows from a layout and the costly boundaries, with no timing.
 fn describe(layout: &Layout, flat: &Flattened, penalties: &[Penalty], line: u64) -> TypeCost {
-    let member = |scalar: &Scalar| -> MemberCost {
+    let member = |scalar: &Scalar| {
         let costly = penalties
             .iter()
             .filter(|penalty| penalty.width == scalar.width)
@@ -175,16 +174,15 @@ fn describe(layout: &Layout, flat: &Flattened, penalties: &[Penalty], line: u64)
         .map(|scalar| {
             format!(
                 "{} has an atomic type and lies across a cache line in some elements, where an \
-                 atomic \
-                 operation faults or locks the bus. Only plain accesses were timed.",
+                 atomic operation faults or locks the bus. Only plain accesses were timed.",
                 scalar.name
             )
         })
         .collect();
     if flat.scalars.iter().any(|scalar| !scalar.repeats.is_empty()) {
         notes.push(
-            "For a member of several parts, such as an array, the shares are over all parts \
-             and the times are those of the worst placed."
+            "For a member of several parts, such as an array, the shares are over all parts and \
+             the times are those of the worst placed."
                 .to_owned(),
         );
     }
@@ -251,7 +249,7 @@ fn time_members(
                 total,
                 what: &format!("timing a {array} array"),
             });
-            let elements: usize = (half_of_l1 / placements[0].stride).max(FEWEST_ELEMENTS);
+            let elements = (half_of_l1 / placements[0].stride).max(FEWEST_ELEMENTS);
             let extent = if step == 0 { Extent::Resident(elements) } else { Extent::Streaming };
             let Some(kernels) = Kernels::of_width(member.width) else { continue };
             for operation in Operation::ALL {

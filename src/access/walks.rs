@@ -51,9 +51,9 @@ pub(super) fn compare(
         // to write back.
         kernels.walk(operation, bytes, 64, bytes.len() / 64);
     }
-    let slice: usize = (SLICE_BYTES / placements[0].stride).max(128);
+    let slice = (SLICE_BYTES / placements[0].stride).max(128);
     let mut cursor: usize = 0;
-    let mut time = |watch: &Stopwatch, Placement { stride, offset }: Placement| -> f64 {
+    let mut time = |watch: &Stopwatch, Placement { stride, offset }: Placement| {
         let (start, count, passes): (usize, usize, usize) = match extent {
             Extent::Resident(count) => {
                 (0..2).for_each(|_| kernels.walk(operation, &mut bytes[offset..], stride, count));
@@ -62,7 +62,7 @@ pub(super) fn compare(
             Extent::Streaming => {
                 let length =
                     (offset + slice * stride + kernels.width() as usize).next_multiple_of(page);
-                let start: usize = if cursor + length <= bytes.len() { cursor } else { 0 };
+                let start = if cursor + length <= bytes.len() { cursor } else { 0 };
                 cursor = start + length;
                 (start, slice, 1)
             }

@@ -114,18 +114,16 @@ fn reason(step: &Step, owner: Option<&Member>) -> String {
         (Some(Rule::AfterUnit), member) => match member.map(subject) {
             Some(next) if step.cursor.unit == 0 => {
                 format!(
-                    "because {next} starts a new storage unit, aligned to \
-                    {}",
+                    "because {next} starts a new storage unit, aligned to {}",
                     step.shape.align / 8
                 )
             }
             Some(next) if step.shape.unit != 0 => {
                 format!("because {next} starts a new storage unit, behind that of {previous}")
             }
-            Some(next) => format!(
-                "because {next} starts behind the whole storage unit of \
-                {previous}"
-            ),
+            Some(next) => {
+                format!("because {next} starts behind the whole storage unit of {previous}")
+            }
             None => "the rest of the last bit-field's storage unit".to_owned(),
         },
         (Some(Rule::AtEmpty | Rule::AfterEmpty), _) => match step.empty {
@@ -138,8 +136,7 @@ fn reason(step: &Step, owner: Option<&Member>) -> String {
         },
         (Some(Rule::AfterPointer), _) => {
             format!(
-                "because {previous} is padded to the alignment of the class, \
-                {}",
+                "because {previous} is padded to the alignment of the class, {}",
                 step.record_align / 8
             )
         }
@@ -148,8 +145,7 @@ fn reason(step: &Step, owner: Option<&Member>) -> String {
             .to_owned(),
         (Some(Rule::Packed) | None, _) => {
             format!(
-                "{UNSETTLED}; an unnamed bit-field, which debug info omits, would look like \
-                this"
+                "{UNSETTLED}; an unnamed bit-field, which debug info omits, would look like this"
             )
         }
     }

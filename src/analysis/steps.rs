@@ -61,7 +61,7 @@ pub(super) fn wanted_align(member: &Member) -> u64 {
 /// A member's space when it aligns to `align` bytes.
 pub(super) fn space_of(member: &Member, align: u64) -> Space {
     let taken = member.declared_bits();
-    let unit: u64 = if member.kind == MemberKind::BitField {
+    let unit = if member.kind == MemberKind::BitField {
         member.type_size.unwrap_or(member.size)
     } else {
         0

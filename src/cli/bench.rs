@@ -65,8 +65,8 @@ fn benchmark(arguments: &Arguments, request: &Request) -> Result<Benchmark> {
     if names_types {
         if arguments.arrays || arguments.sharing || arguments.traps {
             return refuse(
-                "--arrays, --sharing and --traps take no file or type: leave them out to time \
-                 your own types",
+                "--arrays, --sharing and --traps take no file or type: leave them out to time your \
+                 own types",
             );
         }
         return access::types(request).map(Benchmark::Types);
@@ -81,8 +81,8 @@ fn benchmark(arguments: &Arguments, request: &Request) -> Result<Benchmark> {
     }
     if !request.flags.is_empty() || !request.includes.is_empty() || request.no_run {
         return refuse(
-            "compiler flags, --include and --no-run need a file or a type: the kernels are \
-             already compiled",
+            "compiler flags, --include and --no-run need a file or a type: the kernels are already \
+             compiled",
         );
     }
     Ok(match arguments {

@@ -41,8 +41,8 @@ pub fn compare(
         rust.kind == ItemKind::Alias && rust.fields.iter().all(|field| field.own_type.is_none());
     if c.kind.is_record() && hides_fields {
         found.notes.push(
-            "only size and alignment are compared, since it is an alias of a generic or \
-                foreign type"
+            "only size and alignment are compared, since it is an alias of a generic or foreign \
+             type"
                 .into(),
         );
     } else if c.kind.is_record() {

@@ -7,12 +7,10 @@ use crate::model::{TargetReport, without_keyword};
 
 /// The words that bindgen follows with `_`.
 const RESERVED: &str = "abstract alignof as async await become box break const continue crate do \
-    dyn else enum extern \
-    false final fn for gen if impl in let loop macro match mod move mut offsetof override priv \
-    proc pub pure ref return \
-    Self self sizeof static struct super trait true try type typeof unsafe unsized use virtual \
-    where while yield str \
-    bool f32 f64 usize isize u128 i128 u64 i64 u32 i32 u16 i16 u8 i8 _";
+    dyn else enum extern false final fn for gen if impl in let loop macro match mod move mut \
+    offsetof override priv proc pub pure ref return Self self sizeof static struct super trait \
+    true try type typeof unsafe unsized use virtual where while yield str bool f32 f64 usize isize \
+    u128 i128 u64 i64 u32 i32 u16 i16 u8 i8 _";
 
 /// The name that bindgen gives a type or member: `app_Tile` for `app::Tile`, `type_` for `type`.
 pub fn bindgen_name(name: &str) -> String {

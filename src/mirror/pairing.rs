@@ -59,7 +59,7 @@ pub fn pair<'a>(
             let found = aliases
                 .chain([keys(&mirror.name)[rank].clone()])
                 .find_map(|key| by_guess[rank].get(&key));
-            let fits = |layouts: &&Vec<&Layout>| -> bool {
+            let fits = |layouts: &&Vec<&Layout>| {
                 let is_free = (is_for_c && rank == 0) || !taken.contains(layouts[0].name.as_str());
                 let is_certain = layouts.iter().all(|other| other.name == layouts[0].name);
                 mirror.is_for_c == is_for_c

@@ -38,7 +38,7 @@ pub(crate) fn shorten(text: &str, room: usize) -> String {
         return text.to_owned();
     }
     let mut used: usize = 0;
-    let fits = |c: &char| -> bool {
+    let fits = |c: &char| {
         used += c.width().unwrap_or(1);
         used < room
     };

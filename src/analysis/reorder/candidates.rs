@@ -72,7 +72,7 @@ pub(super) fn find<'a>(
         .map(|(target, layout)| (target, Recipe::find(layout, &targets[target])))
         .collect();
     let versions = merge(recipes);
-    let count: usize = versions[0].members.len();
+    let count = versions[0].members.len();
     let mut orders = vec![Order { members: (0..count).collect(), least_sizes: None }];
     if count < 2 {
         return None;

@@ -191,7 +191,7 @@ fn replay(problem: &Problem, trail: &Trail, last: Option<usize>) -> Vec<usize> {
 /// behind. The time grows with the number of members and no faster.
 fn keeping_most(problem: &Problem) -> Vec<Vec<usize>> {
     let mut trail = Vec::new();
-    let mut beam: Vec<(usize, Vec<Lane>, Option<usize>)> = vec![(0, problem.start(), None)];
+    let mut beam = vec![(0, problem.start(), None)];
     let phase = |lanes: &[Lane]| -> Vec<(u64, u64, u64)> {
         let lanes = lanes.iter().zip(&problem.periods);
         lanes

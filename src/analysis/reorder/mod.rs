@@ -174,7 +174,7 @@ fn compile(
     }
     // A type from an included header is tried with each source, since any of them may be the one
     // that includes it.
-    let measure_with = |place: usize| -> Result<Vec<TargetReport>> {
+    let measure_with = |place: usize| {
         let here = candidates.iter().filter(|(home, _)| home.is_none_or(|home| home == place));
         let extra_types: Vec<ExtraType> = here.map(|(_, candidate)| candidate.clone()).collect();
         if extra_types.is_empty() {
@@ -193,7 +193,7 @@ fn compile(
         };
         Ok(measure_in(context, &only_candidates)?.targets)
     };
-    let reports: Vec<Vec<TargetReport>> = (0..request.sources.len().max(1))
+    let reports: Vec<_> = (0..request.sources.len().max(1))
         .into_par_iter()
         .map(measure_with)
         .collect::<Result<_>>()?;

@@ -63,7 +63,7 @@ impl Problem {
             .map(|side| Side { spaces: Vec::new(), ending: side.ending.clone(), ..*side })
             .collect();
         let mut known: FxHashMap<Vec<Option<Space>>, usize> = FxHashMap::default();
-        let mut class_of: Vec<usize> = Vec::new();
+        let mut class_of = Vec::new();
         for member in 0..sides[0].spaces.len() {
             let cut = |space: Space, period: u64| Space {
                 bits: if space.unit == 0 { space.bits % period } else { space.bits },
@@ -73,7 +73,7 @@ impl Problem {
                 .iter()
                 .zip(&periods)
                 .map(|(side, period)| Some(cut(side.spaces[member]?, *period)));
-            let next: usize = known.len();
+            let next = known.len();
             class_of.push(*known.entry(spaces.collect()).or_insert_with_key(|spaces| {
                 reduced.iter_mut().zip(spaces).for_each(|(side, space)| side.spaces.push(*space));
                 next

@@ -96,7 +96,7 @@ pub fn c(report: &Report) -> Result<String> {
 
 fn includes(report: &Report) -> Result<String> {
     let Some(target) = report.targets.first() else { return Ok(String::new()) };
-    let line = |path: &String| -> Result<String> {
+    let line = |path: &String| {
         if path.contains(char::is_control) || (path.contains('"') && path.contains('>')) {
             return Err(Error::Input(format!("no #include can name the file {path:?}")));
         }
@@ -207,7 +207,7 @@ fn block(block: &Block<'_>) -> String {
     let mut out = provenance(&block.targets);
     if block.is_opt_in {
         out += "// No predefined macro tells this target from the others: define its macro to \
-                check these.\n";
+            check these.\n";
     }
     let guards: Vec<String> = block
         .guards

@@ -52,7 +52,7 @@ pub fn blocks(candidates: Vec<Candidate<'_>>) -> Vec<Block<'_>> {
         ]);
     }
     parts.retain(|(_, (_, lines))| lines.iter().any(|line| !line.is_empty()));
-    let block = |(users, (is_opt_in, mut lines)): (Vec<_>, (bool, Vec<String>))| -> Block<'_> {
+    let block = |(users, (is_opt_in, mut lines)): (Vec<_>, (bool, Vec<String>))| {
         let (targets, guards): (_, Vec<_>) = users.into_iter().unzip();
         lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
         Block { targets, guards: distinct(guards), is_opt_in, lines }

@@ -8,14 +8,12 @@ pub fn own_fields<'a>(
     through_anonymous: bool,
 ) -> Vec<(&'a str, &'a Member)> {
     let fields = members.iter().filter(|member| member.kind == MemberKind::Field);
-    let named = |member: &'a Member| -> Vec<(&str, &Member)> {
-        match member.name.as_deref() {
-            Some(name) if is_identifier(name) && member.evidence != Some(Evidence::DebugInfo) => {
-                vec![(name, member)]
-            }
-            None if through_anonymous => own_fields(&member.members, true),
-            _ => Vec::new(),
+    let named = |member: &'a Member| match member.name.as_deref() {
+        Some(name) if is_identifier(name) && member.evidence != Some(Evidence::DebugInfo) => {
+            vec![(name, member)]
         }
+        None if through_anonymous => own_fields(&member.members, true),
+        _ => Vec::new(),
     };
     fields.flat_map(named).collect()
 }

@@ -145,7 +145,7 @@ fn of_arrays(report: &ArrayReport) -> Vec<String> {
     if levels.len() > 2 {
         levels.drain(1..levels.len() - 1);
     }
-    let sentence = |row: &ArrayRow| -> String {
+    let sentence = |row: &ArrayRow| {
         let verb = if row.operation == Operation::Read { "reading" } else { "updating" };
         let (packed, shifted) = (outcome(&row.packed), outcome(&row.shifted));
         format!("In {}, {verb} the packed array {packed}; misalignment alone {shifted}.", row.level)
@@ -211,7 +211,7 @@ fn of_type(cost: &TypeCost, conditions: &Conditions) -> String {
         }
         None => "no misaligned member ever crosses a boundary that costs here".to_owned(),
     };
-    let worst = |array: &str| -> Option<String> {
+    let worst = |array: &str| {
         let timings = cost.members.iter().flat_map(|member| &member.timings);
         let worst = timings.filter(|timing| timing.array == array).max_by(|a, b| {
             let shown =

@@ -86,7 +86,7 @@ fn describe(Mismatch { kind, member, c, rust }: &Mismatch) -> String {
 }
 
 fn notes(target: &TargetMirror) -> Vec<String> {
-    let listed = |what: &str, names: &[String]| -> Option<String> {
+    let listed = |what: &str, names: &[String]| {
         let (shown, rest) = names.split_at(names.len().min(SHOWN));
         let more =
             if rest.is_empty() { String::new() } else { format!(" {}", and_more(rest.len())) };

@@ -113,7 +113,7 @@ fn section(target: &TargetSweep) -> Section<'_> {
 fn chart(sweep: &AllocatorSweep, axes: &Axes) -> Chart {
     let mut chart =
         Chart { title: tables::title(sweep), teeth: String::new(), classes: Vec::new() };
-    let mut labelled_to: f64 = 0.0;
+    let mut labelled_to = 0.0;
     for class in &sweep.classes {
         let (left, right) = (axes.x(class.from.saturating_sub(axes.step)), axes.x(class.to));
         if let Some((most, least)) = class.most_waste().zip(tables::waste(class, class.to)) {

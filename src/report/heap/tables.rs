@@ -9,9 +9,8 @@ use crate::report::line::{BOLD, DIM, Line};
 use crate::report::words::{self, Fact, or_empty};
 
 pub(super) const TERMS: &str = "usable: what the allocator says a block holds. footprint: the \
-    distance between blocks, \
-    overhead included.\nwaste: the footprint less the request; where no steady footprint showed \
-    (?), usable less the request.";
+    distance between blocks, overhead included.\nwaste: the footprint less the request; where no \
+    steady footprint showed (?), usable less the request.";
 
 /// The sweep for a terminal, with ANSI styles: each target's allocators side by side.
 pub fn text(report: &HeapReport) -> String {
@@ -136,7 +135,7 @@ pub(super) fn overview(target: &TargetSweep) -> Grid {
         Grid::new(["allocator", "classes", "mean waste", "most waste", "at request"]).numeric(1..5);
     let step = step(target);
     for sweep in &target.allocators {
-        let (mut requests, mut lost): (f64, f64) = (0.0, 0.0);
+        let (mut requests, mut lost) = (0.0, 0.0);
         for class in &sweep.classes {
             if let Some((least, most)) = waste(class, class.to).zip(class.most_waste()) {
                 let sizes = (class.to.saturating_sub(class.from) / step) as f64 + 1.0;

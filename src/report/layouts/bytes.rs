@@ -83,7 +83,7 @@ fn owners(members: &[&Member], is_record: bool, size: usize) -> Vec<Owner> {
 }
 
 fn brackets(owners: &[Owner], line: Range<usize>) -> String {
-    let mark = |at: usize| -> &str {
+    let mark = |at: usize| {
         let opens = at == 0 || owners[at - 1] != owners[at];
         let closes = owners.get(at + 1) != Some(&owners[at]);
         match (owners[at], opens, closes) {

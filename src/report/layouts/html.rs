@@ -110,7 +110,7 @@ fn card<'a>(
     let members = each.clone().flat_map(Layout::leaves).filter_map(|member| member.name.as_deref());
     let words: BTreeSet<&str> = members.chain(first.file.as_deref()).collect();
     let row_bytes = picture::row_bytes(each.clone());
-    let panel = |(target, layout): &(&TargetReport, &Layout)| -> String {
+    let panel = |(target, layout): &(&TargetReport, &Layout)| {
         panel(target, layout, names_targets.then_some(&target.target), row_bytes, options)
     };
     Card {

@@ -61,7 +61,7 @@ impl Options {
         &self,
         types: &'a [Layout],
     ) -> (Vec<&'a Layout>, Vec<&'a Layout>) {
-        let is_plain = |layout: &Layout| -> bool {
+        let is_plain = |layout: &Layout| {
             !layout.kind.is_record()
                 && layout.members.is_empty()
                 && layout.bytes.is_none()

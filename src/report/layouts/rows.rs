@@ -154,13 +154,13 @@ pub(super) struct SlotLine {
 }
 
 fn slot_lines(slots: &[Slot]) -> Vec<SlotLine> {
-    let is_one_destructor = |a: &Slot, b: &Slot| -> bool {
+    let is_one_destructor = |a: &Slot, b: &Slot| {
         a.destructor.is_some()
             && b.destructor.is_some()
             && (&a.function, &a.thunk, a.pure) == (&b.function, &b.thunk, b.pure)
     };
     let mut next: usize = 0;
-    let line = |run: &[Slot]| -> SlotLine {
+    let line = |run: &[Slot]| {
         let index = format!("[{}]", joined(next..next + run.len(), ","));
         next += run.len();
         let destructors = joined(run.iter().flat_map(|slot| &slot.destructor), ", ");

@@ -51,7 +51,7 @@ fn pieces(layout: &Layout, rows: &[Row]) -> Vec<Piece> {
             figure,
         }];
     }
-    let piece = |(index, row): (usize, &Row)| -> Piece {
+    let piece = |(index, row): (usize, &Row)| {
         let Range { start, end } = row.bits();
         let size = if row.is_bits() { row.size() } else { words::count((end - start) / 8, "byte") };
         let heading = format!("{} {}", row.name(), row.type_name());
@@ -168,7 +168,7 @@ impl Cells {
         }
         let places = self.label_places();
         for (index, (strip, notes)) in self.strips.iter().zip(&mut notes).enumerate() {
-            let is_cramped = |segment: &&Segment| -> bool {
+            let is_cramped = |segment: &&Segment| {
                 let piece = &self.pieces[segment.piece];
                 let is_here = places[segment.piece].is_some_and(|(at, _)| at == index);
                 is_here
@@ -256,7 +256,7 @@ impl Cells {
     }
 
     fn labels(&self, piece: &Piece, segment: &Segment, area: Area) -> Vec<Text> {
-        let (large, small): (usize, usize) = (self.room(segment, 12), self.room(segment, 10));
+        let (large, small) = (self.room(segment, 12), self.room(segment, 10));
         let (class, label) = match piece.label.width() {
             width if width <= large => ("label", piece.label.clone()),
             _ if piece.is_gap && piece.detail.len() <= small => {

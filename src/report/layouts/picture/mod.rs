@@ -42,7 +42,7 @@ pub(super) struct Picture {
 
 /// The bytes in a row of the grid: the same for layouts that stand side by side.
 pub(super) fn row_bytes<'a>(layouts: impl IntoIterator<Item = &'a Layout>) -> u64 {
-    let bytes = |layout: &Layout| -> u64 {
+    let bytes = |layout: &Layout| {
         let has_bits = layout.leaves().iter().any(|member| member.kind == MemberKind::BitField);
         match layout.size {
             0..=4 => 4,
@@ -107,7 +107,7 @@ impl Picture {
 
     /// The ruler above the grid, the offsets to its left, and a tick between each two bytes.
     fn scales(&mut self, cells: &Cells, tops: &[usize], left: usize, size: u64) {
-        let (row_bytes, step): (u64, usize) = (cells.row_bits / 8, cells.pixels(8));
+        let (row_bytes, step) = (cells.row_bits / 8, cells.pixels(8));
         for byte in 0..row_bytes.min(size) as usize {
             self.text(left + byte * step + step / 2, RULER - 6, "ruler", format!("+{byte}"));
         }
@@ -137,7 +137,7 @@ impl Picture {
     fn margin(&mut self, notes: Vec<Vec<Note>>, tops: &[usize], right: usize) -> usize {
         // The strip at which each column of brackets is free again.
         let mut free_from = Vec::new();
-        let mut place = |spanned: &Range<usize>| -> Option<usize> {
+        let mut place = |spanned: &Range<usize>| {
             let column =
                 free_from.iter().position(|free| *free <= spanned.start).unwrap_or(free_from.len());
             free_from.resize(free_from.len().max(column + 1).min(MOST_BRACKETS), 0);
@@ -147,10 +147,10 @@ impl Picture {
         let columns: Vec<Option<usize>> =
             notes.iter().flatten().map(|note| note.bracket.as_ref().and_then(&mut place)).collect();
         let (mut columns, count) = (columns.into_iter(), free_from.len());
-        let x: usize = right + 10 + count * BRACKET_STEP + if count > 0 { 6 } else { 0 };
+        let x = right + 10 + count * BRACKET_STEP + if count > 0 { 6 } else { 0 };
         let mut brackets = String::new();
         for (notes, edges) in notes.into_iter().zip(tops.windows(2)) {
-            let first: usize =
+            let first =
                 edges[0].midpoint(edges[1]) + 4 + NOTE_LINE / 2 - notes.len() * NOTE_LINE / 2;
             for (line, note) in notes.into_iter().enumerate() {
                 let y = first + line * NOTE_LINE;
