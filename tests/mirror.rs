@@ -213,3 +213,10 @@ fn a_struct_defined_inside_another_is_paired_with_what_bindgen_calls_it() {
     let output = project.run(&["mirror", "a.h", "--bindgen"]).ok();
     assert!(output.contains("No mismatch in 2 types") && !output.contains("only in C"), "{output}");
 }
+
+#[test]
+#[cfg(not(feature = "bindgen"))]
+fn a_build_without_bindgen_says_so() {
+    let project = Project::with("a.h", "struct s { int a; };");
+    project.run(&["mirror", "a.h", "--bindgen"]).refused(&["`bindgen` feature", "--rust"]);
+}
