@@ -86,9 +86,10 @@ fn a_difference_inside_the_noise_is_not_shown_as_one() {
     });
     let arrays = saved(json!({ "benchmark": "arrays", "rows": [row] }));
     let shown = plain(&arrays);
-    assert!(
-        shown.contains("reading the packed array takes 40% less time; misalignment alone shows no difference through")
-    );
+    assert!(shown.contains(
+        "reading the packed array takes 40% less time; misalignment alone shows no difference \
+         through"
+    ));
     assert!(
         shown.contains("0.60x") && shown.contains("~same") && !shown.contains("1.20x"),
         "{shown}"

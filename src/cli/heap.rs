@@ -17,7 +17,8 @@ pub struct Arguments {
     #[arg(long, visible_alias = "max", value_name = "BYTES", default_value_t = 1024)]
     to: u64,
     /// The distance between requests
-    #[arg(long, value_name = "BYTES", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "BYTES", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     step: u32,
     /// The output format
     #[arg(long, value_enum, default_value = "text")]

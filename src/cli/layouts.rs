@@ -27,7 +27,8 @@ pub struct Presentation {
     #[arg(long)]
     explain: bool,
     /// The size of the cache lines to mark
-    #[arg(long, value_name = "BYTES", default_value_t = Options::default().cache_line, value_parser = cache_line)]
+    #[arg(long, value_name = "BYTES", default_value_t = Options::default().cache_line)]
+    #[arg(value_parser = cache_line)]
     cache_line: NonZeroU64,
 }
 

@@ -46,7 +46,8 @@ impl Line {
     pub fn put(mut self, style: Style, piece: impl AsRef<str>) -> Line {
         let piece = terminal(piece.as_ref());
         if !piece.is_empty() {
-            self.text.reserve(if self.text.is_empty() { 100 } else { 0 });
+            // Most lines then need one allocation.
+            self.text.reserve(100usize.saturating_sub(self.text.len()));
             self.text.extend(std::iter::repeat_n(' ', self.next_column - self.width));
             let start = self.text.len();
             self.text += &piece;

@@ -23,9 +23,14 @@ pub fn sarif(result: &impl Annotated, checkout: &Path) -> String {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": { "name": "layoutprobe", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
-            "invocations": [{ "executionSuccessful": errors.is_empty(), "toolExecutionNotifications": notifications }],
-            "results": list.iter().map(|annotation| finding(annotation, checkout)).collect::<Vec<Value>>(),
+            "tool": { "driver": {
+                "name": "layoutprobe", "version": env!("CARGO_PKG_VERSION"), "rules": rules,
+            } },
+            "invocations": [{
+                "executionSuccessful": errors.is_empty(),
+                "toolExecutionNotifications": notifications,
+            }],
+            "results": Vec::from_iter(list.iter().map(|each| finding(each, checkout))),
         }],
     }))
 }

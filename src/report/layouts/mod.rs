@@ -4,9 +4,10 @@
 //! use layoutprobe::report::layouts::{self, Options, Sort};
 //!
 //! let saved = r#"{"schema": 1, "targets": [{
-//!     "target": "avr", "compiler": {"command": ["avr-gcc"], "version": "5.4.0"}, "runner": "none", "skipped": [],
-//!     "types": [{"name": "int", "kind": "scalar", "size": 2, "align": 1, "padding": 0, "evidence": "object",
-//!                "members": []}]}]}"#;
+//!     "target": "avr", "compiler": {"command": ["avr-gcc"], "version": "5.4.0"},
+//!     "runner": "none", "skipped": [],
+//!     "types": [{"name": "int", "kind": "scalar", "size": 2, "align": 1, "padding": 0,
+//!                "evidence": "object", "members": []}]}]}"#;
 //! let report = layoutprobe::Report::from_json(saved, "avr.json")?;
 //! let options = Options { summary: true, sort: Some(Sort::Waste), ..Options::default() };
 //! assert!(layouts::markdown(&report, &options).contains("| int | scalar | 2 | 1 |"));
