@@ -59,13 +59,13 @@ pub(crate) fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>)
 }
 
 /// Names gathered under their keys, in the order in which each key first comes.
-pub(crate) fn grouped<K: Copy + Eq + Hash, V>(
+pub(crate) fn grouped<K: Clone + Eq + Hash, V>(
     entries: impl IntoIterator<Item = (K, V)>,
 ) -> Vec<(K, Vec<V>)> {
     let mut groups = Vec::new();
     let mut places = FxHashMap::default();
     for (key, name) in entries {
-        let place = *places.entry(key).or_insert_with(|| {
+        let place = *places.entry(key.clone()).or_insert_with(|| {
             groups.push((key, Vec::new()));
             groups.len() - 1
         });

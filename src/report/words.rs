@@ -1,9 +1,12 @@
 //! Phrases that several reports share.
 
+use std::hash::Hash;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::model::{AllocatorInfo, Evidence, Runner, TypeKind};
 pub(crate) use crate::words::counted as count;
+use crate::words::grouped;
 
 /// A label and what it says, such as `compiler` and `gcc 12.2.0`.
 pub(crate) type Fact = (&'static str, String);
@@ -92,16 +95,12 @@ pub(crate) fn allocator(info: &AllocatorInfo) -> String {
     format!("{}{library}{note}", info.allocator)
 }
 
-/// Gathers the names that have equal values, in the order in which each value first comes.
-pub(crate) fn fold<N, V: PartialEq>(items: impl IntoIterator<Item = (N, V)>) -> Vec<(Vec<N>, V)> {
-    let mut groups: Vec<(Vec<N>, V)> = Vec::new();
-    for (name, value) in items {
-        match groups.iter_mut().find(|(_, known)| *known == value) {
-            Some((names, _)) => names.push(name),
-            None => groups.push((vec![name], value)),
-        }
-    }
-    groups
+/// [`grouped`], for names that stand before their values.
+pub(crate) fn fold<N, V: Clone + Eq + Hash>(
+    items: impl IntoIterator<Item = (N, V)>,
+) -> Vec<(Vec<N>, V)> {
+    let groups = grouped(items.into_iter().map(|(name, value)| (value, name)));
+    groups.into_iter().map(|(value, names)| (names, value)).collect()
 }
 
 /// `packet.h:4`, or as much of it as is known.

@@ -34,7 +34,7 @@ pub(super) struct Annotation {
 }
 
 /// What SARIF calls a rule.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct Category {
     pub id: &'static str,
     pub description: &'static str,

@@ -5,20 +5,20 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::annotation::{Annotated, Annotation, Annotations};
-use super::fold;
+use crate::words::distinct;
 
 /// A log with one result for each finding. `checkout` is the top of the repository.
 pub fn sarif(result: &impl Annotated, checkout: &Path) -> String {
     let Annotations { list, notes, errors, .. } = result.annotations();
-    let rules: Vec<Value> = (fold(list.iter().map(|annotation| ((), annotation.rule))).iter())
-        .map(|(_, rule)| json!({ "id": rule.id, "shortDescription": { "text": rule.description } }))
-        .collect();
+    let rules = distinct(list.iter().map(|annotation| annotation.rule));
+    let rules =
+        Vec::from_iter(rules.iter().map(
+            |rule| json!({ "id": rule.id, "shortDescription": { "text": rule.description } }),
+        ));
+    let notify = |level: &str, text: &str| json!({ "level": level, "message": message(text) });
     let failures =
-        errors.iter().map(|error| ("error", format!("{}: {}", error.target, error.message)));
-    let notifications: Vec<Value> = (failures
-        .chain(notes.iter().map(|note| ("note", note.clone()))))
-    .map(|(level, text)| json!({ "level": level, "message": message(&text) }))
-    .collect();
+        errors.iter().map(|it| notify("error", &format!("{}: {}", it.target, it.message)));
+    let notifications = Vec::from_iter(failures.chain(notes.iter().map(|it| notify("note", it))));
     crate::report::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
