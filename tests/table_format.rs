@@ -62,7 +62,7 @@ fn each_version_is_checked_on_the_facts_that_it_holds() {
     let project = copy_of("saved-v1");
     let compare = |report| project.run(&["compare", report, "kinds.h", "holders.hpp"]).ok();
     for text in ["report.json", "expanded.json"].map(compare) {
-        assert!(text.contains("No differences in 7 types") && !text.contains("Absent"), "{text}");
+        assert!(text.contains("No differences in 9 types") && !text.contains("Absent"), "{text}");
         assert!(text.contains("would guard more"), "{text}");
     }
     let header = project.read("elsewhere.h");

@@ -81,9 +81,11 @@ fn into_parts(members: &mut Vec<Member>, origin: u64, keeps_slots: bool) {
     for part in parts.iter_mut().filter(|part| part.is_part()) {
         let offset = part.offset.saturating_sub(origin);
         let element = element_of(part);
-        let place = match part.is_opaque() {
-            true => format!("{element}(bytes {offset}..{})", offset.saturating_add(part.size)),
-            false => format!("{element}(at {offset})"),
+        let end = offset.saturating_add(part.size);
+        let place = match (part.is_opaque(), part.is_record()) {
+            (true, true) => format!("{element}(record {offset}..{end})"),
+            (true, false) => format!("{element}(bytes {offset}..{end})"),
+            (false, _) => format!("{element}(at {offset})"),
         };
         let count = seen.entry(place.clone()).or_default();
         *count += 1;

@@ -13,7 +13,8 @@ impl Table {
     /// How `new` differs from this table. Findings about types that have no declaration point to
     /// `fallback`.
     pub fn changes(&self, new: &Table, fallback: &Place) -> Vec<Finding> {
-        let (old, new) = rayon::join(|| self.clone().comparable(), || new.clone().comparable());
+        let new = new.clone().comparable(None);
+        let old = self.clone().comparable(Some(&new));
         let listed = [Listed::new(&old.types), Listed::new(&new.types)];
         let findings = |pair: Vec<Option<&Layout>>| {
             let name = pair[0].or(pair[1]).map_or("", |layout| &layout.name);

@@ -29,9 +29,14 @@ pub fn enforce(
     if manifest.rules.is_empty() {
         return Ok(());
     }
-    let needs_all = manifest.rules.iter().any(Rule::compares_targets);
-    let tables = if needs_all { store.complete(fresh)? } else { fresh };
-    let tables: Vec<Table> = tables.into_iter().map(Table::comparable).collect();
+    let mut tables: Vec<Table> = fresh.into_iter().map(|table| table.comparable(None)).collect();
+    if manifest.rules.iter().any(Rule::compares_targets) {
+        let others = manifest.targets.iter().map(ToString::to_string);
+        for name in others.filter(|name| !check.targets.contains(name)) {
+            let stored = store.read(&name)?.map(|table| table.comparable(tables.first()));
+            tables.extend(stored);
+        }
+    }
     let sides: Vec<Side> =
         tables.iter().map(|table| Side { table, listed: Listed::new(&table.types) }).collect();
     for rule in &manifest.rules {

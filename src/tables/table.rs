@@ -35,9 +35,14 @@ pub struct Table {
 
 impl Table {
     /// Without what differs between compilers, library versions and releases of ours while the
-    /// layouts are the same.
-    pub(super) fn comparable(mut self) -> Table {
+    /// layouts are the same. Version 1 does not say what type a typedef names, and learns that from
+    /// `fresh`, which is already comparable.
+    pub(super) fn comparable(mut self, fresh: Option<&Table>) -> Table {
         respell(&mut self.types);
+        for layout in self.types.iter_mut().filter(|layout| layout.is_version_1) {
+            let namesake = fresh.and_then(|fresh| fresh.named(&layout.name).first());
+            layout.type_key = namesake.and_then(|namesake| namesake.type_key.clone());
+        }
         self.types.iter_mut().for_each(Layout::hide_library);
         self.types.sort_by(|a, b| a.name.cmp(&b.name));
         let skipped = self.skipped.into_iter().map(|(name, why)| (comparable_name(&name), why));

@@ -46,7 +46,9 @@ fn are_twins(a: &Layout, b: &Layout) -> bool {
 fn lie_alike(layouts: [&Layout; 2], reports: [&TargetReport; 2]) -> bool {
     let orders = reports.map(|report| Some(report.byte_order));
     let without_private_names = || {
-        let mut layouts = layouts.map(Layout::clone);
+        // Version 1 does not say what type a typedef names.
+        let type_key = layouts.iter().find_map(|layout| layout.type_key.clone());
+        let mut layouts = layouts.map(|own| Layout { type_key: type_key.clone(), ..own.clone() });
         layouts.iter_mut().for_each(Layout::hide_library);
         memory_changes(layouts.each_ref(), orders).is_empty()
     };
