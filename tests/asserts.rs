@@ -5,6 +5,8 @@ mod common;
 use std::process::Command;
 
 use common::{OBJECT_TARGETS, Project, RUN_TARGETS, Ran, target_arguments};
+use layoutprobe::model::{Note, Report};
+use layoutprobe::report::{asserts, json};
 
 const C: &str = "#include <stdint.h>
 typedef struct { char tag; long value; } pair_t;
@@ -179,5 +181,24 @@ fn each_rust_guard_holds_on_its_own_target_only() {
             guard.split(", ").all(|test| set.lines().any(|line| line == test.replace(' ', "")))
         };
         assert_eq!(guards.iter().filter(holds).count(), 1, "{triple}");
+    }
+}
+
+#[test]
+fn an_alignment_that_alignof_understates_holds_in_c_and_in_cxx() {
+    let source = "typedef double lanes __attribute__((vector_size(32)));
+        struct pose { char tag; lanes q; };";
+    let project = Project::with("a.h", source);
+    let mut report = project.measure(&["a.h"]);
+    // The compilers below judge these figures.
+    let pose = report.targets[0].types.iter_mut().find(|layout| layout.name == "pose").unwrap();
+    (pose.align, pose.notes) = (Some(32), vec![Note::Alignof(16)]);
+    let code = asserts::c(&report).unwrap();
+    assert!(code.contains("(struct pose) == 32)"), "{code}");
+    let saved = Report::from_json(&json(&report), "saved").unwrap();
+    assert_eq!(asserts::c(&saved).unwrap(), code);
+    project.write("check.c", code);
+    for (compiler, language) in [("gcc", "-xc"), ("g++", "-xc++")] {
+        compile(&project, &[compiler.to_owned()], &[language, "check.c"]).ok();
     }
 }

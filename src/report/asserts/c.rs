@@ -8,7 +8,9 @@ use super::guards::{Block, Candidate, blocks};
 use super::shared::{is_identifier, left_out, own_fields, provenance};
 use crate::analysis::is_atomic;
 use crate::error::{Error, Result};
-use crate::model::{Layout, Member, Report, TargetReport, TypeClass, TypeKind, without_keyword};
+use crate::model::{
+    Layout, Member, Note, Report, TargetReport, TypeClass, TypeKind, without_keyword,
+};
 use crate::toolchain::platforms::Platform;
 
 const HEADING: &str = "\
@@ -173,6 +175,11 @@ fn assertions(layout: &Layout) -> Vec<String> {
     } else {
         ("LAYOUTPROBE_ALIGNOF", "LAYOUTPROBE_OFFSETOF")
     };
+    // Where `_Alignof` says less than the placement, and `alignof` may not, GNU's word suits both.
+    let mut smaller =
+        (0..layout.align.unwrap_or(0).max(1).ilog2()).map(|bit| Note::Alignof(1 << bit));
+    let is_understated = smaller.any(|note| layout.notes.contains(&note));
+    let alignof = if is_understated { "__alignof__" } else { alignof };
     let mut facts = vec![(format!("sizeof({name})"), layout.size)];
     facts.extend(layout.align.map(|align| (format!("{alignof}({name})"), align)));
     let mut pending = fields("", &layout.members);
