@@ -1,9 +1,9 @@
-//! What allocators hand out.
+//! What one object takes from an allocator.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Failure, Runner};
+use super::Evidence;
 
 /// What one request takes from one allocator.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -38,60 +38,4 @@ pub struct AllocatorInfo {
     /// What to know when reading its figures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-}
-
-/// A sweep of request sizes on each target.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct HeapReport {
-    /// The version of this format.
-    pub schema: u32,
-    /// The targets that were measured.
-    pub targets: Vec<TargetSweep>,
-    /// The targets that could not be.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub errors: Vec<Failure>,
-}
-
-/// A sweep on one target.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct TargetSweep {
-    /// The target's name.
-    pub target: String,
-    /// What ran the probe, or `none`.
-    pub runner: Runner,
-    /// One sweep for each allocator, the system's first.
-    pub allocators: Vec<AllocatorSweep>,
-}
-
-/// The size classes of one allocator.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct AllocatorSweep {
-    /// Which allocator answered.
-    #[serde(flatten)]
-    pub info: AllocatorInfo,
-    /// How the figures were obtained.
-    pub evidence: Evidence,
-    /// The classes, smallest first.
-    pub classes: Vec<SizeClass>,
-}
-
-/// A run of request sizes that all take the same room.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct SizeClass {
-    /// The smallest request of the run.
-    pub from: u64,
-    /// The largest request of the run.
-    pub to: u64,
-    /// The usable size of each. Null when the allocator answers with the request itself, as musl
-    /// does.
-    pub usable: Option<u64>,
-    /// The distance between blocks. Null when they showed no steady one.
-    pub footprint: Option<u64>,
-}
-
-impl SizeClass {
-    /// The bytes lost on the smallest request of the run.
-    pub fn most_waste(&self) -> Option<u64> {
-        self.footprint.or(self.usable).map(|taken| taken.saturating_sub(self.from))
-    }
 }

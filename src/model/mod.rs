@@ -2,6 +2,7 @@
 //! follow from them.
 
 mod diff;
+mod evidence;
 mod heap;
 mod identity;
 mod layout;
@@ -13,17 +14,17 @@ mod padding;
 mod provenance;
 mod reason;
 mod report;
+mod sweep;
 mod target;
 pub(crate) mod version_1;
 mod wording;
 
 pub use diff::{Change, ChangeKind, Value, diff};
 pub(crate) use diff::{content_changes, memory_changes};
-pub use heap::{AllocatorInfo, AllocatorSweep, HeapBlock, HeapReport, SizeClass, TargetSweep};
+pub use evidence::Evidence;
+pub use heap::{AllocatorInfo, HeapBlock};
 pub(crate) use identity::{Listed, match_types};
-pub use layout::{
-    ByteOrder, Enumerator, Evidence, Layout, Member, MemberKind, Slot, TypeClass, TypeKind,
-};
+pub use layout::{ByteOrder, Enumerator, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
 pub use names::without_keyword;
 pub(crate) use names::{own_name, unqualified};
 pub use not_run::NotRun;
@@ -33,4 +34,5 @@ pub use provenance::{Abi, Compiler, Family, Origin, Runner};
 pub use reason::Reason;
 pub(crate) use report::parse_json;
 pub use report::{Failure, Report, Revision, SCHEMA_VERSION, Skipped, TargetReport};
+pub use sweep::{AllocatorSweep, HeapReport, SizeClass, TargetSweep};
 pub use target::{Language, Target};
