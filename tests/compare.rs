@@ -48,7 +48,11 @@ fn saved_reports_of_one_target_are_told_apart_by_file() {
     assert_eq!(outer["rows"][0], json!({"fact": "size", "values": ["12", "3"]}));
     assert_eq!(
         found["causes"],
-        json!([{"kind": "enum_size", "cause": "an enum has another size or alignment", "types": ["mode", "inner", "outer"]}])
+        json!([{
+            "kind": "enum_size",
+            "cause": "an enum has another size or alignment",
+            "types": ["mode", "inner", "outer"],
+        }])
     );
 }
 

@@ -116,7 +116,8 @@ fn type_expressions_come_down_to_the_same_causes() {
 #[test]
 #[ignore = "needs the s390x compiler"]
 fn bit_fields_in_the_same_place_take_other_bits() {
-    let code = "struct ctl { unsigned mode : 3; }; struct holder { struct ctl c; }; struct whole { unsigned a : 8; };";
+    let code = "struct ctl { unsigned mode : 3; }; struct holder { struct ctl c; }; struct whole \
+        { unsigned a : 8; };";
     let found = Found::new("a.h", code, &["x86_64-linux-gnu", "s390x-linux-gnu"]);
     assert_eq!(
         found.get("ctl").unwrap()["rows"],
@@ -133,7 +134,8 @@ fn bit_fields_in_the_same_place_take_other_bits() {
 #[test]
 #[ignore = "needs clang-19 and the aarch64 compiler"]
 fn microsofts_bit_fields() {
-    let code = "struct types { char a : 3; int b : 3; }; struct after { unsigned ticks : 21; char chan; };";
+    let code = "struct types { char a : 3; int b : 3; }; struct after \
+        { unsigned ticks : 21; char chan; };";
     let found = Found::new("a.h", code, &ABIS);
     found.because(
         "types",

@@ -41,7 +41,8 @@ fn each_mistake_is_refused_at_its_line() {
     }
 }
 
-const TARGETS: &str = "[target.small]\ntriple = \"host\"\ncompiler = \"gcc -DWIDTH=3\"\nflags = [\"-fshort-enums\", \"-Iinclude\"]\n";
+const TARGETS: &str = "[target.small]\ntriple = \"host\"\ncompiler = \"gcc -DWIDTH=3\"\nflags = \
+    [\"-fshort-enums\", \"-Iinclude\"]\n";
 
 #[test]
 fn a_named_target_stands_beside_its_triple_from_any_folder() {

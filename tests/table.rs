@@ -222,7 +222,8 @@ fn heap_figures_are_guarded_when_allocators_are_named() {
     assert!(differs(&project, &[]).contains("usable"));
 }
 
-const TWO_TARGETS: &str = "[target.plain]\ntriple = \"host\"\n[target.packed]\ntriple = \"host\"\nflags = [\"-fpack-struct\"]\n";
+const TWO_TARGETS: &str = "[target.plain]\ntriple = \"host\"\n[target.packed]\ntriple = \
+    \"host\"\nflags = [\"-fpack-struct\"]\n";
 
 #[test]
 fn one_target_is_updated_and_checked_alone() {
@@ -346,7 +347,8 @@ fn rules_are_enforced_whatever_the_tables_say() {
             differs(&project("wire.h", &source, &format!("{TWO_TARGETS}[[rule]]\n{rule}")), &[]);
         assert!(text.contains(account), "no `{account}` in: {text}");
     }
-    let kept = "[[rule]]\ntypes = [\"tight\"]\nsize = 2\nmax_size = 2\nalign = 1\nno_padding = true\nsame_layout = true\n\
+    let kept = "[[rule]]\ntypes = [\"tight\"]\nsize = 2\nmax_size = 2\nalign = 1\nno_padding = \
+        true\nsame_layout = true\n\
                 [[rule]]\ntypes = [\"header\"]\ntargets = [\"packed\"]\nno_padding = true";
     project("wire.h", &source, &format!("{TWO_TARGETS}{kept}")).run(&["table", "check"]).ok();
 }

@@ -101,7 +101,8 @@ impl Facts<'_> {
     }
 }
 
-/// Whether a rule holds on a target, and the figure that shows it. None where it does not apply or was not measured.
+/// Whether a rule holds on a target, and the figure that shows it. None where it does not apply or
+/// was not measured.
 type Verdict = Option<(bool, String)>;
 type Trial = (&'static str, fn(&Facts) -> Verdict);
 
@@ -119,7 +120,8 @@ const RULES: &[(&str, &[Trial])] = &[
     (
         "Methods and static members take no room",
         &[(
-            "What methods add to `Empty` in `OnlyMethods`, and what a static member adds to `Shape` in `Counted`.",
+            "What methods add to `Empty` in `OnlyMethods`, and what a static member adds to \
+                `Shape` in `Counted`.",
             |on| {
                 let added = (
                     on.size("OnlyMethods")? - on.size("Empty")?,
@@ -163,7 +165,8 @@ const RULES: &[(&str, &[Trial])] = &[
         "A nested struct is aligned like its widest member",
         &[
             (
-                "The offset of `inner` in `char_nested`, against that of its widest member, a `double`, in `char_double`.",
+                "The offset of `inner` in `char_nested`, against that of its widest member, a \
+                    `double`, in `char_double`.",
                 |on| {
                     let (nested, alone) =
                         (on.offset("char_nested", "inner")?, on.offset("char_double", "value")?);
@@ -178,7 +181,8 @@ const RULES: &[(&str, &[Trial])] = &[
     (
         "gcc defaults to `pack(4)`",
         &[(
-            "On gcc targets, the size of `scalars` and of `scalars_4`, which has the same members under `pack(4)`. They also \
+            "On gcc targets, the size of `scalars` and of `scalars_4`, which has the same \
+                members under `pack(4)`. They also \
          agree where nothing is aligned above 4.",
             |on| {
                 let (plain, packed) = (on.size("scalars")?, on.size("scalars_4")?);
@@ -198,11 +202,13 @@ const RULES: &[(&str, &[Trial])] = &[
         "`pack` changes the inside of a nested type",
         &[
             (
-                "The size of `nested` alone, and as a member of `char_nested_1`, which is under `pack(1)`.",
+                "The size of `nested` alone, and as a member of `char_nested_1`, which is under \
+                    `pack(1)`.",
                 |on| on.repacked("char_nested_1"),
             ),
             (
-                "The same, for a type whose declaration is itself under `pack(1)`, in `declares_nested_1`.",
+                "The same, for a type whose declaration is itself under `pack(1)`, in \
+                    `declares_nested_1`.",
                 |on| on.repacked("declares_nested_1"),
             ),
         ],
@@ -230,12 +236,16 @@ const RULES: &[(&str, &[Trial])] = &[
 
 fn page() -> String {
     let sets = SETS.map(stored);
-    let mut page = "<!-- Generated from tables/ by `UPDATE_DOCS=1 cargo test --test table_shipped`. Do not edit. -->\n\
+    let mut page = "<!-- Generated from tables/ by `UPDATE_DOCS=1 cargo test --test \
+        table_shipped`. Do not edit. -->\n\
         # Rules of thumb\n\n\
         Common beliefs about layout, held against the measured tables of the \
-        [fundamental types](../tables/fundamental/layouts/layouts.md), the [textbook cases](../tables/textbook/layouts/layouts.md), \
-        the [C++ library](../tables/library/layouts/layouts.md) and the [heap](../tables/heap/layouts/layouts.md). \
-        Those name each compiler and the evidence. The types are declared in [tables/textbook](../tables/textbook), \
+        [fundamental types](../tables/fundamental/layouts/layouts.md), the [textbook \
+            cases](../tables/textbook/layouts/layouts.md), \
+        the [C++ library](../tables/library/layouts/layouts.md) and the \
+            [heap](../tables/heap/layouts/layouts.md). \
+        Those name each compiler and the evidence. The types are declared in \
+            [tables/textbook](../tables/textbook), \
         figures are in bytes, and the MSVC targets show clang's implementation of that ABI.\n"
         .to_owned();
     for (rule, trials) in RULES {

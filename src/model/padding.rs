@@ -33,8 +33,8 @@ impl Layout {
         if self.kind.is_record() { gaps(leaves(&self.members), 0, self.size) } else { Vec::new() }
     }
 
-    /// Every gap at any depth, also inside scalars, on a target of this byte order. One that lies in
-    /// a member of a named type comes with that type's key, and counts from that member's start.
+    /// Every gap at any depth, also inside scalars, on a target of this byte order. One in a
+    /// member of a named type comes with that type's key, and counts from that member's start.
     pub(crate) fn deep_gaps(&self, order: ByteOrder) -> Vec<(Gap, Option<&str>)> {
         let own = self.kind.is_record().then(|| gaps(filled(&self.members), 0, self.size));
         let mut found = own.into_iter().flatten().map(|gap| (gap, None)).collect();

@@ -57,8 +57,8 @@ fn prepare(target: &mut TargetReport) -> ComparedTarget {
 fn blind_spots(types: &[Layout], listed: &Listed<'_>, revision: Revision) -> Option<String> {
     if revision < Revision::default() {
         return Some(
-            "the report is from an earlier release and holds no enumerators, dimensions or declared \
-             widths: an update, saved with `measure --expand --format json`, would guard more"
+            "the report is from an earlier release and holds no enumerators, dimensions or \
+             declared widths: an update, saved with `measure --expand`, would guard more"
                 .to_owned(),
         );
     }
@@ -74,8 +74,8 @@ fn blind_spots(types: &[Layout], listed: &Listed<'_>, revision: Revision) -> Opt
         closed.filter_map(|member| member.type_key.as_deref().or(member.name.as_deref())).collect();
     (!names.is_empty()).then(|| {
         format!(
-            "the report does not hold the inside of {}, so that is not compared: `measure --expand` \
-             saves it",
+            "the report does not hold the inside of {}, so that is not compared: \
+             `measure --expand` saves it",
             some_of(&Vec::from_iter(names), 3)
         )
     })

@@ -51,7 +51,9 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("targets", |arg| arg.help("Only this one of the manifest's targets; may be repeated")))]
+#[command(mut_arg("targets", |arg| {
+    arg.help("Only this one of the manifest's targets; may be repeated")
+}))]
 struct Selection {
     /// Take each file's compiler and flags from a compile_commands.json
     #[arg(long, value_name = "PATH")]
