@@ -74,6 +74,11 @@ fn each_version_is_checked_on_the_facts_that_it_holds() {
     assert!(project.run(&["table", "check"]).stdout.contains("3 types changed"));
     project.write("elsewhere.h", header);
     assert!(!project.run(&["table", "check"]).ok().contains("would guard more"));
+    for project in [project, copy_of("saved-v1")] {
+        let header = project.read("holders.hpp").replace("string, long>", "string, unsigned long>");
+        project.write("holders.hpp", header);
+        assert!(project.run(&["table", "check"]).stdout.contains("entry changed"));
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::layout::{ByteOrder, Enumerator, Layout, Member, MemberKind, TypeClass, TypeKind};
-use super::library::unknown_bytes;
+use super::library::{is_library, unknown_bytes};
 use super::note::Note;
 
 /// Which fact differs.
@@ -198,6 +198,8 @@ pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
         TypeKind::Class => Some(TypeKind::Struct.name()),
         kind => Some(kind.name()),
     });
+    // The parts of a library type have no types, so only its name tells what a typedef of it holds.
+    own.fact(ChangeKind::Type, |layout| layout.type_key.as_deref().filter(|key| is_library(key)));
     own.enumerators(|layout| layout.enumerators.as_deref());
     if before.value.is_some() == after.value.is_some() {
         changes.members(&before.all_paths(), &after.all_paths());

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{Layout, Member, MemberKind, TypeClass};
 
-fn is_library(name: &str) -> bool {
+pub(super) fn is_library(name: &str) -> bool {
     name.starts_with("std::") || name.starts_with("__") && name.contains("::")
 }
 

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::finding::{Finding, FindingKind, Place, Subject};
 use super::format::StoredType;
+use super::nesting::opened;
 use super::table::Table;
 use crate::model::{ChangeKind, HeapBlock, Layout, Listed, Member, Value, diff, match_types};
 
@@ -13,8 +14,8 @@ impl Table {
     /// How `new` differs from this table. Findings about types that have no declaration point to
     /// `fallback`.
     pub fn changes(&self, new: &Table, fallback: &Place) -> Vec<Finding> {
-        let new = new.clone().comparable(None);
-        let old = self.clone().comparable(Some(&new));
+        let with_version_1 = self.version == 1 || new.version == 1;
+        let [old, new] = [self, new].map(|table| table.clone().comparable(with_version_1));
         let listed = [Listed::new(&old.types), Listed::new(&new.types)];
         let findings = |pair: Vec<Option<&Layout>>| {
             let name = pair[0].or(pair[1]).map_or("", |layout| &layout.name);
@@ -45,8 +46,8 @@ fn compare(sides: [&Layout; 2], listed: &[Listed<'_>; 2], subject: &Subject<'_>)
     }
     // A change to a listed type is told under its own name, unless only one table refers to it.
     let is_uneven = shared(sides).iter().any(|(_, [was, is])| has_inside(was) != has_inside(is));
-    let opened = is_uneven.then(|| [0, 1].map(|side| listed[side].opened(sides[side])));
-    let [old, new] = opened.as_ref().map_or(sides, <[Layout; 2]>::each_ref);
+    let whole = is_uneven.then(|| [0, 1].map(|side| opened(sides[side], &listed[side])));
+    let [old, new] = whole.as_ref().map_or(sides, <[Layout; 2]>::each_ref);
     let mut findings = one_sided_facts([old, new], subject);
     findings.extend(diff(old, new).into_iter().map(|change| subject.changed(change)));
     findings.extend(heap_changes(old, new, subject));

@@ -32,6 +32,13 @@ pub fn close_listed_members(types: &mut [Layout]) {
     }
 }
 
+/// A layout with what [`close_listed_members`] dropped.
+pub fn opened(layout: &Layout, listed: &Listed<'_>) -> Layout {
+    let mut layout = listed.opened(layout);
+    layout.hide_library_members();
+    layout
+}
+
 /// Whether `inside` is `own`, moved by `distance` bytes.
 fn are_same(inside: &[Member], own: &[Member], distance: u64) -> bool {
     fn facts(it: &Member) -> impl PartialEq {

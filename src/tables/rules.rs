@@ -1,6 +1,7 @@
 //! Enforces the rules of a manifest.
 
 use super::finding::{Check, FindingKind, Place, Subject, fact};
+use super::nesting::opened;
 use super::store::Store;
 use super::table::Table;
 use crate::analysis::compare::spelling::comparable_name;
@@ -29,14 +30,10 @@ pub fn enforce(
     if manifest.rules.is_empty() {
         return Ok(());
     }
-    let mut tables: Vec<Table> = fresh.into_iter().map(|table| table.comparable(None)).collect();
-    if manifest.rules.iter().any(Rule::compares_targets) {
-        let others = manifest.targets.iter().map(ToString::to_string);
-        for name in others.filter(|name| !check.targets.contains(name)) {
-            let stored = store.read(&name)?.map(|table| table.comparable(tables.first()));
-            tables.extend(stored);
-        }
-    }
+    let needs_all = manifest.rules.iter().any(Rule::compares_targets);
+    let tables = if needs_all { store.complete(fresh)? } else { fresh };
+    let with_version_1 = tables.iter().any(|table| table.version == 1);
+    let tables: Vec<_> = tables.into_iter().map(|table| table.comparable(with_version_1)).collect();
     let sides: Vec<Side> =
         tables.iter().map(|table| Side { table, listed: Listed::new(&table.types) }).collect();
     for rule in &manifest.rules {
@@ -141,7 +138,7 @@ fn problems(rule: &Rule, layout: &Layout, side: &Side, peers: &[&Side]) -> Vec<S
     if !rule.no_padding && peers.is_empty() {
         return problems;
     }
-    let layout = side.listed.opened(layout);
+    let layout = opened(layout, &side.listed);
     let listing = |lead: &str, items: Vec<String>| {
         (!items.is_empty()).then(|| format!("{lead}: {}", abridged(items, SHOWN).join(", ")))
     };
@@ -176,7 +173,7 @@ fn holes(layout: &Layout, table: &Table) -> Vec<String> {
 fn differences(rule: &Rule, layout: &Layout, table: &Table, peer: &Side) -> Option<Vec<String>> {
     let against = |other: &Layout| {
         let orders = [peer.table.byte_order, table.byte_order];
-        let mut changes = memory_changes([&peer.listed.opened(other), layout], orders);
+        let mut changes = memory_changes([&opened(other, &peer.listed), layout], orders);
         changes.retain(|change| match change.kind {
             ChangeKind::Slots => false,
             ChangeKind::Align => rule.same_layout,

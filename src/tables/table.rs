@@ -35,15 +35,12 @@ pub struct Table {
 
 impl Table {
     /// Without what differs between compilers, library versions and releases of ours while the
-    /// layouts are the same. Version 1 does not say what type a typedef names, and learns that from
-    /// `fresh`, which is already comparable.
-    pub(super) fn comparable(mut self, fresh: Option<&Table>) -> Table {
+    /// layouts are the same. Where version 1 takes part, a library type that is listed itself keeps
+    /// its private members, since only they tell what a typedef of it stood for.
+    pub(super) fn comparable(mut self, with_version_1: bool) -> Table {
         respell(&mut self.types);
-        for layout in self.types.iter_mut().filter(|layout| layout.is_version_1) {
-            let namesake = fresh.and_then(|fresh| fresh.named(&layout.name).first());
-            layout.type_key = namesake.and_then(|namesake| namesake.type_key.clone());
-        }
-        self.types.iter_mut().for_each(Layout::hide_library);
+        let hide = if with_version_1 { Layout::hide_library_members } else { Layout::hide_library };
+        self.types.iter_mut().for_each(hide);
         self.types.sort_by(|a, b| a.name.cmp(&b.name));
         let skipped = self.skipped.into_iter().map(|(name, why)| (comparable_name(&name), why));
         Table { skipped: skipped.collect(), ..self }

@@ -2,7 +2,7 @@
 
 use super::finding::Finding;
 use super::result::CauseKind;
-use crate::analysis::steps::{element_size, type_align};
+use crate::analysis::steps::type_align;
 use crate::model::{Layout, Member, MemberKind, TypeClass, TypeKind};
 use crate::words::counted;
 
@@ -45,7 +45,7 @@ impl<'a> Scalar<'a> {
             declared,
             resolved: member.resolved_type.as_deref().unwrap_or(declared),
             class: if is_pointer { Some(TypeClass::Pointer) } else { member.class },
-            size: element_size(member),
+            size: member.element_size(),
             align: type_align(member),
         }
     }
