@@ -1,6 +1,5 @@
 
 /* Asks the runtime about each class. No message is sent to a class of the user's. */
-#line 1 "layoutprobe-support"
 {% include "runtime.h" %}
 /* Takes the place of each of the user's constructors in the start-up list, which has to register the classes. */
 void layoutprobe_nothing(void) {}
@@ -78,7 +77,6 @@ static void layoutprobe_class(int layoutprobe_n, const char *layoutprobe_text) {
 
 /* A function inside a category may read private ivars. */
 {% for class in classes -%}
-#line 1 "{{ crate::probe::MARKER }}{{ loop.index0 }}"
 @interface {{ class.name }} (layoutprobe) @end
 @implementation {{ class.name }} (layoutprobe)
 static void layoutprobe_ask_{{ loop.index0 }}(void) {
@@ -89,15 +87,34 @@ static void layoutprobe_ask_{{ loop.index0 }}(void) {
 }
 @end
 {% endfor -%}
-#line 1 "layoutprobe-support"
+{% if !is_apple -%}
+/* The linker sends the registration of the source's classes here. They are registered with no
+   methods, and so are its categories, which could replace those of the library's classes.
+   These are the first fields of the GNU runtime's module, symtab, class and category. */
+struct layoutprobe_symtab { long layoutprobe_count; void *layoutprobe_selectors; unsigned short layoutprobe_classes, layoutprobe_categories; void **layoutprobe_definitions[1]; };
+struct layoutprobe_unit { long layoutprobe_version, layoutprobe_size; const char *layoutprobe_file; struct layoutprobe_symtab *layoutprobe_table; };
+enum { layoutprobe_isa = 0, layoutprobe_methods = 7, layoutprobe_instance_methods = 2, layoutprobe_class_methods };
+void layoutprobe_really_register(struct layoutprobe_unit *) __asm__("__real___objc_exec_class");
+void layoutprobe_register_bare(struct layoutprobe_unit *) __asm__("__wrap___objc_exec_class");
+void layoutprobe_register_bare(struct layoutprobe_unit *layoutprobe_it) {
+    struct layoutprobe_symtab *layoutprobe_table = layoutprobe_it->layoutprobe_table;
+    void ***volatile layoutprobe_next = layoutprobe_table->layoutprobe_definitions;
+    int layoutprobe_i;
+    for (layoutprobe_i = 0; layoutprobe_i < layoutprobe_table->layoutprobe_classes; layoutprobe_i++, layoutprobe_next++)
+        (*layoutprobe_next)[layoutprobe_methods] = ((void **)(*layoutprobe_next)[layoutprobe_isa])[layoutprobe_methods] = 0;
+    for (layoutprobe_i = 0; layoutprobe_i < layoutprobe_table->layoutprobe_categories; layoutprobe_i++, layoutprobe_next++)
+        (*layoutprobe_next)[layoutprobe_instance_methods] = (*layoutprobe_next)[layoutprobe_class_methods] = 0;
+    layoutprobe_really_register(layoutprobe_it);
+}
+{% endif -%}
 #if defined(__cplusplus) && !defined(__clang__)
 /* g++ registers the classes in the function that also runs the user's initialisers, so that is done here instead. */
 extern char layoutprobe_module __asm__("_ZL12_OBJC_Module");
-extern "C" void layoutprobe_register(void *) __asm__("__objc_exec_class");
+
 #endif
 void layoutprobe_main(void) {
 #if defined(__cplusplus) && !defined(__clang__)
-    layoutprobe_register(&layoutprobe_module);
+    layoutprobe_register_bare((struct layoutprobe_unit *)&layoutprobe_module);
 #endif
 {%- for class in classes %}
     layoutprobe_ask_{{ loop.index0 }}();

@@ -1,6 +1,5 @@
 
 /* Makes one object of each type and prints it. Nothing here returns: each step calls the next. */
-#line 1 "layoutprobe-support"
 {% include "runtime.h" %}
 {% if is_cxx -%}
 struct layoutprobe_place {};
@@ -41,8 +40,7 @@ static int layoutprobe_has_base(unsigned char *layoutprobe_at, __PTRDIFF_TYPE__ 
 static void layoutprobe_step_{{ objects.len() }}(void) { layoutprobe_finish(); }
 {% for object in objects.iter().rev() -%}
 {% let n = object.number %}
-#line 1 "{{ crate::probe::MARKER }}{{ first_owner + n }}"
-{{ object.declaration }}
+{{ Owner(Some(*object.number)) }} {{ Typedef::new(*object.number, object.spelling) }}
 {% if object.making == Making::Helper -%}
 struct layoutprobe_helper_{{ n }} : layoutprobe_type_{{ n }} {
     __attribute__((noinline)) ~layoutprobe_helper_{{ n }}();
@@ -90,7 +88,7 @@ static void layoutprobe_step_{{ n }}(void) {
 }
 {% endmatch -%}
 {% endfor %}
-#line 1 "layoutprobe-support"
+/*@*/
 void layoutprobe_main(void) {
 {%- if constructs %}
 #ifdef _GLIBCXX_IOSTREAM

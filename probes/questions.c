@@ -1,92 +1,96 @@
-
-/* The questions. A "#line" names the type that a compile error belongs to. */
-#line 1 "layoutprobe-support"
-{{ undefine -}}
+/* The questions. A comment with an @ numbers the type that the errors of the next lines belong to. */
 {% if !style.is_cxx -%}
 #define layoutprobe_alignof _Alignof
 {% else -%}
-#if __cplusplus >= 201103L
+{% if style.is_modern -%}
 #define layoutprobe_alignof alignof
 #define layoutprobe_nothrow noexcept
-#else
+{% else -%}
 /* On i686 __alignof__ gives a scalar's preferred alignment, which is not the ABI's. */
 template <class T, bool = __is_class(T)> struct layoutprobe_align { enum { layoutprobe_value = __alignof__(T) }; };
 template <class T> struct layoutprobe_align<T, false> {
     struct layoutprobe_pair { char layoutprobe_first; T layoutprobe_second; };
     enum { layoutprobe_value = __builtin_offsetof(layoutprobe_pair, layoutprobe_second) };
 };
-#define layoutprobe_alignof(T) layoutprobe_align<T>::layoutprobe_value
+#define layoutprobe_alignof(T) layoutprobe_align< T >::layoutprobe_value
 #define layoutprobe_nothrow throw()
-#endif
-
+{% endif -%}
 /* The room of a reference, whose sizeof is its referent's. */
 template <class T> struct layoutprobe_holder { T layoutprobe_held; };
-
 /* A cast of a known object to a virtual base folds to a constant, so this object is never defined. */
 template <class T> struct layoutprobe_known { static T layoutprobe_object; };
-
-/* What does not fold is 0, like every other question that has no answer. */
+/* What does not fold has no answer, and comes to 0 once 1 is added. */
 #define layoutprobe_distance(Base, Derived, casts, object) \
     (__is_base_of(Base, Derived) && __builtin_constant_p((char *)casts object - (char *)object) \
-         ? (unsigned long long)((char *)casts object - (char *)object) + 1 : 0)
-#define layoutprobe_base(Base, Derived) layoutprobe_distance(Base, Derived, (Base *), (Derived *)4096)
-#define layoutprobe_virtual_base(Base, Derived, casts) \
-    layoutprobe_distance(Base, Derived, casts, __builtin_addressof(layoutprobe_known<Derived>::layoutprobe_object))
-#if !defined(__clang__) && __GNUC__ < 7
-#define __builtin_addressof &
-#endif
+        ? (layoutprobe_word)((char *)casts object - (char *)object) : (layoutprobe_word)-1)
+#define layoutprobe_base(Base, Derived, casts) layoutprobe_distance(Base, Derived, casts, (Derived *)4096)
+#define layoutprobe_virtual_base(Base, Derived, casts) layoutprobe_distance(Base, Derived, casts, \
+    {% if style.abilities.has_builtin_addressof %}__builtin_addressof{% else %}&{% endif %}(layoutprobe_known<Derived>::layoutprobe_object))
 {% endif %}
-{{ declarations }}
-#line 1 "layoutprobe-support"
+{% for (owner, typedef) in questions.typedefs -%}
+{{ owner }} {{ typedef }}
+{% endfor -%}
+/*@*/
 {% if style.is_cxx -%}
 extern "C" {
 {% endif -%}
-/* A header, each type's size and alignment, a window for each bit-field, then offsets and members' sizes. */
-{% for chunk in chunks -%}
-unsigned long long layoutprobe_table_{{ loop.index0 }}[] = {
-{{ chunk -}}
-};
-{% endfor -%}
+{% include "table.c" %}
 {% if style.runs %}
-/* Whether a bit-field reads as non-zero. The runtime calls this with one bit set at a time.
+/* Whether a bit-field reads as non-zero. The runtime calls this with one bit set at a time. It has
+   no parameters, so the calling convention that the user's flags pick does not matter.
    Compilers take more than linear time over one huge function, so the fields come in groups. */
-#define layoutprobe_reader(name) \
-    __attribute__((noinline, no_instrument_function{% if has_sanitizer %}, no_sanitize("address", "thread", "undefined"){% endif %})) \
-    int name(unsigned long layoutprobe_which, void *layoutprobe_at)
-{% for group in readers -%}
+unsigned long layoutprobe_which = 0;
+void *layoutprobe_at = 0;
+int layoutprobe_is_set = 0;
+#define layoutprobe_reader(name) __attribute__((noinline, no_instrument_function, no_stack_protector, \
+    no_sanitize_coverage, no_profile_instrument_function,  no_sanitize("address", \
+    "kernel-address", "hwaddress", "thread", "memory", "undefined", "shadow-call-stack", "safe-stack", \
+    "coverage"))) void name(void)
+{% for group in questions.bit_fields.chunks(self::READERS_IN_GROUP) -%}
 layoutprobe_reader(layoutprobe_read_{{ loop.index0 }}) {
     switch (layoutprobe_which) {
-{{ group -}}
-    }
-    return 0;
+{%- for field in group %}
+{{ field.owner }} case {{ field.number }}: {
+{%- if style.is_cxx %} __decltype(((layoutprobe_type_{{ field.subject }} *)0)->{{ field.name }}) layoutprobe_value = ((layoutprobe_type_{{ field.subject }} *)layoutprobe_at)->{{ field.name }}; layoutprobe_is_set = (bool)layoutprobe_value;
+{%- else %} layoutprobe_is_set = ((layoutprobe_type_{{ field.subject }} *)layoutprobe_at)->{{ field.name }} != 0;
+{%- endif %} } return;
+{%- endfor %}
+/*@*/ }
 }
 {% endfor -%}
-#line 1 "layoutprobe-support"
 layoutprobe_reader(layoutprobe_read) {
     switch (layoutprobe_which / {{ self::READERS_IN_GROUP }}) {
-{%- for group in readers %}
-    case {{ loop.index0 }}: return layoutprobe_read_{{ loop.index0 }}(layoutprobe_which, layoutprobe_at);
+{%- for group in questions.bit_fields.chunks(self::READERS_IN_GROUP) %}
+    case {{ loop.index0 }}: layoutprobe_read_{{ loop.index0 }}(); return;
 {%- endfor %}
     }
-    return 0;
 }
 {% endif -%}
 {% if style.is_cxx -%}
 }
 {% endif -%}
-{% if !images.is_empty() %}
-/* Objects in which one bit-field is all ones. A tag before each finds it in the object file. */
+{% if !style.runs %}
+/* Objects in which one bit-field is all ones. A tag before each finds it in the object file.
+   In C++, default member initialisers set other bits too, which a second image shows. */
 #define layoutprobe_image(T, n, ...) \
-    struct layoutprobe_image_##n { unsigned char layoutprobe_tag[16]; T layoutprobe_object; }; \
+    struct layoutprobe_image_##n { unsigned char layoutprobe_tag[20]; T layoutprobe_object; }; \
     extern const struct layoutprobe_image_##n layoutprobe_image_of_##n; \
-    const struct layoutprobe_image_##n layoutprobe_image_of_##n = { { {{ image_tag }}, layoutprobe_bytes(n), \
+    const struct layoutprobe_image_##n layoutprobe_image_of_##n = { { {{ image_tag|join(", ") }}, layoutprobe_bytes(n), layoutprobe_bytes(sizeof(T)), \
         layoutprobe_bytes(__builtin_offsetof(struct layoutprobe_image_##n, layoutprobe_object)) }, { __VA_ARGS__ } };
-#define layoutprobe_byte(n, shift) (unsigned char)((unsigned long)(n) >> shift)
+#define layoutprobe_byte(n, shift) (unsigned char)((layoutprobe_word)(n) >> shift)
 #define layoutprobe_bytes(n) layoutprobe_byte(n, 0), layoutprobe_byte(n, 8), layoutprobe_byte(n, 16), layoutprobe_byte(n, 24)
-{{ images -}}
+{% for field in questions.bit_fields if field.method == Method::Image -%}
+{% if style.is_cxx -%}
+{% for value in [-1, 0] -%}
+{{ field.owner }} layoutprobe_image(layoutprobe_type_{{ field.subject }}, {{ 2 * field.number + loop.index0 }}, .{{ field.name }} = (__decltype(((layoutprobe_type_{{ field.subject }} *)0)->{{ field.name }})){{ value }})
+{% endfor -%}
+{% else -%}
+{{ field.owner }} layoutprobe_image(layoutprobe_type_{{ field.subject }}, {{ 2 * field.number }}, .{{ field.name }} = -1)
 {% endif -%}
-{% if !folds.is_empty() %}
-#line 1 "layoutprobe-support"
+{% endfor -%}
+{% endif -%}
+{% if style.folds %}
+/*@*/
 /* These never run: clang's optimiser evaluates them and stores what they write in the table. */
 #define layoutprobe_folded(n) __attribute__((constructor(101))) static void layoutprobe_fold_##n()
 #define layoutprobe_storage(T) __attribute__((aligned(__alignof__(T)))) unsigned char layoutprobe_bytes[sizeof(T)]
@@ -114,10 +118,18 @@ static const int layoutprobe_zeros[1024] = {0};
         if (first + phase + layoutprobe_i + sizeof(void *) <= sizeof(T)) \
             __builtin_memcpy(layoutprobe_bytes + first + phase + layoutprobe_i, &layoutprobe_to, sizeof(void *)); \
     word = (unsigned char *)(Base *)(T *)layoutprobe_bytes - layoutprobe_bytes + 1; }
-{{ folds -}}
+{% for field in questions.bit_fields -%}
+{% if let Method::Fold(count) = field.method -%}
+{{ field.owner }} layoutprobe_fold_bits(bits_{{ field.number }}, layoutprobe_type_{{ field.subject }}, {{ field.name }}, {{ field.first }}, {{ count }}
+    {%- for word in 1..4 %}, {{ positions.in_code(positions.window(*field.number) + word) }}{% endfor %})
 {% endif -%}
-{% if !helpers.is_empty() %}
-#line 1 "layoutprobe-support"
+{% endfor -%}
+{% for vbptr in questions.vbptrs -%}
+{{ vbptr.owner }} layoutprobe_fold_vbptr(vbptr_{{ vbptr.value }}, layoutprobe_type_{{ vbptr.subject }}, layoutprobe_type_{{ vbptr.base }}, {{ vbptr.first }}, {{ vbptr.phase }}, {{ positions.in_code(positions.value(*vbptr.value)) }})
+{% endfor -%}
+{% endif -%}
+{% if !questions.helpers.is_empty() %}
+/*@*/
 /* An empty derived class makes the compiler emit vtables, whichever functions the source defines. */
 {% if style.is_msvc -%}
 template <class Tag, class T> struct __declspec(dllexport) layoutprobe_helper : T {
@@ -141,5 +153,7 @@ void layoutprobe_opaque();
     }; \
     void layoutprobe_helper_##n::layoutprobe_key() {}
 {% endif -%}
-{{ helpers -}}
+{% for helper in questions.helpers -%}
+{{ helper.owner }} layoutprobe_{% if helper.is_internal %}internal_{% endif %}vtables({{ helper.subject }})
+{% endfor -%}
 {% endif -%}

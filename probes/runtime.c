@@ -4,7 +4,7 @@
  * The checksum is the 32-bit FNV-1a of what lies between the first word and the last space. */
 #include <stddef.h>
 
-typedef unsigned long long word;
+typedef unsigned word __attribute__((mode(DI)));
 
 void *malloc(size_t);
 void free(void *);
@@ -170,7 +170,7 @@ enum { SAMPLES = 16, MUSL_WARM_UP = 160 };
 /* Blocks are never written to. Only huge ones are freed, since glibc's answers change after a free. */
 void layoutprobe_heap(word size, word align) {
     size_t addresses[SAMPLES], usable[SAMPLES];
-    int wanted = size <= 1024 ? SAMPLES : size <= 1 << 20 ? SAMPLES / 2 : 4, count = 0, occurrences;
+    int wanted = size <= 64 << 20 ? SAMPLES : SAMPLES / 2, count = 0, occurrences;
 #ifdef LAYOUTPROBE_MUSL
     /* musl serves a size class from the next one up until it has seen some use. */
     for (int i = 0; i < MUSL_WARM_UP && size < 1 << 17; i++) allocate(size, align, usable);
@@ -186,7 +186,8 @@ void layoutprobe_heap(word size, word align) {
     size_t cycle = align ? mean_of_cycle(addresses, count) : 0;
     for (int i = 0; i + 1 < count; i++) addresses[i] = addresses[i + 1] - addresses[i];
     size_t stride = mode(addresses, count - 1, &occurrences);
-    if (occurrences < 2 || 3 * occurrences < count - 1) stride = 0;
+    /* jemalloc shifts large blocks at random, and there a few distances agree by chance. */
+    if (occurrences < 5) stride = 0;
     layoutprobe_begin("heap");
     layoutprobe_number(size);
     layoutprobe_number(align);
@@ -232,19 +233,45 @@ int main(void) {
 /* ---- The table ---- */
 
 extern word layoutprobe_table_0[];
-int layoutprobe_read(unsigned long which, void *object);
-enum { WORDS = 2, HEAP_TYPES, TYPES, BIT_FIELDS, HEADER = 8, WINDOW_BITS = 192 };
+/* Tells in `is_set` whether bit-field number `which` of the object `at` reads as non-zero. */
+void layoutprobe_read(void);
+extern unsigned long layoutprobe_which;
+extern void *layoutprobe_at;
+extern int layoutprobe_is_set;
+enum { WORDS = 2, HEAP_TYPES, TYPES, BIT_FIELDS, HEADER = 8, WINDOW_BITS = 192, REACH = 960 };
 
-/* Sets one bit at a time in a window near the field. No room is needed for the rest of the object. */
-static void find_bits(unsigned long which, word *answer) {
+/* Whether the field sees these bits in the byte at `offset`. The memory stands for the kilobyte on
+   each side of `near`, so no room is needed for the rest of the object. */
+static int sees(size_t near, size_t offset, int bits) {
     static unsigned char memory[4096] __attribute__((aligned(1024)));
+    size_t object = (size_t)memory + 1024 + near % 1024 - near;
+    layoutprobe_at = (void *)object;
+    *(volatile unsigned char *)(object + offset) = bits;
+    layoutprobe_read();
+    *(volatile unsigned char *)(object + offset) = 0;
+    return layoutprobe_is_set;
+}
+
+/* Sets one bit at a time in a window, and tells whether the field lies well inside it. */
+static int scan(word *answer) {
     size_t first = answer[0] - 1;
-    unsigned char *window = memory + 1024 + first % 1024;
-    for (int bit = 0; bit < WINDOW_BITS; bit++) {
-        window[bit / 8] = 1 << bit % 8;
-        if (layoutprobe_read(which, (void *)((size_t)window - first))) answer[1 + bit / 64] |= 1ULL << bit % 64;
-        window[bit / 8] = 0;
-    }
+    answer[1] = answer[2] = answer[3] = 0;
+    for (int bit = 0; bit < WINDOW_BITS; bit++)
+        if (sees(first, first + bit / 8, 1 << bit % 8)) answer[1 + bit / 64] |= 1ULL << bit % 64;
+    return (answer[1] || answer[2]) && !answer[3] && (first == 0 || !(answer[1] & 0xff));
+}
+
+/* The window starts where the debug info points, and moves to where the field is. */
+static void find_bits(unsigned long which, word *answer) {
+    size_t near = answer[0] - 1;
+    layoutprobe_which = which;
+    if (scan(answer)) return;
+    for (size_t at = near > REACH ? near - REACH : 0; at < near + REACH; at++)
+        if (sees(near, at, 0xff)) {
+            answer[0] = at ? at : 1;
+            scan(answer);
+            return;
+        }
 }
 
 static word extra_alignment(const word *type) {

@@ -11,7 +11,7 @@ pub enum Error {
     #[error("{0}")]
     Input(String),
     /// The user's source does not compile.
-    #[error("{source_name} does not compile:\n{diagnostics}{}", hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default())]
+    #[error("{source_name} does not compile:\n{diagnostics}{}", hint_line(hint))]
     Compile {
         /// The file, as the user named it.
         source_name: String,
@@ -29,6 +29,15 @@ pub enum Error {
     /// The input passes one of the stated limits, or a program passed its deadline.
     #[error("{0}")]
     Limit(String),
+    /// A file is not in the format that it should have.
+    #[error("{what}: {cause}")]
+    Format {
+        /// Which file, and which format.
+        what: String,
+        /// The parser's answer.
+        #[source]
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
     /// The request was cancelled.
     #[error("cancelled")]
     Cancelled,
@@ -38,6 +47,7 @@ pub enum Error {
         /// What was tried, such as `read wire.h`.
         action: String,
         /// The system's answer.
+        #[source]
         cause: std::io::Error,
     },
 }
@@ -45,7 +55,51 @@ pub enum Error {
 /// The result of most calls in this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Where the cause of an [`Error`] lies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request, or a file that it names.
+    Input,
+    /// The user's source.
+    Compile,
+    /// The installed compilers, runners and allocators.
+    Toolchain,
+    /// A probe.
+    Probe,
+    /// A stated limit or a deadline.
+    Limit,
+    /// The caller, who cancelled the request.
+    Cancelled,
+    /// The operating system.
+    Io,
+}
+
+fn hint_line(hint: &Option<String>) -> String {
+    hint.iter().map(|hint| format!("\nhint: {hint}")).collect()
+}
+
 impl Error {
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Error::Input(_) | Error::Format { .. } => ErrorKind::Input,
+            Error::Compile { .. } => ErrorKind::Compile,
+            Error::Toolchain(_) => ErrorKind::Toolchain,
+            Error::Probe(_) => ErrorKind::Probe,
+            Error::Limit(_) => ErrorKind::Limit,
+            Error::Cancelled => ErrorKind::Cancelled,
+            Error::Io { .. } => ErrorKind::Io,
+        }
+    }
+
+    pub(crate) fn format(
+        what: String,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> Error {
+        Error::Format { what, cause: Box::new(cause) }
+    }
+
     /// For `map_err`: `fs::read(path).map_err(Error::io("read", path.display()))`.
     pub fn io(verb: &str, object: impl Display) -> impl FnOnce(std::io::Error) -> Error {
         move |cause| Error::Io { action: format!("{verb} {object}"), cause }

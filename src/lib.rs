@@ -58,13 +58,15 @@ mod toolchain;
 
 mod decls;
 
+mod layout;
 mod probe;
 
 mod heap;
 
 mod objc;
 
-mod measure;
+mod origin;
+mod project;
 
 pub mod access;
 pub mod analysis;
@@ -74,8 +76,10 @@ pub mod tables;
 
 pub use config::{Request, Source};
 pub use context::clear_cache;
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use heap::sweep as sweep_heap;
-pub use measure::{export_probe, import_output, measure};
 pub use model::{Evidence, Language, Layout, Member, Report, Target};
+pub use origin::source::export_probe;
+pub use origin::{import_output, open_report};
+pub use project::measure;
 pub use toolchain::{Availability, survey as survey_targets};

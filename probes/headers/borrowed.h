@@ -10,3 +10,12 @@
 {% for (macro_name, _) in macros -%}
 #pragma pop_macro("{{ macro_name }}")
 {% endfor -%}
+#ifdef LAYOUTPROBE_MARK_CONSTANTS
+/* The constants that differ in Microsoft's library. */
+{% for constant in ["L_tmpnam", "L_tmpnam_s", "TMP_MAX", "TMP_MAX_S", "PATH_MAX"] -%}
+#ifdef {{ constant }}
+#undef {{ constant }}
+#define {{ constant }} layoutprobe_constant
+#endif
+{% endfor -%}
+#endif

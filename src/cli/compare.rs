@@ -92,12 +92,13 @@ fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
 }
 
 fn open(path: &Path) -> Result<Report> {
+    output::protect(path);
     parse(&read_text(path, limits::OUTPUT_BYTES)?, path)
 }
 
 fn parse(json: &str, path: &Path) -> Result<Report> {
     let origin = path.display().to_string();
-    let mut report = Report::from_json(json, &origin)?;
+    let mut report = layoutprobe::open_report(json, &origin)?;
     report.errors.iter_mut().for_each(|failure| {
         failure.message = format!("when {origin} was saved: {}", failure.message)
     });

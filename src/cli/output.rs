@@ -1,7 +1,9 @@
 //! Writes results to standard output or a file, and diagnostics to standard error.
 
+use std::collections::HashSet;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
@@ -61,22 +63,20 @@ impl Destination {
     }
 }
 
-/// Whether the command line names this file a second time.
+/// Every file that this command or its compilers have read.
+static INPUTS: LazyLock<Mutex<HashSet<PathBuf>>> = LazyLock::new(Mutex::default);
+
+/// Keeps `-o` from replacing a file.
+pub fn protect(input: &Path) {
+    INPUTS.lock().unwrap_or_else(PoisonError::into_inner).insert(input.to_owned());
+}
+
 fn is_also_an_input(output: &Path) -> bool {
     let Some(output) = output.canonicalize().ok().filter(|path| path.is_file()) else {
         return false;
     };
-    let arguments: Vec<PathBuf> = std::env::args_os().map(PathBuf::from).collect();
-    // An option's value and the command's name are no inputs, whatever files there are.
-    let is_input = |pair: &[PathBuf]| {
-        !["-o", "--output", "--format", "--type", "-t"]
-            .iter()
-            .any(|option| pair[0] == Path::new(option))
-    };
-    arguments[1..]
-        .windows(2)
-        .filter(|pair| is_input(pair))
-        .any(|pair| pair[1].canonicalize().is_ok_and(|path| path == output))
+    let inputs = INPUTS.lock().unwrap_or_else(PoisonError::into_inner);
+    inputs.iter().any(|input| input.canonicalize().is_ok_and(|path| path == output))
 }
 
 /// A device or a pipe, such as /dev/stdout, is written to as it is.

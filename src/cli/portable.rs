@@ -46,6 +46,7 @@ pub fn probe(arguments: ProbeArguments) -> Result<Outcome> {
 pub fn import(arguments: ImportArguments) -> Result<Outcome> {
     let mut report = Report::default();
     for path in &arguments.files {
+        output::protect(path);
         let imported = layoutprobe::import_output(
             &read_text(path, limits::OUTPUT_BYTES)?,
             &path.display().to_string(),

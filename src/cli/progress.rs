@@ -17,7 +17,11 @@ pub static CANCEL: LazyLock<Cancel> = LazyLock::new(Cancel::default);
 
 /// Runs `work` on a request whose events are shown.
 pub fn watch<T>(request: Request, execution: &Execution, work: impl FnOnce(&Request) -> T) -> T {
-    observe(execution.verbose, |observer| {
+    observe(execution.verbose, |shown| {
+        let observer = Observer::new(move |event| match event {
+            Event::Read(file) => output::protect(file),
+            event => shown.tell(event),
+        });
         work(&Request { observer, cancel: CANCEL.clone(), ..request })
     })
 }

@@ -1,7 +1,7 @@
 //! One request for layouts.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -59,7 +59,11 @@ pub struct Request {
     /// [`limits`](crate::limits).
     #[serde(skip)]
     pub deadline: Option<Duration>,
-    /// Hears of commands and progress.
+    /// The files from which the request was made, such as a compilation database. The observer hears
+    /// of them as read.
+    #[serde(skip)]
+    pub settings: Vec<PathBuf>,
+    /// Hears of commands, files and progress.
     #[serde(skip)]
     pub observer: Observer,
     /// Stops the work.
@@ -90,6 +94,7 @@ impl Default for Request {
             keep: None,
             cache: true,
             deadline: None,
+            settings: Vec::new(),
             observer: Observer::default(),
             cancel: Cancel::default(),
         }
@@ -136,6 +141,8 @@ pub struct ExtraType {
 pub enum Event<'a> {
     /// A program is about to run; this is its command line, quoted for a shell.
     Command(&'a str),
+    /// A compiler or the request reads this file, so no result may be written over it.
+    Read(&'a Path),
     /// Work has moved on.
     Progress {
         /// The steps that are finished.

@@ -2,10 +2,10 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{Read, Seek, Write};
+use std::io::{ErrorKind, Read, Seek, Write};
 use std::path::Path;
 use std::process::{ChildStdin, Command, ExitStatus};
-use std::sync::Arc;
+
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -38,7 +38,7 @@ impl Running {
         let mut underway = cancel.hold()?;
         let mut spawn = || -> std::io::Result<Running> {
             // Files, not pipes: wineserver and an ssh master inherit them and outlive the program.
-            let (stdout, stderr) = (tempfile::tempfile_in(folder)?, tempfile::tempfile_in(folder)?);
+            let (stdout, stderr) = (os::nameless_file(folder)?, os::nameless_file(folder)?);
             os::give_own_group(command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?));
             let mut child = command.spawn()?;
             let (group, stdin) = (child.id(), child.stdin.take());
@@ -64,11 +64,12 @@ impl Running {
     }
 
     /// Writes the program's whole input, without waiting for it to be read.
-    pub fn feed(&mut self, input: Arc<String>) {
+    pub fn feed(mut self, input: String) -> Running {
         if let Some(mut stdin) = self.stdin.take() {
             // A program that ends early closes the pipe, and its exit status tells why.
             std::thread::spawn(move || stdin.write_all(input.as_bytes()));
         }
+        self
     }
 
     /// Waits for the end of a compiler or linker. Passing the deadline is an error.
@@ -117,7 +118,17 @@ impl Running {
                 .map_err(Error::io("read the output of", &self.program))?;
             Ok(String::from_utf8_lossy(&bytes).into_owned())
         };
-        Ok(Output { status, stdout: read(&self.stdout)?, stderr: read(&self.stderr)? })
+        let output = Output { status, stdout: read(&self.stdout)?, stderr: read(&self.stderr)? };
+        // A compiler words this as it does an error in the source.
+        let is_full = ["No space left on device", "Disk quota exceeded"]
+            .iter()
+            .any(|words| output.stderr.contains(words));
+        if is_full && !output.succeeded() {
+            let cause =
+                std::io::Error::new(ErrorKind::StorageFull, "the disk is full (see TMPDIR)");
+            return Err(Error::io("run", &self.program)(cause));
+        }
+        Ok(output)
     }
 }
 

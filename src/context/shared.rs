@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::store::Store;
 use super::workspace::Workspace;
-use crate::config::Request;
+use crate::config::{Event, Request};
 use crate::error::{Error, Result};
 use crate::os;
 
@@ -35,6 +35,11 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn new(request: &Request) -> Result<Context> {
+        let sources = request.sources.iter().map(|source| &source.path);
+        let manifests = request.targets.iter().filter_map(|target| target.manifest.as_ref());
+        for file in sources.chain(manifests).chain(&request.settings) {
+            request.observer.tell(Event::Read(file));
+        }
         let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
         Ok(Context {
             folder: std::env::current_dir().map_err(Error::io("open", "the current folder"))?,

@@ -8,7 +8,7 @@ use crate::model::TypeKind;
 
 /// One name of one type.
 #[derive(Debug, Clone)]
-pub(crate) struct Entry {
+pub(crate) struct Listing {
     pub name: String,
     pub id: TypeId,
     pub spelling: Option<Spelling>,
@@ -20,13 +20,13 @@ pub(crate) struct Entry {
 
 pub(crate) struct Catalogue {
     /// In the order of the source, file by file.
-    pub entries: Vec<Entry>,
+    pub listings: Vec<Listing>,
 }
 
 impl Catalogue {
     /// `is_own` tells whether a file is one that the user named.
     pub fn new(declarations: &Declarations, is_own: impl Fn(Option<usize>) -> bool) -> Catalogue {
-        let mut entries = Vec::new();
+        let mut listings = Vec::new();
         let mut named_by_typedef = FxHashSet::default();
         for id in declarations.ids() {
             let declared = &declarations[id];
@@ -61,30 +61,30 @@ impl Catalogue {
             if names_instance && (is_own(declared.file) || !is_own(declarations[inner].file)) {
                 named_by_typedef.insert(inner);
             }
-            entries.extend(entry(declarations, id, is_listed));
+            listings.extend(listing(declarations, id, is_listed));
         }
-        let typedefs: FxHashMap<String, TypeId> = entries
+        let typedefs: FxHashMap<String, TypeId> = listings
             .iter()
-            .map(|entry| (entry.name.clone(), declarations.resolve(entry.id)))
+            .map(|listing| (listing.name.clone(), declarations.resolve(listing.id)))
             .collect();
         let mut tags = Vec::new();
         for id in declarations.ids().filter(|id| declarations[*id].name.is_some()) {
             let Some(keyword) = declarations.keyword(id) else { continue };
             let is_listed = !named_by_typedef.contains(&id) && !declarations[id].is_incomplete;
-            tags.extend(entry(declarations, id, is_listed).map(
+            tags.extend(listing(declarations, id, is_listed).map(
                 |tag| match typedefs.get(&tag.name) {
                     Some(other) if *other != id => {
-                        Entry { name: format!("{keyword} {}", tag.name), ..tag }
+                        Listing { name: format!("{keyword} {}", tag.name), ..tag }
                     }
                     _ => tag,
                 },
             ));
         }
         // `typedef struct A A` is one name of one type, unless an attribute makes it two.
-        let second_layouts: FxHashSet<&str> = entries
+        let second_layouts: FxHashSet<&str> = listings
             .iter()
-            .filter(|entry| entry.is_listed)
-            .map(|entry| entry.name.as_str())
+            .filter(|listing| listing.is_listed)
+            .map(|listing| listing.name.as_str())
             .collect();
         for tag in tags
             .iter_mut()
@@ -92,31 +92,32 @@ impl Catalogue {
         {
             tag.name = format!("{} {}", declarations.keyword(tag.id).unwrap_or_default(), tag.name);
         }
-        entries.extend(through_pointers_and_variables(declarations));
-        entries.splice(0..0, tags);
-        entries.retain(|entry| !entry.name.contains("layoutprobe_"));
-        entries.sort_by_key(|entry| (!is_own(entry.file), entry.file, entry.line));
-        number_namesakes(&mut entries);
-        Catalogue { entries }
+        listings.extend(through_pointers_and_variables(declarations));
+        listings.splice(0..0, tags);
+        listings.retain(|listing| !listing.name.contains("layoutprobe_"));
+        listings.sort_by_key(|listing| (!is_own(listing.file), listing.file, listing.line));
+        number_namesakes(&mut listings);
+        Catalogue { listings }
     }
 
-    /// The entry of this name, which may have its keyword before it. A complete and listed one
+    /// The listing of this name, which may have its keyword before it. A complete and listed one
     /// comes first.
-    pub fn find(&self, declarations: &Declarations, name: &str) -> Option<&Entry> {
+    pub fn find(&self, declarations: &Declarations, name: &str) -> Option<&Listing> {
         let (keyword, tag) = name.split_once(' ').unwrap_or_default();
-        let is_named = |entry: &&Entry| {
+        let is_named = |listing: &&Listing| {
             let has_keyword = |own: &str| {
                 own == keyword
                     || (declarations.is_cxx
                         && [own, keyword].iter().all(|k| ["struct", "class"].contains(k)))
             };
-            entry.name == name
-                || (entry.name == tag && declarations.keyword(entry.id).is_some_and(has_keyword))
+            listing.name == name
+                || (listing.name == tag
+                    && declarations.keyword(listing.id).is_some_and(has_keyword))
         };
-        let rank = |entry: &&Entry| {
-            (declarations[declarations.resolve(entry.id)].is_incomplete, !entry.is_listed)
+        let rank = |listing: &&Listing| {
+            (declarations[declarations.resolve(listing.id)].is_incomplete, !listing.is_listed)
         };
-        self.entries.iter().filter(is_named).min_by_key(rank)
+        self.listings.iter().filter(is_named).min_by_key(rank)
     }
 }
 
@@ -126,12 +127,12 @@ pub(super) fn is_instance(declarations: &Declarations, id: TypeId) -> bool {
         && declarations[id].name.as_ref().is_some_and(|name| name.ends_with('>'))
 }
 
-impl Entry {
+impl Listing {
     /// For a typedef of a template's instantiation, that type under its own name.
-    pub fn instance(&self, declarations: &Declarations) -> Option<Entry> {
+    pub fn instance(&self, declarations: &Declarations) -> Option<Listing> {
         let id = declarations.resolve(self.id);
         (id != self.id && is_instance(declarations, id))
-            .then(|| entry(declarations, id, true))
+            .then(|| listing(declarations, id, true))
             .flatten()
     }
 
@@ -145,13 +146,13 @@ impl Entry {
     }
 }
 
-fn entry(declarations: &Declarations, id: TypeId, is_listed: bool) -> Option<Entry> {
+fn listing(declarations: &Declarations, id: TypeId, is_listed: bool) -> Option<Listing> {
     let Type { file, line, .. } = declarations[id];
     // The compiler's own types, such as `__va_list_tag`, are in no file.
     let is_listed = is_listed
         && line.is_some_and(|line| line > 0)
         && declarations.kind(id) != TypeKind::Interface;
-    Some(Entry {
+    Some(Listing {
         name: declarations.name(id)?,
         id,
         spelling: declarations.spelling(id),
@@ -163,7 +164,7 @@ fn entry(declarations: &Declarations, id: TypeId, is_listed: bool) -> Option<Ent
 
 /// Records with no name of their own, reached through a pointer or array typedef or through a
 /// variable.
-fn through_pointers_and_variables(declarations: &Declarations) -> Vec<Entry> {
+fn through_pointers_and_variables(declarations: &Declarations) -> Vec<Listing> {
     let typedefs = declarations.ids().filter_map(|id| match &declarations[id] {
         Type { name: Some(name), shape: Shape::Typedef(of), scope, .. } => {
             Some((name, *scope, *of, true))
@@ -210,19 +211,19 @@ fn through_pointers_and_variables(declarations: &Declarations) -> Vec<Entry> {
             Spelling::plain(format!("__typeof__({stars}{object})"))
         });
         let name = format!("typeof({stars}{})", declarations.qualify(name, scope));
-        found.push(Entry { name, id, spelling, file: *file, line: *line, is_listed: true });
+        found.push(Listing { name, id, spelling, file: *file, line: *line, is_listed: true });
     }
     found
 }
 
 /// Local types of two blocks or overloads may share a name.
-fn number_namesakes(entries: &mut [Entry]) {
+fn number_namesakes(listings: &mut [Listing]) {
     let mut counts = FxHashMap::default();
-    for entry in entries.iter_mut().filter(|entry| entry.is_listed) {
-        let count: &mut u32 = counts.entry(entry.name.clone()).or_default();
+    for listing in listings.iter_mut().filter(|listing| listing.is_listed) {
+        let count: &mut u32 = counts.entry(listing.name.clone()).or_default();
         *count += 1;
         if *count > 1 {
-            entry.name = format!("{} #{count}", entry.name);
+            listing.name = format!("{} #{count}", listing.name);
         }
     }
 }

@@ -44,6 +44,7 @@ pub(crate) fn read(object: &[u8], is_cxx: bool) -> Result<Declarations> {
     };
     let mut found = read_unit()
         .map_err(|cause| Error::Probe(format!("cannot read the compiler's debug info: {cause}")))?;
+    fill_in_copies(&mut found);
     for id in found.ids() {
         if let Shape::Typedef(inner) = found[id].shape {
             let inner = found.unqualified(inner);
@@ -54,6 +55,38 @@ pub(crate) fn read(object: &[u8], is_cxx: bool) -> Result<Declarations> {
         }
     }
     Ok(found)
+}
+
+/// An attribute on a typedef makes gcc copy the record, and describe the copy with no members. That
+/// of a union is a `transparent_union`, with the same ones. That of a struct has a
+/// `scalar_storage_order`, which nothing tells.
+fn fill_in_copies(found: &mut Declarations) {
+    let mut originals = FxHashMap::default();
+    for id in found.ids() {
+        let Type { name, file, line, size: Some(size @ 1..), shape: Shape::Record(record), .. } =
+            &found[id]
+        else {
+            continue;
+        };
+        if found.is_cxx && record.kind != TypeKind::Union {
+            continue;
+        }
+        let place = (name.clone(), *file, *line, *size, record.kind);
+        if !record.fields.is_empty() {
+            originals.insert(place, id);
+        } else if let Some(original) = originals.get(&place).and_then(|id| found.record(*id)) {
+            let (kind, lacks_members) = (record.kind, record.kind != TypeKind::Union);
+            let fields = if lacks_members { Vec::new() } else { original.fields.clone() };
+            let copy = &mut found.types[id.0 as usize];
+            copy.name = None;
+            copy.shape = Shape::Record(Box::new(Record {
+                kind,
+                fields,
+                lacks_members,
+                ..Record::default()
+            }));
+        }
+    }
 }
 
 fn files(unit: gimli::UnitRef<'_, Reader<'_>>) -> gimli::Result<Vec<PathBuf>> {
@@ -375,6 +408,9 @@ impl<'a> Builder<'a> {
                 values.extend(
                     name.zip(attributes.value).map(|(name, value)| Enumerator { name, value }),
                 );
+            }
+            (gimli::DW_TAG_template_type_parameter, Shape::Record(record)) => {
+                record.argument.get_or_insert(attributes.of);
             }
             (gimli::DW_TAG_subrange_type, Shape::Array { dimensions, .. }) => {
                 dimensions.push(attributes.count)

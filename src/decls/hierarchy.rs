@@ -6,8 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::types::{Declarations, TypeId};
-use crate::error::{Error, Result};
 use crate::limits;
+use crate::model::Reason;
 
 #[derive(Debug, Default)]
 pub(crate) struct Ancestry {
@@ -22,6 +22,11 @@ pub(crate) struct Ancestry {
 }
 
 impl Ancestry {
+    /// Whether its objects hold a hidden pointer.
+    pub fn is_dynamic(&self) -> bool {
+        self.has_virtual_functions || !self.virtual_bases.is_empty()
+    }
+
     /// Whether a cast to `base` is unambiguous.
     pub fn can_cast_to(&self, base: TypeId) -> bool {
         self.all_parts.get(&base) == Some(&1)
@@ -38,19 +43,16 @@ impl<'a> Hierarchy<'a> {
         Hierarchy { declarations, known: FxHashMap::default() }
     }
 
-    pub fn of(&mut self, class: TypeId) -> Result<Rc<Ancestry>> {
+    pub fn of(&mut self, class: TypeId) -> Result<Rc<Ancestry>, Reason> {
         self.within(self.declarations.resolve(class), 0)
     }
 
-    fn within(&mut self, class: TypeId, depth: usize) -> Result<Rc<Ancestry>> {
+    fn within(&mut self, class: TypeId, depth: usize) -> Result<Rc<Ancestry>, Reason> {
         if let Some(known) = self.known.get(&class) {
             return Ok(known.clone());
         }
         if depth > limits::NESTING {
-            return Err(Error::Limit(format!(
-                "its bases nest deeper than the limit of {}",
-                limits::NESTING
-            )));
+            return Err(Reason::TooDeep);
         }
         let mut found = Ancestry::default();
         found.parts.insert(class, 1);

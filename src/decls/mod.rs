@@ -6,11 +6,13 @@ mod dwarf;
 mod hierarchy;
 mod names;
 mod tidy;
+mod tokens;
 mod types;
 
-pub(crate) use catalogue::{Catalogue, Entry};
+pub(crate) use catalogue::{Catalogue, Listing};
 pub(crate) use dwarf::read;
 pub(crate) use hierarchy::{Ancestry, Hierarchy};
 pub(crate) use names::Spelling;
 pub(crate) use tidy::tidy;
-pub(crate) use types::{Declarations, Field, Record, Shape, TypeId};
+pub(crate) use tokens::{Token, literal_length, tokens};
+pub(crate) use types::{Declarations, Field, Record, Shape, TypeId, VirtualFunction};

@@ -1,6 +1,6 @@
 //! Names of types: for people to read, and for a probe to compile.
 
-use super::tidy;
+use super::tidy::tidy;
 use super::types::{Declarations, ScopeKind, Shape, TypeId};
 use crate::limits;
 use crate::model::TypeKind;
@@ -110,10 +110,10 @@ impl Declarations {
                     self.declare(*of, join(qualifier, &declarator), depth + 1)
                 }
                 // gcc qualifies both an array and its elements.
-                _ => match self.declare(*of, declarator, depth + 1) {
-                    inner if inner.starts_with(&format!("{qualifier} ")) => inner,
-                    inner => format!("{qualifier} {inner}"),
-                },
+                Shape::Array { of: element, .. } if self.has_qualifier(element, qualifier) => {
+                    self.declare(*of, declarator, depth + 1)
+                }
+                _ => format!("{qualifier} {}", self.declare(*of, declarator, depth + 1)),
             },
             Shape::Array { of, dimensions, is_vector } => {
                 let counts = dimensions
@@ -145,6 +145,11 @@ impl Declarations {
             }
             _ => join(&self.specifier(id), &declarator),
         }
+    }
+
+    fn has_qualifier(&self, id: TypeId, wanted: &str) -> bool {
+        let mut layers = self.layers(id).chain(self.layers(self.element(id).0));
+        layers.any(|id| matches!(self[id].shape, Shape::Qualified(own, _) if own == wanted))
     }
 
     fn specifier(&self, id: TypeId) -> String {

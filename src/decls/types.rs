@@ -88,9 +88,13 @@ pub(crate) struct Record {
     pub has_own_vptr: bool,
     /// Whether it has member functions, or members that are not public.
     pub has_behaviour: bool,
+    /// Whether it has members that the debug info leaves out.
+    pub lacks_members: bool,
+    /// For a template's instantiation, its first type argument.
+    pub argument: Option<TypeId>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Field {
     pub name: Option<String>,
     pub of: TypeId,

@@ -24,6 +24,11 @@ pub(crate) struct Allocator {
 }
 
 impl Allocator {
+    /// The system's allocator, on a machine where it has this name.
+    pub fn of_name(name: String) -> Allocator {
+        Allocator { name, preload: None, package: None, note: None }
+    }
+
     /// The system's allocator, then those of `names`.
     pub fn list(
         names: &[String],

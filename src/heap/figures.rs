@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::Allocator;
+use super::allocators::Allocator;
 use super::apple::AppleAllocator;
 use crate::context::Workspace;
 use crate::error::{Error, Result};
-use crate::model::{AllocatorInfo, Evidence, HeapBlock, Layout};
+use crate::model::{AllocatorInfo, Evidence, HeapBlock, Layout, Note};
 use crate::probe::{Line, Printed, Program, RUNTIME, heap_table};
 use crate::toolchain::{Execution, Machine, System, Toolchain};
 
@@ -54,7 +54,7 @@ impl Heaps {
             Program::runtime_flags(toolchain, &linking, "probe"),
         );
         let program = toolchain.build_program(workspace, "heap", &source, &flags, &linking)?;
-        Ok(Heaps::run(allocators, machine, workspace, &program)?.0)
+        Ok(Heaps::run(allocators, machine, workspace, &program, true)?.0)
     }
 
     /// Runs `program` once for each allocator, and gives the table that it printed.
@@ -63,6 +63,7 @@ impl Heaps {
         machine: &Machine,
         workspace: &Workspace,
         program: &Path,
+        asks_heap: bool,
     ) -> Result<(Heaps, Vec<u8>)> {
         let mut heaps = Heaps::default();
         let mut table = Vec::new();
@@ -81,7 +82,9 @@ impl Heaps {
                 )));
             }
             let printed = Printed::parse(&output.stdout)?;
-            heaps.add(allocator, &printed)?;
+            if asks_heap {
+                heaps.add(allocator, &printed)?;
+            }
             if table.is_empty() {
                 table = printed.blob("table")?;
             }
@@ -91,7 +94,8 @@ impl Heaps {
 
     /// Takes the heap lines of a probe, once they prove that `allocator` is the one that answered.
     pub fn add(&mut self, allocator: &Allocator, printed: &Printed<'_>) -> Result<()> {
-        let Some(mut line) = printed.lines("allocator").next() else { return Ok(()) };
+        let missing = || Error::Probe("the probe's output lacks its allocator line".to_owned());
+        let mut line = printed.lines("allocator").next().ok_or_else(missing)?;
         let (plain_alignment, library, sizer): (u64, PathBuf, PathBuf) =
             (line.number()?, line.text()?.into(), line.text()?.into());
         let file_name = library.file_name().map(|name| name.to_string_lossy().into_owned());
@@ -169,9 +173,7 @@ impl Heaps {
     pub fn attach(&self, layout: &mut Layout, size: u64, align: u64) -> Result<()> {
         let blocks = self.blocks(size, align)?;
         for (heap, _) in self.measured.iter().zip(&blocks).filter(|(_, block)| block.is_none()) {
-            layout
-                .notes
-                .push(format!("{} refused a block of this size", heap.info.allocator).into());
+            layout.notes.push(Note::NoBlock(heap.info.allocator.clone()));
         }
         layout.heap.extend(blocks.into_iter().flatten());
         layout.heap.dedup_by(|second, first| {

@@ -49,6 +49,9 @@ pub fn mirror(request: &Request, bindings: &Bindings) -> Result<Mirror> {
                 .to_owned(),
         ));
     }
+    for file in handwritten.iter().flat_map(|krate| &krate.files) {
+        request.observer.tell(crate::config::Event::Read(&file.path));
+    }
     let targets = request.targets_or_host();
     let mut result = Mirror { targets: Vec::new(), errors: Vec::new() };
     for target in &targets {

@@ -28,7 +28,7 @@ pub use layout::{ByteOrder, Enumerator, Layout, Member, MemberKind, Slot, TypeCl
 pub use names::without_keyword;
 pub(crate) use names::{own_name, unqualified};
 pub use not_run::NotRun;
-pub use note::Note;
+pub use note::{Disagreement, Note};
 pub use padding::Gap;
 pub use provenance::{Abi, Compiler, Family, Origin, Runner};
 pub use reason::Reason;

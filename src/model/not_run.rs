@@ -23,4 +23,10 @@ pub enum NotRun {
     /// Not even an empty program links for this triple.
     #[error("this machine has no linker or C library for {0}")]
     NoLinker(String),
+    /// The linker's first complaint.
+    #[error("the probe does not link under these flags: {0}")]
+    DoesNotLink(String),
+    /// How the probe ended.
+    #[error("the probe does not run under these flags: {0}")]
+    Crashes(String),
 }

@@ -38,7 +38,7 @@ pub enum Abi {
 
 impl Abi {
     /// The ABI that a triple names, for a saved report that states none.
-    pub(super) fn of_triple(triple: &str) -> Abi {
+    pub(crate) fn of_triple(triple: &str) -> Abi {
         let has = |start: &str| triple.split('-').any(|part| part.starts_with(start));
         match () {
             () if has("msvc") => Abi::Msvc,

@@ -125,7 +125,7 @@ impl Report {
             schema: u64,
         }
         let invalid = |cause: serde_json::Error| {
-            Error::Input(format!("{origin} is not a layoutprobe report: {cause}"))
+            Error::format(format!("{origin} is not a layoutprobe report"), cause)
         };
         let Versioned { schema } = serde_json::from_str(json).map_err(invalid)?;
         if schema != u64::from(SCHEMA_VERSION) {

@@ -10,9 +10,9 @@ use super::scan::{self, Class};
 use crate::config::Request;
 use crate::decls::{Declarations, Shape, TypeId};
 use crate::error::{Error, Result};
+use crate::layout::expected_member;
 use crate::limits;
-use crate::model::{Member, Skipped};
-use crate::probe::expected_member;
+use crate::model::{Member, Reason, Skipped};
 
 /// The classes of one source. A source in another language has none.
 #[derive(Default)]
@@ -70,10 +70,9 @@ impl Classes {
         };
         for number in (0..classes.all.len()).filter(|number| is_asked(&classes.all[*number])) {
             match classes.obstacle(number) {
-                Some(reason) => classes.refused.push(Skipped {
-                    name: classes.all[number].name.clone(),
-                    reason: reason.into(),
-                }),
+                Some(reason) => {
+                    classes.refused.push(Skipped { name: classes.all[number].name.clone(), reason })
+                }
                 None => classes.needed.push(number),
             }
         }
@@ -96,7 +95,7 @@ impl Classes {
         std::iter::successors(Some(number), superclass).take(limits::NESTING + 1)
     }
 
-    fn obstacle(&self, number: usize) -> Option<String> {
+    fn obstacle(&self, number: usize) -> Option<Reason> {
         // Apple's frameworks keep their ivars out of their headers. A snippet may declare such a
         // class itself.
         let is_opaque = |class: &&Class| {
@@ -106,19 +105,10 @@ impl Classes {
                 && if class.is_library { self.is_apple && !self.runs } else { is_framework }
         };
         match self.lineage(number).map(|number| &self.all[number]).find(is_opaque) {
-            Some(class) if class.name == self.all[number].name => Some(
-                "its real ivars are private to its framework, and cannot be seen here".to_owned(),
-            ),
-            Some(class) => Some(format!(
-                "the real ivars of its superclass {} are private to its framework, and cannot be \
-                 seen here",
-                class.name
-            )),
-            None if self.lineage(number).count() > limits::NESTING => {
-                Some(format!("it nests deeper than the limit of {}", limits::NESTING))
-            }
-            None => (!self.is_apple && !self.runs)
-                .then(|| "GNUstep's classes are measured only by running".to_owned()),
+            Some(class) if class.name == self.all[number].name => Some(Reason::FrameworkClass),
+            Some(class) => Some(Reason::FrameworkSuperclass(class.name.clone())),
+            None if self.lineage(number).count() > limits::NESTING => Some(Reason::TooDeep),
+            None => (!self.is_apple && !self.runs).then_some(Reason::NeedsRuntime),
         }
     }
 

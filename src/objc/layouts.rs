@@ -3,8 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::Described;
-use crate::model::{ByteOrder, Evidence, Layout, Member, MemberKind, Skipped, TypeKind};
-use crate::probe::set_mask;
+use crate::layout::{check, set_mask};
+use crate::model::{
+    Abi, ByteOrder, Evidence, Layout, Member, MemberKind, Note, Reason, Skipped, TypeKind,
+};
 
 /// What a runtime, or the object file, says of the classes.
 #[derive(Default)]
@@ -41,21 +43,15 @@ pub(crate) fn layouts(
     order: ByteOrder,
 ) -> Vec<Result<(usize, Layout), Skipped>> {
     let layout = |(number, class): (usize, &Described<'_>)| -> Result<(usize, Layout), Skipped> {
-        let skipped = || Skipped {
-            name: class.name.to_owned(),
-            reason: "the runtime does not know it, or one of its ivars".to_owned().into(),
-        };
+        let skipped = || Skipped { name: class.name.to_owned(), reason: Reason::UnknownToRuntime };
         let known = facts.classes.get(&number).ok_or_else(skipped)?;
         let members = members(classes, number, facts, known.evidence, order).ok_or_else(skipped)?;
         let lineage = std::iter::successors(Some(class), |class| classes.get(class.superclass?));
-        let declared: Vec<&str> =
-            lineage.filter(|class| class.is_only_declared).map(|class| class.name).collect();
-        let note = (!declared.is_empty()).then(|| {
-            format!(
-                "an implementation could add ivars to what is only declared here: {}",
-                declared.join(", ")
-            )
-        });
+        let declared: Vec<String> = lineage
+            .filter(|class| class.is_only_declared)
+            .map(|class| class.name.to_owned())
+            .collect();
+        let note = (!declared.is_empty()).then_some(Note::OnlyDeclared(declared));
         let mut layout = Layout {
             name: class.name.to_owned(),
             kind: TypeKind::Interface,
@@ -63,10 +59,11 @@ pub(crate) fn layouts(
             size: known.size,
             evidence: known.evidence,
             members,
-            notes: note.into_iter().map(Into::into).collect(),
+            notes: note.into_iter().collect(),
             ..Layout::default()
         };
         layout.align = layout.leaves().iter().filter_map(|ivar| ivar.align).max();
+        check(&layout, Abi::SystemV).map_err(|reason| Skipped { reason, ..skipped() })?;
         layout.count_padding();
         Ok((number, layout))
     };

@@ -11,4 +11,4 @@ pub(crate) use apple::read_object;
 pub(crate) use classes::{Classes, Described};
 pub(crate) use environment::{hint, prepare};
 pub(crate) use layouts::{Facts, layouts};
-pub(crate) use running::{RENAMES, START_UP, libraries, questions, read_output};
+pub(crate) use running::{START_UP, libraries, questions, read_output};

@@ -2,16 +2,12 @@
 
 use askama::Template;
 
-use super::Described;
+use super::classes::Described;
 use super::layouts::{ClassFacts, Facts, IvarFacts};
 use crate::error::Result;
 use crate::model::Evidence;
 use crate::probe::{self, Printed};
 use crate::toolchain::{System, Toolchain};
-
-/// Goes between Foundation and the source. A runtime calls methods of these names unasked.
-pub(crate) const RENAMES: [&str; 2] =
-    ["#define load layoutprobe_load", "#define initialize layoutprobe_initialize"];
 
 /// The functions by which clang and gcc register classes with the GNU runtime.
 pub(crate) const START_UP: &[&str] = &[".objc_load_function", "__objc_gnu_init"];
@@ -27,10 +23,9 @@ struct Questions<'a> {
 pub(crate) fn questions(classes: &[Described<'_>], toolchain: &Toolchain) -> String {
     let is_cxx = toolchain.language.is_cxx();
     let names = classes.iter().flat_map(|class| &class.ivars).map(|(_, ivar)| ivar.label());
-    let undefine = probe::undefine(
-        names.chain(["malloc"]).filter(|name| !["load", "initialize"].contains(name)),
-        is_cxx,
-    );
+    let template = include_str!("../../probes/classes.m");
+    let undefine =
+        probe::undefine(names.chain(classes.iter().map(|class| class.name)), template, is_cxx);
     format!(
         "{undefine}{}",
         Questions { classes, is_cxx, is_apple: toolchain.system() == System::Apple }
@@ -41,7 +36,7 @@ pub(crate) fn libraries(toolchain: &Toolchain) -> Vec<String> {
     let runtime: &[&str] = if toolchain.system() == System::Apple {
         &["-framework", "Foundation"]
     } else {
-        &["-lgnustep-base", "-lobjc", "-lm"]
+        &["-Wl,--wrap=__objc_exec_class", "-lgnustep-base", "-lobjc", "-lm"]
     };
     runtime
         .iter()

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
+use crate::decls::tokens;
+
 #[derive(Debug, Default)]
 pub(super) struct Class {
     pub name: String,
@@ -19,60 +21,6 @@ pub(super) struct Class {
     /// The names in its `@synthesize` and `@dynamic` lines, and the first words of its methods'
     /// names.
     pub provided: Vec<String>,
-}
-
-struct Token<'a> {
-    text: &'a str,
-    file: &'a str,
-    line: u64,
-    is_system: bool,
-}
-
-fn tokens(preprocessed: &str) -> Vec<Token<'_>> {
-    let mut found = Vec::new();
-    let (mut file, mut line, mut is_system): (&str, u64, bool) = ("", 0, false);
-    for text in preprocessed.lines() {
-        if let Some(directive) = text.strip_prefix('#') {
-            // A line marker: `# 12 "name" 1 3`, in which 3 means a system header.
-            if let Some((number, rest)) = directive
-                .trim()
-                .split_once(" \"")
-                .and_then(|(number, rest)| Some((number.parse().ok()?, rest)))
-            {
-                let (name, flags) = rest.rsplit_once('"').unwrap_or_default();
-                (file, line, is_system) = (name, number, flags.contains('3'));
-                continue;
-            }
-        }
-        let mut rest = text.trim_start();
-        while let Some(first) = rest.chars().next() {
-            let is_word = |c: char| c == '_' || c == '$' || c.is_alphanumeric();
-            let length = match first {
-                '"' | '\'' => literal_length(rest, first),
-                _ if first == '@' || is_word(first) => {
-                    first.len_utf8()
-                        + rest[first.len_utf8()..]
-                            .find(|c| !is_word(c))
-                            .unwrap_or(rest.len() - first.len_utf8())
-                }
-                _ => first.len_utf8(),
-            };
-            found.push(Token { text: &rest[..length], file, line, is_system });
-            rest = rest[length..].trim_start();
-        }
-        line += 1;
-    }
-    found
-}
-
-fn literal_length(text: &str, quote: char) -> usize {
-    let mut is_escaped = false;
-    let mut closes = |c: char| {
-        let was_escaped = is_escaped;
-        is_escaped = c == '\\' && !was_escaped;
-        c == quote && !was_escaped
-    };
-    text.char_indices().skip(1).find(|(_, c)| closes(*c)).map_or(text.len(), |(at, _)| at + 1)
 }
 
 /// The index after the bracket that closes the one at `at`; `at` itself if there is no `open`

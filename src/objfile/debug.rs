@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex};
 
-use super::{number, store, unreadable};
+use super::bytes::{number, store, unreadable};
 use crate::error::Result;
 
 /// The sections that describe types, with the references between them filled in.

@@ -4,10 +4,12 @@
 //! symbols are renamed, so that a `main`, `malloc` or `write` of theirs never stands in for ours or
 //! for the C library's. No compiler flag does either, and objcopy is not there for every target.
 
-use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolIndex};
+use object::{
+    BinaryFormat, Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolFlags, SymbolIndex,
+};
 
+use super::bytes::{number, parse, store, unreadable};
 use super::symbols::source_name;
-use super::{number, parse, store, unreadable};
 use crate::error::Result;
 
 const START_UP_SECTIONS: &[&str] = &[
@@ -22,6 +24,10 @@ const START_UP_SECTIONS: &[&str] = &[
     "__mod_term_func",
     "__init_offsets",
     "__objc_nl",
+    "__objc_catlist",
+    ".deplibs",
+    ".linker-options",
+    ".interp",
 ];
 
 /// What to leave in place.
@@ -41,6 +47,38 @@ pub(crate) fn is_inert(bytes: &[u8]) -> Result<bool> {
     Ok(start_up_sections(&file).next().is_none() && user_symbols(&file).is_empty())
 }
 
+/// Whether the object has a function that the loader would call to choose another.
+pub(crate) fn has_resolvers(bytes: &[u8]) -> Result<bool> {
+    Ok(!indirect_functions(&parse(bytes)?).is_empty())
+}
+
+fn indirect_functions(file: &object::File<'_>) -> Vec<SymbolIndex> {
+    let is_indirect = |symbol: &object::Symbol<'_, '_>| matches!(symbol.flags(), SymbolFlags::Elf { st_info, .. } if st_info.st_type() == object::elf::STT_GNU_IFUNC);
+    file.symbols().filter(is_indirect).map(|symbol| symbol.index()).collect()
+}
+
+/// A copy of a shared ELF library whose initialisers the loader does not call. It has no name of its
+/// own either, so a program finds it by its path. The tags are those of `Elf_Dyn`.
+pub(crate) fn seal_library(bytes: &[u8]) -> Result<Vec<u8>> {
+    const INIT: usize = 12;
+    const SONAME: usize = 14;
+    const INIT_ARRAYSZ: usize = 27;
+    let file = parse(bytes)?;
+    let mut image = Image { bytes: bytes.to_vec(), is_little_endian: file.is_little_endian() };
+    let w = if file.is_64() { 8 } else { 4 };
+    let mut edit = || -> Option<()> {
+        let (start, size) = file.section_by_name(".dynamic")?.file_range()?;
+        for at in (start as usize..).step_by(2 * w).take(size as usize / (2 * w)) {
+            if [INIT, SONAME, INIT_ARRAYSZ].contains(&image.get(at, w)?) {
+                image.set(at, w, INIT_ARRAYSZ)?;
+                image.set(at + w, w, 0)?;
+            }
+        }
+        Some(())
+    };
+    edit().map(|()| image.bytes).ok_or_else(|| unreadable("it is no shared ELF library"))
+}
+
 fn start_up_sections<'a, 'f>(
     file: &'f object::File<'a>,
 ) -> impl Iterator<Item = object::Section<'a, 'f>> {
@@ -55,7 +93,10 @@ fn user_symbols<'a>(file: &object::File<'a>) -> Vec<(SymbolIndex, &'a str)> {
     let is_kept = |name: &str| {
         let is_mangled =
             name.starts_with("_Z") && !name.starts_with("_Zn") && !name.starts_with("_Zd");
-        is_mangled || name.starts_with(['.', '?']) || name.starts_with("layoutprobe_")
+        is_mangled
+            || name.starts_with(['.', '?'])
+            || name.starts_with("layoutprobe_")
+            || name == "__wrap___objc_exec_class"
     };
     file.symbols()
         .filter(|symbol| symbol.is_global() && !symbol.is_undefined())
@@ -129,6 +170,7 @@ impl Image {
 /// words of `w` bytes.
 fn seal_elf(file: &object::File<'_>, image: &mut Image, sealing: Sealing<'_>) -> Option<()> {
     const PROGBITS: usize = 1;
+    const FUNC: usize = 2;
     const SYMTAB: usize = 2;
     let w: usize = if file.is_64() { 8 } else { 4 };
     let (headers, header_size) = (image.get(24 + 2 * w, w)?, image.get(34 + 3 * w, 2)?);
@@ -171,6 +213,11 @@ fn seal_elf(file: &object::File<'_>, image: &mut Image, sealing: Sealing<'_>) ->
     let symbols = all_headers.find(|at| image.get(at + sh_type, 4) == Some(SYMTAB))?;
     let (first, entry_size) =
         (image.get(symbols + sh_offset, w)?, image.get(symbols + sh_entsize, w)?);
+    // The loader would call the resolver of an indirect function, and leaves a plain one alone.
+    for symbol in indirect_functions(file) {
+        let st_info = first + symbol.0 * entry_size + if file.is_64() { 4 } else { 12 };
+        image.set(st_info, 1, image.get(st_info, 1)? & 0xf0 | FUNC)?;
+    }
     let strings = header(image.get(symbols + sh_link, 4)?);
     let table =
         image.move_to_end(image.get(strings + sh_offset, w)?, image.get(strings + sh_size, w)?)?;

@@ -9,7 +9,7 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::number;
+use super::bytes::number;
 
 /// One pointer-sized word of a symbol's data.
 #[derive(Debug, Clone, Copy, PartialEq)]

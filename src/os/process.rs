@@ -94,3 +94,24 @@ pub fn make_private(file: &std::fs::File) -> io::Result<()> {
     file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
     Ok(())
 }
+
+/// What tells two files of one size and age apart, where the system has such a number.
+pub fn file_number(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(not(unix))]
+    0
+}
+
+/// A file for what a program prints. On Linux it lies in memory, so that a full disk cannot swallow
+/// the message that tells of it.
+pub fn nameless_file(folder: &Path) -> io::Result<std::fs::File> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the name is a C string, and a descriptor that memfd_create gives has no other owner.
+    unsafe {
+        if let descriptor @ 0.. = libc::memfd_create(c"output".as_ptr(), libc::MFD_CLOEXEC) {
+            return Ok(std::os::fd::FromRawFd::from_raw_fd(descriptor));
+        }
+    }
+    tempfile::tempfile_in(folder)
+}

@@ -3,8 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::plan::{Plan, Subject};
-use super::table::Answers;
+use crate::layout::Answers;
+use crate::layout::outline::{Outline, Subject};
 use crate::model::own_name;
 use crate::toolchain::DumpedClass;
 
@@ -14,19 +14,19 @@ fn has_open_questions(subject: &Subject, answers: &Answers) -> bool {
         || phases.is_some_and(|phases| answers.first_value(phases).is_none())
 }
 
-pub(crate) fn needs_dump(plan: &Plan, answers: &Answers) -> bool {
-    plan.subjects.iter().any(|subject| has_open_questions(subject, answers))
+pub(crate) fn needs_dump(outline: &Outline, answers: &Answers) -> bool {
+    outline.subjects.iter().any(|subject| has_open_questions(subject, answers))
 }
 
-/// Gives `plan` the offsets that the probe left open. Every dumped class that could be the one must
+/// Gives `outline` the offsets that the probe left open. Every dumped class that could be the one must
 /// agree on an offset.
-pub(crate) fn add_dump(plan: &mut Plan, answers: &Answers, dump: &[DumpedClass<'_>]) {
+pub(crate) fn add_dump(outline: &mut Outline, answers: &Answers, dump: &[DumpedClass<'_>]) {
     let mut namesakes: FxHashMap<(&str, u64), Vec<&DumpedClass<'_>>> = FxHashMap::default();
     for class in dump.iter().filter(|class| !class.virtual_bases.is_empty()) {
         namesakes.entry((class.name, class.size)).or_default().push(class);
     }
-    for index in 0..plan.subjects.len() {
-        let subject = &plan.subjects[index];
+    for index in 0..outline.subjects.len() {
+        let subject = &outline.subjects[index];
         let size = subject.debug_size.filter(|_| has_open_questions(subject, answers));
         let Some(classes) = size.and_then(|size| namesakes.get(&(own_name(&subject.name), size)))
         else {
@@ -43,10 +43,10 @@ pub(crate) fn add_dump(plan: &mut Plan, answers: &Answers, dump: &[DumpedClass<'
         let offsets: Vec<Option<u64>> = subject
             .virtual_bases
             .iter()
-            .map(|base| offset_of(&plan.subjects[base.subject].name))
+            .map(|base| offset_of(&outline.subjects[base.subject].name))
             .collect();
         let vbptr = unanimous(classes.filter_map(|class| class.own_vbptr));
-        let subject = &mut plan.subjects[index];
+        let subject = &mut outline.subjects[index];
         subject
             .virtual_bases
             .iter_mut()

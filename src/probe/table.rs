@@ -18,18 +18,28 @@
 //! most of the table, save the addition. A 16-bit target allows no array above 32 KiB, so there the
 //! table comes in chunks, each with the first two words.
 
-use std::borrow::Cow;
+use serde::{Deserialize, Serialize};
 
-use super::bits::WINDOW_BYTES;
-use super::code::{Code, Owner, Style};
-use super::plan::Plan;
+use super::blame::Owner;
+use super::question::{Questions, Style, Word};
 use crate::error::{Error, Result};
+use crate::layout::{Answers, Outline, WINDOW_BYTES, Window};
 use crate::model::{ByteOrder, Evidence};
 use crate::objfile::number;
 
 const MAGIC: u64 = u64::from_be_bytes(*b"LayProbe");
 const HEADER_WORDS: usize = 8;
 const SMALL_CHUNK_WORDS: usize = 4000;
+
+/// An outline and the size of its table. With that table it is all that a report needs.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    /// Ties a table to this plan.
+    pub id: u64,
+    pub outline: Outline,
+    pub bit_fields: usize,
+    pub values: usize,
+}
 
 /// Where each answer lies, in words from the start.
 pub(super) struct Positions {
@@ -41,8 +51,8 @@ pub(super) struct Positions {
 
 impl Positions {
     pub fn of(plan: &Plan, pointer_size: u64) -> Positions {
-        let windows = HEADER_WORDS + 2 * plan.subjects.len();
-        let values = windows + 4 * plan.windows.len();
+        let windows = HEADER_WORDS + 2 * plan.outline.subjects.len();
+        let values = plan.bit_fields.saturating_mul(4).saturating_add(windows);
         let words = values.saturating_add(plan.values).saturating_add(1);
         Positions {
             windows,
@@ -53,198 +63,176 @@ impl Positions {
     }
 
     pub fn window(&self, number: usize) -> usize {
-        self.windows.saturating_add(number.saturating_mul(4))
+        self.windows + 4 * number
     }
 
     pub fn value(&self, number: usize) -> usize {
-        self.values.saturating_add(number)
+        self.values + number
     }
 
     pub fn in_code(&self, position: usize) -> String {
-        let chunk = position / self.chunk_words;
-        format!(
-            "layoutprobe_table_{chunk}[{}]",
-            position % self.chunk_words + if chunk > 0 { 2 } else { 0 }
-        )
+        let (chunk, index) = (position / self.chunk_words, position % self.chunk_words);
+        format!("layoutprobe_table_{chunk}[{}]", index + if chunk > 0 { 2 } else { 0 })
     }
 }
 
-fn header(id: u64, words: usize, heap_types: usize, types: usize, bit_fields: usize) -> String {
-    format!(
-        "{MAGIC:#x}ULL, {id:#x}ULL, {words}, {heap_types}, {types}, {bit_fields}, sizeof(void *), \
-         (char)-1 < 0,"
-    )
+/// One word as it is written.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    pub owner: Owner,
+    pub word: &'a Word,
+    pub adds_one: bool,
 }
 
-/// The initialisers of each chunk. Every row of two words starts at an even position, so no chunk
-/// splits one.
-pub(super) fn rows<'a>(
-    plan: &Plan,
-    code: &'a Code,
-    style: Style,
-) -> Vec<Vec<(Option<Owner>, Cow<'a, str>)>> {
-    let positions = Positions::of(plan, style.pointer_size);
-    let heap_types: usize = if style.asks_heap { plan.roots.len() } else { 0 };
-    let header =
-        header(plan.id, positions.words, heap_types, plan.subjects.len(), plan.windows.len());
-    let borrow = |words: usize| {
-        move |(owner, line): &'a (Option<Owner>, String)| (words, *owner, Cow::from(line))
-    };
-    let windows = plan
-        .windows
-        .iter()
-        .flat_map(|first| [format!("{first}ULL + 1, 0,").into(), "0, 0,".into()]);
-    let all = std::iter::once((HEADER_WORDS, None, header.into()))
-        .chain(code.sizes.lines.iter().map(borrow(2)))
-        .chain(windows.map(|row| (2, None, row)))
-        .chain(code.values.lines.iter().map(borrow(1)))
-        .chain([(1, None, format!("{MAGIC:#x}ULL").into())]);
-    let mut chunks = vec![Vec::new()];
-    let mut position: usize = 0;
-    for (words, owner, row) in all {
-        let chunk = position / positions.chunk_words;
-        if chunk == chunks.len() {
-            chunks.push(vec![(
-                None,
-                format!("{MAGIC:#x}ULL, {:#x}ULL,", plan.id + chunk as u64).into(),
-            )]);
-        }
-        chunks[chunk].push((owner, row));
-        position += words;
+impl<'a> Row<'a> {
+    pub fn plain(word: &'a Word) -> Row<'a> {
+        Row { owner: Owner(None), word, adds_one: false }
     }
-    chunks
 }
 
-/// A whole probe that asks only the heap, about each of `sizes`.
-pub(crate) fn heap_table(sizes: &[u64]) -> String {
-    let header = header(0, HEADER_WORDS, sizes.len(), sizes.len(), 0);
-    let rows: String = sizes.iter().map(|size| format!("{size}ULL + 1, 1 + 1,\n")).collect();
-    format!(
-        "unsigned long long layoutprobe_table_0[] = {{\n{header}\n{rows}}};\n\
-         int layoutprobe_read(unsigned long which, void *object) {{ return 0; }}\n"
-    )
+/// The words of a table that ask about no type.
+pub(super) struct Frame {
+    header: Vec<Word>,
+    windows: Vec<Word>,
+    chunk_ids: Vec<Word>,
 }
 
-/// What each bit-field image starts with. Its number and the object's offset follow, in 4 bytes
-/// each.
-pub(super) fn image_tag(plan: &Plan) -> [u8; 8] {
-    (!plan.id).to_le_bytes()
+fn header(id: u64, counts: [usize; 4]) -> Vec<Word> {
+    let numbers = [MAGIC, id].into_iter().chain(counts.map(|count| count as u64));
+    numbers.map(Word::Number).chain([Word::PointerSize, Word::IsCharSigned]).collect()
 }
 
-/// A table that is whole, and belongs to its plan.
-pub(crate) struct Answers {
-    words: Vec<u64>,
-    positions: Positions,
-    is_cxx: bool,
-    pub byte_order: ByteOrder,
-    pub evidence: Evidence,
+pub(super) fn heap_words(sizes: &[u64]) -> Vec<Word> {
+    let mut words = header(0, [HEADER_WORDS, sizes.len(), sizes.len(), 0]);
+    words.extend(sizes.iter().flat_map(|size| [size + 1, 1 + 1]).map(Word::Number));
+    words
 }
 
-impl Answers {
-    /// Reads the table from what a probe printed, or from the bytes of its object file.
-    pub fn decode(
-        plan: &Plan,
-        bytes: &[u8],
-        pointer_size: u64,
-        evidence: Evidence,
-    ) -> Result<Answers> {
-        let positions = Positions::of(plan, pointer_size);
-        let read = |byte_order: ByteOrder| -> Option<(Vec<u64>, ByteOrder)> {
-            let is_little = byte_order == ByteOrder::Little;
-            let mut words = Vec::new();
-            while words.len() < positions.words {
-                let chunk = (words.len() / positions.chunk_words) as u64;
-                let start = [MAGIC, plan.id.wrapping_add(chunk)];
-                let start: Vec<u8> = start
-                    .iter()
-                    .flat_map(
-                        |word| if is_little { word.to_le_bytes() } else { word.to_be_bytes() },
-                    )
-                    .collect();
-                let at: usize =
-                    memchr::memmem::find(bytes, &start)? + if chunk > 0 { start.len() } else { 0 };
-                let count = positions.chunk_words.min(positions.words - words.len());
-                words.extend(
-                    bytes[at..]
-                        .get(..count.checked_mul(8)?)?
-                        .chunks_exact(8)
-                        .map(|word| number(word, is_little)),
-                );
-            }
-            (words.get(2) == Some(&(positions.words as u64)) && words.last() == Some(&MAGIC))
-                .then_some((words, byte_order))
+impl Frame {
+    pub fn chunks<'a>(
+        &'a self,
+        questions: &'a Questions,
+        positions: &Positions,
+        is_cxx: bool,
+    ) -> Vec<Vec<Row<'a>>> {
+        let asked = |words: &'a [(Owner, Word)], adds_one: bool| {
+            words.iter().map(move |(owner, word)| Row {
+                owner: *owner,
+                word,
+                adds_one: adds_one && owner.0.is_some(),
+            })
         };
-        let (words, byte_order) =
-            read(ByteOrder::Little).or_else(|| read(ByteOrder::Big)).ok_or_else(|| {
-                Error::Probe(
-                    "the probe's table is missing, cut short, or from another probe".to_owned(),
-                )
-            })?;
-        let mut answers = Answers { words, positions, is_cxx: plan.is_cxx, byte_order, evidence };
+        let magic = Row::plain(&self.header[0]);
+        let rows: Vec<Row<'a>> = (self.header.iter().map(Row::plain))
+            .chain(asked(&questions.subjects, true))
+            .chain(self.windows.iter().map(Row::plain))
+            .chain(asked(&questions.values, is_cxx))
+            .chain([magic])
+            .collect();
+        let start = |chunk: usize| {
+            [magic, Row::plain(&self.chunk_ids[chunk])].into_iter().filter(move |_| chunk > 0)
+        };
+        let chunks = rows.chunks(positions.chunk_words).enumerate();
+        chunks.map(|(chunk, rows)| start(chunk).chain(rows.iter().copied()).collect()).collect()
+    }
+}
+
+impl Plan {
+    pub(super) fn frame(&self, questions: &Questions, style: Style) -> Frame {
+        let Positions { words, chunk_words, .. } = Positions::of(self, style.pointer_size);
+        let heap_types = if style.asks_heap { self.outline.roots.len() } else { 0 };
+        let windows = questions.bit_fields.iter().flat_map(|field| [field.first + 1, 0, 0, 0]);
+        Frame {
+            header: header(
+                self.id,
+                [words, heap_types, self.outline.subjects.len(), self.bit_fields],
+            ),
+            windows: windows.map(Word::Number).collect(),
+            chunk_ids: (self.id..).take(words.div_ceil(chunk_words)).map(Word::Number).collect(),
+        }
+    }
+
+    /// What each bit-field image starts with. Its number, and the object's size and offset, follow
+    /// in 4 bytes each.
+    pub(super) fn image_tag(&self) -> [u8; 8] {
+        (!self.id).to_le_bytes()
+    }
+
+    /// Reads the table from what a probe printed, or from the bytes of its object file.
+    pub fn decode(&self, bytes: &[u8], pointer_size: u64, evidence: Evidence) -> Result<Answers> {
+        let positions = Positions::of(self, pointer_size);
+        let read = |order: ByteOrder| Some((self.words(bytes, &positions, order)?, order));
+        let damaged = "the probe's table is missing, cut short, or from another probe";
+        let (words, byte_order) = read(ByteOrder::Little)
+            .or_else(|| read(ByteOrder::Big))
+            .ok_or_else(|| Error::Probe(damaged.to_owned()))?;
+        let answer = |word: &u64| word.checked_sub(1);
+        let window = |words: &[u64]| Window {
+            first: words[0].wrapping_sub(1),
+            bytes: words[1..].iter().flat_map(|word| word.to_le_bytes()).collect(),
+        };
+        let value = |word: &u64| if self.outline.is_cxx { answer(word) } else { Some(*word) };
+        let mut answers = Answers {
+            evidence,
+            byte_order,
+            pointer_size: words[6],
+            is_char_signed: words[7] != 0,
+            has_heap: words[3] > 0,
+            subjects: words[HEADER_WORDS..positions.windows]
+                .chunks(2)
+                .map(|pair| [answer(&pair[0]), answer(&pair[1])])
+                .collect(),
+            windows: words[positions.windows..positions.values].chunks(4).map(window).collect(),
+            values: words[positions.values..][..self.values].iter().map(value).collect(),
+        };
         if evidence == Evidence::Object {
-            answers.add_images(plan, bytes);
+            self.read_images(bytes, &mut answers.windows);
         }
         Ok(answers)
     }
 
-    /// Fills in the windows from the images of bit-fields. Two images of one field differ in just
-    /// its bits.
-    fn add_images(&mut self, plan: &Plan, object: &[u8]) {
-        let mut images_seen: Vec<usize> = vec![0; plan.windows.len()];
-        for at in memchr::memmem::find_iter(object, &image_tag(plan)) {
-            let Some(tag) = object.get(at + 8..at + 16) else { continue };
-            let (window, offset): (usize, usize) =
-                (number(&tag[..4], true) as usize / 2, number(&tag[4..], true) as usize);
-            let Some(first) = plan.windows.get(window) else { continue };
-            images_seen[window] += 1;
-            let bytes = object.get(at + offset + *first as usize..).unwrap_or_default();
-            for (index, byte) in bytes.iter().take(WINDOW_BYTES).enumerate() {
-                self.words[self.positions.window(window) + 1 + index / 8] ^=
-                    u64::from(*byte) << (index % 8 * 8);
+    /// The table's words, if it is whole and belongs to this plan.
+    fn words(&self, bytes: &[u8], positions: &Positions, order: ByteOrder) -> Option<Vec<u64>> {
+        let (is_little, mut words) = (order == ByteOrder::Little, Vec::new());
+        while words.len() < positions.words {
+            let chunk = (words.len() / positions.chunk_words) as u64;
+            let start = [MAGIC, self.id.wrapping_add(chunk)]
+                .map(|word| if is_little { word.to_le_bytes() } else { word.to_be_bytes() })
+                .concat();
+            let at = memchr::memmem::find(bytes, &start)? + if chunk > 0 { start.len() } else { 0 };
+            let count = positions.chunk_words.min(positions.words - words.len());
+            words.extend(
+                bytes[at..]
+                    .get(..count.checked_mul(8)?)?
+                    .chunks_exact(8)
+                    .map(|word| number(word, is_little)),
+            );
+        }
+        (words.get(2) == Some(&(positions.words as u64)) && words.last() == Some(&MAGIC))
+            .then_some(words)
+    }
+
+    /// Finds bit-fields anywhere in their images. Two images of one field differ in just its bits.
+    fn read_images(&self, object: &[u8], windows: &mut [Window]) {
+        let mut images = vec![[None; 2]; windows.len()];
+        for at in memchr::memmem::find_iter(object, &self.image_tag()) {
+            let Some(tag) = object.get(at + 8..at + 20) else { continue };
+            let [which, size, offset] =
+                [0, 4, 8].map(|start| number(&tag[start..start + 4], true) as usize);
+            if let Some(pair) = images.get_mut(which / 2) {
+                pair[which % 2] = object.get(at + offset..at + offset + size);
             }
         }
-        for window in
-            (0..images_seen.len()).filter(|window| plan.is_cxx && images_seen[*window] == 1)
-        {
-            self.words[self.positions.window(window) + 1..][..3].fill(0);
+        for (window, [ones, zeros]) in windows.iter_mut().zip(images) {
+            let Some(ones) = ones.filter(|_| zeros.is_some() || !self.outline.is_cxx) else {
+                continue;
+            };
+            let byte = |at: usize| ones[at] ^ zeros.and_then(|zeros| zeros.get(at)).unwrap_or(&0);
+            let first = (0..ones.len()).find(|at| byte(*at) != 0).unwrap_or(0).saturating_sub(1);
+            *window = Window {
+                first: first as u64,
+                bytes: (first..ones.len()).take(WINDOW_BYTES).map(byte).collect(),
+            };
         }
-    }
-
-    fn answer(&self, position: usize) -> Option<u64> {
-        self.words.get(position)?.checked_sub(1)
-    }
-
-    pub fn pointer_size(&self) -> u64 {
-        self.words[6]
-    }
-
-    pub fn is_char_signed(&self) -> bool {
-        self.words[7] != 0
-    }
-
-    pub(super) fn size(&self, subject: usize) -> Option<u64> {
-        self.answer(HEADER_WORDS + 2 * subject)
-    }
-
-    pub(super) fn align(&self, subject: usize) -> Option<u64> {
-        self.answer(HEADER_WORDS + 2 * subject + 1)
-    }
-
-    pub(super) fn value(&self, number: Option<usize>) -> Option<u64> {
-        let position = self.positions.value(number?);
-        if self.is_cxx { self.answer(position) } else { self.words.get(position).copied() }
-    }
-
-    /// The first of these that has an answer.
-    pub(super) fn first_value(&self, numbers: &[usize]) -> Option<u64> {
-        numbers.iter().find_map(|number| self.value(Some(*number)))
-    }
-
-    /// The first byte of a bit-field's window, and the bits that the field occupies in each of its
-    /// bytes.
-    pub(super) fn window(&self, number: Option<usize>) -> Option<(u64, Vec<u8>)> {
-        let position = self.positions.window(number?);
-        let mask = self.words.get(position..position.checked_add(4)?)?.get(1..)?;
-        Some((self.answer(position)?, mask.iter().flat_map(|word| word.to_le_bytes()).collect()))
     }
 }

@@ -1,36 +1,16 @@
 //! Reads the vtables of the probe's helper classes from the relocations in its object file.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::demangle;
-use super::plan::Plan;
 use crate::error::Result;
-use crate::model::Slot;
+use crate::layout::demangle;
+use crate::layout::outline::{Callee, Outline, Vtable};
+use crate::model::Reason;
 use crate::objfile::{self, Symbols, Word};
 
-/// The table behind one vptr.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Vtable {
-    /// Where the vptr lies in the helper class.
-    pub offset: u64,
-    /// On the Itanium ABI, zeros that belong to the next table may follow the last slot.
-    pub entries: Vec<Entry>,
-    /// Whether a vtordisp precedes the virtual base that holds the vptr.
-    pub has_vtordisp: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Entry {
-    Function(Slot),
-    Pure,
-    Deleted,
-    Null,
-}
-
-/// Gives each class of `plan` that has a helper its tables.
-pub(crate) fn read_vtables(plan: &mut Plan, object: &[u8], pointer_size: u64) -> Result<()> {
-    let dynamic = plan
+/// Gives each class of `outline` that has a helper its tables.
+pub(crate) fn read_vtables(outline: &mut Outline, object: &[u8], pointer_size: u64) -> Result<()> {
+    let dynamic = outline
         .subjects
         .iter_mut()
         .enumerate()
@@ -60,8 +40,7 @@ pub(crate) fn read_vtables(plan: &mut Plan, object: &[u8], pointer_size: u64) ->
         };
         class.vtables.sort_by_key(|table| table.offset);
         if class.vtables.is_empty() {
-            class.vtable_problem =
-                Some("the object file holds no table of pointers for it".to_owned());
+            class.vtable_problem = Some(Reason::NoVtable);
         }
     }
     Ok(())
@@ -71,21 +50,21 @@ struct Reader<'s, 'a> {
     symbols: &'s Symbols<'a>,
     width: usize,
     /// Most functions stand in many tables, and demangling is slow.
-    entries: FxHashMap<&'a str, Entry>,
+    entries: FxHashMap<&'a str, Callee>,
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn entry(&mut self, word: &Word<'a>) -> Option<Entry> {
+    fn entry(&mut self, word: &Word<'a>) -> Option<Callee> {
         Some(match *word {
-            Word::Number(0) => Entry::Null,
+            Word::Number(0) => Callee::Null,
             Word::Number(_) => return None,
             Word::Address(symbol) if symbol.contains("layoutprobe_key") => return None,
-            Word::Address("__cxa_pure_virtual" | "_purecall") => Entry::Pure,
-            Word::Address("__cxa_deleted_virtual") => Entry::Deleted,
+            Word::Address("__cxa_pure_virtual" | "_purecall") => Callee::Pure,
+            Word::Address("__cxa_deleted_virtual") => Callee::Deleted,
             Word::Address(symbol) => self
                 .entries
                 .entry(symbol)
-                .or_insert_with(|| Entry::Function(demangle::slot(symbol)))
+                .or_insert_with(|| Callee::Function(demangle::slot(symbol)))
                 .clone(),
         })
     }
@@ -103,7 +82,7 @@ impl<'a> Reader<'_, 'a> {
         let ends = starts.iter().skip(1).map(|next| next - 1).chain([words.len()]);
         let table = |(start, end): (&usize, usize)| -> Option<Vtable> {
             let Word::Number(to_top) = words[start - 1] else { return None };
-            let entries: Vec<Entry> =
+            let entries: Vec<Callee> =
                 words.get(start + 1..end)?.iter().map_while(|word| self.entry(word)).collect();
             Some(Vtable { offset: to_top.unsigned_abs(), entries, has_vtordisp: false })
         };
@@ -115,7 +94,7 @@ impl<'a> Reader<'_, 'a> {
     fn vftable(&mut self, name: &str) -> Option<Vtable> {
         let locator = self.symbols.bytes(&name.replacen("??_7", "??_R4", 1))?;
         let field = |at: usize| Some(objfile::number(locator.get(at..at + 4)?, true));
-        let entries: Vec<Entry> = self
+        let entries: Vec<Callee> = self
             .symbols
             .words(name, self.width)?
             .iter()

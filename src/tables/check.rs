@@ -27,6 +27,9 @@ pub fn check(manifest: &Manifest, request: &Request) -> Result<Check> {
     {
         return Err(missing(&name));
     }
+    for target in &manifest.targets {
+        request.observer.tell(crate::config::Event::Read(&store.path(&target.to_string())));
+    }
     let report = crate::measure(&Request { allow_missing: true, ..request.clone() })?;
     let fresh: Vec<Table> =
         report.targets.into_par_iter().map(|target| Table::new(target, manifest)).collect();

@@ -16,7 +16,7 @@ pub(crate) struct DumpedClass<'a> {
 
 /// What one compiler can do for a probe.
 #[derive(Debug, Clone, Copy, Default)]
-#[expect(dead_code)]
+
 pub(crate) struct Abilities {
     /// Its optimiser evaluates constructors, and stores what they write in the object file.
     pub folds_constructors: bool,

@@ -15,7 +15,7 @@ mod runner;
 mod survey;
 
 pub(crate) use compiler::Toolchain;
-pub(crate) use driver::DumpedClass;
+pub(crate) use driver::{Abilities, DumpedClass};
 pub(crate) use flags::{language_in_flags, portable_flags};
 pub(crate) use identity::System;
 pub(crate) use link::Linking;

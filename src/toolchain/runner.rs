@@ -72,6 +72,10 @@ impl Execution {
         }
     }
 
+    pub fn why_not_run(&self) -> Option<&NotRun> {
+        if let Execution::Read(reason) = self { Some(reason) } else { None }
+    }
+
     pub fn runner(&self) -> Runner {
         self.machine().map_or(Runner::None, |machine| machine.runner.clone())
     }

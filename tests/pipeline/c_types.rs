@@ -205,12 +205,10 @@ fn one_type_that_cannot_be_probed_costs_no_other() {
     let source = "struct good { int i; }; struct bad { int banned; };\n#pragma GCC poison banned
                   void f(void) { struct local { char c; int i; } l; }";
     let report = Project::with("a.c", source).measure(&["a.c"]);
-    assert_eq!(names(&report), ["good", "f()::local"]);
-    assert!(
-        report.targets[0].skipped[0].reason.to_string().contains("poisoned"),
-        "{:?}",
-        report.targets[0].skipped
-    );
+    assert_eq!(names(&report), ["good", "bad", "f()::local"]);
+    let (good, bad) = (layout(&report, "good"), layout(&report, "bad"));
+    assert_eq!((good.evidence, bad.evidence, bad.size), (Evidence::Run, Evidence::DebugInfo, 4));
+    assert!(bad.notes.iter().any(|note| note.to_string().contains("poisoned")), "{:?}", bad.notes);
     let local = layout(&report, "f()::local");
     assert_eq!((local.size, local.align, local.evidence), (8, None, Evidence::DebugInfo));
 }

@@ -173,10 +173,7 @@ fn a_layout_that_depends_on_access_or_final_is_the_real_one() {
     let source = "struct Named { int first, final; int get() { return this->final; } }; struct Sealed final { virtual void f(); };";
     let report = Project::with("a.hpp", source).measure(&["a.hpp"]);
     assert_eq!(map(layout(&report, "Named")), "first@0:4 final@4:4");
-    assert!(
-        layout(&report, "Sealed").notes[0].to_string().contains("final")
-            && map(layout(&report, "Sealed")) == "vptr@0:8"
-    );
+    assert_eq!(slots(layout(&report, "Sealed")), ["Sealed::f()"]);
 }
 
 #[test]

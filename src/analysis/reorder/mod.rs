@@ -25,8 +25,8 @@ use super::matching::match_types;
 use crate::config::{ExtraType, Request};
 use crate::context::{Context, sort_out};
 use crate::error::Result;
-use crate::measure::measure_in;
 use crate::model::{Failure, Layout, Report, SCHEMA_VERSION, Target, TargetReport, TypeKind};
+use crate::project::measure_in;
 use candidates::{Candidates, Version};
 pub use result::{Declined, HeapSaving, Reordering, Suggestion};
 

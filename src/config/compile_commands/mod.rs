@@ -50,6 +50,7 @@ impl Entry {
 pub fn apply(path: &Path, request: &mut Request) -> Result<()> {
     let path = if path.is_dir() { path.join("compile_commands.json") } else { path.to_owned() };
     let entries = read(&path)?;
+    request.settings.push(path.clone());
     if request.sources.is_empty() {
         return Err(Error::Input(format!(
             "{} gives flags for a file, and no file is named",
@@ -102,7 +103,7 @@ pub fn apply(path: &Path, request: &mut Request) -> Result<()> {
 fn read(path: &Path) -> Result<Vec<Entry>> {
     let mut entries: Vec<Entry> = serde_json::from_str(&read_text(path, limits::SOURCE_BYTES)?)
         .map_err(|cause| {
-            Error::Input(format!("{} is not a compilation database: {cause}", path.display()))
+            Error::format(format!("{} is not a compilation database", path.display()), cause)
         })?;
     let folder: PathBuf = paths::folder_of(path)?;
     for entry in &mut entries {

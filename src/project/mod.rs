@@ -1,0 +1,7 @@
+//! Many sources and targets become one report.
+
+mod measure;
+mod merge;
+
+pub use measure::measure;
+pub(crate) use measure::measure_in;
