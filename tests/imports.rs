@@ -217,14 +217,12 @@ fn against_order(graph: &Graph, page: &str) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "the measuring core and the tables still have circles"]
 fn no_files_import_each_other_in_a_circle() {
     let circles = circles(&graph(&repo("src")));
     assert!(circles.is_empty(), "\n{}", circles.join("\n"));
 }
 
 #[test]
-#[ignore = "the measuring core is being rebuilt in another order"]
 fn a_module_imports_only_from_those_above_it() {
     let page = std::fs::read_to_string(repo("docs/architecture.md")).unwrap();
     let faults = against_order(&graph(&repo("src")), &page);

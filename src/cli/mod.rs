@@ -8,6 +8,7 @@ mod inputs;
 mod layouts;
 mod measure;
 mod mirror;
+mod outcome;
 mod output;
 mod portable;
 mod progress;
@@ -18,6 +19,8 @@ mod targets;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use self::outcome::Outcome;
 
 /// Measures how C, C++ and Objective-C types really lie in memory, with your own compilers.
 #[derive(Parser)]
@@ -66,16 +69,6 @@ enum Command {
     },
     /// Print the JSON Schema of `measure --format json`
     Schema,
-}
-
-/// How a command that ran to its end turned out.
-#[derive(Clone, Copy, PartialEq)]
-enum Outcome {
-    Done = 0,
-    /// A check found a difference.
-    Different = 1,
-    /// Some of the work failed, and the command has said which.
-    Failed = 2,
 }
 
 /// The status by which shells know that Ctrl-C ended a program.
