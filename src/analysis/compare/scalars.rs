@@ -34,11 +34,7 @@ fn element_name(mut name: &str, is_array: bool) -> &str {
 
 impl<'a> Scalar<'a> {
     pub fn of(member: &'a Member) -> Scalar<'a> {
-        let name = member
-            .type_name
-            .as_deref()
-            .filter(|_| !member.is_transparent())
-            .unwrap_or(member.label());
+        let name = member.type_name.as_deref().unwrap_or(member.label());
         let declared = element_name(name, member.count.is_some());
         let is_pointer = matches!(member.kind, MemberKind::Vptr | MemberKind::Vbptr);
         Scalar {
@@ -69,29 +65,15 @@ impl<'a> Scalar<'a> {
     }
 
     /// An enum, a number or a pointer that was measured by itself, or the element of an array such
-    /// as `long[3]`.
+    /// as `long[3]`. Of a type in a report of version 1, only the name is known.
     pub fn whole(layout: &'a Layout) -> Scalar<'a> {
-        let element = element_name(&layout.name, layout.kind == TypeKind::Array);
-        let mut lengths =
-            layout.name.split_once(element).map_or("", |(_, rest)| rest).split_terminator(']');
-        let size = lengths.try_fold(layout.size, |size, length| {
-            size.checked_div(length.trim_matches([' ', '[']).parse().ok()?)
-        });
-        let name = if size.is_some() { element } else { &layout.name };
-        let is_pointer = (name.ends_with('*') && !name.ends_with("::*"))
-            || (name.contains("(*)") && !name.contains('<'));
-        let class = if layout.kind == TypeKind::Enum {
-            Some(TypeClass::Enum)
-        } else {
-            is_pointer.then_some(TypeClass::Pointer)
-        };
-        Scalar {
-            declared: name,
-            resolved: name,
-            class,
-            size: size.or(Some(layout.size)),
-            align: layout.align.unwrap_or(1),
+        let align = layout.align.unwrap_or(1);
+        if let Some(value) = &layout.value {
+            return Scalar { align, ..Scalar::of(value) };
         }
+        let class = (layout.kind == TypeKind::Enum).then_some(TypeClass::Enum);
+        let name = &layout.name;
+        Scalar { declared: name, resolved: name, class, size: Some(layout.size), align }
     }
 
     /// Whether it is a struct or union with neither tag nor typedef.
