@@ -351,3 +351,29 @@ fn two_libraries_differ_where_their_bytes_do() {
     ];
     rule_finds("a.hpp", targets, "same_bytes", &cases);
 }
+
+#[test]
+fn a_type_that_is_no_record_is_guarded_too() {
+    let source =
+        "typedef struct in pair[2]; typedef _Atomic struct in shared; typedef T grid[N][6 / N];";
+    let old = format!("{}\ntypedef int T;\n#define N 2", SWAP[0]);
+    let project = project("a.h", &old, source, "types = [\"pair\", \"shared\", \"grid\"]");
+    let types = ["-tpair", "-tshared", "-tgrid"];
+    let save = ["measure", "a.h", "--expand", "--format", "json", "-o", "old.json"];
+    project.run(&[&save[..], &types].concat()).ok();
+    project.write("in.h", old.replace(SWAP[0], SWAP[1]).replace("N 2", "N 3"));
+    let text = project.run(&["table", "check"]).stdout;
+    assert!(text.contains("3 types changed") && text.contains("[].a: offset 0 -> 4"), "{text}");
+    let text = project.run(&[&["compare", "old.json", "a.h"][..], &types].concat()).ok();
+    assert!(text.contains("3 of 3 types differ on 2 targets."), "{text}");
+}
+
+#[test]
+fn a_change_is_seen_inside_a_buffer_of_the_library() {
+    let owning = SWAP.map(|text| text.replace("};", "~in(); };"));
+    all_change(
+        "a.hpp",
+        [&owning[0], &owning[1]],
+        &["std::variant<char, in> x", "std::optional<in> x"],
+    );
+}

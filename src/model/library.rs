@@ -14,6 +14,13 @@ pub(super) fn is_library(name: &str) -> bool {
     name.starts_with("std::") || name.starts_with("__") && name.contains("::")
 }
 
+/// The type that one of libstdc++'s raw buffers holds, and is opened as.
+pub(super) fn held_by_buffer(key: &str) -> Option<&str> {
+    let buffers = ["__gnu_cxx::__aligned_membuf<", "__gnu_cxx::__aligned_buffer<"];
+    let held = buffers.iter().find_map(|buffer| key.strip_prefix(buffer))?.strip_suffix('>')?;
+    Some(held.trim_start_matches("const "))
+}
+
 impl Layout {
     /// Turns the inside of each member and base of a library type into parts.
     pub(crate) fn hide_library_members(&mut self) {
@@ -111,6 +118,9 @@ fn element_of(part: &Member) -> &str {
 
 fn collect(members: Vec<Member>, keeps_slots: bool, parts: &mut Vec<Member>) {
     for mut member in members {
+        if let Some(held) = member.type_key.as_deref().and_then(held_by_buffer) {
+            member.type_key = Some(held.to_owned());
+        }
         let is_private = member.is_of_library() || member.is_record() && member.type_key.is_none();
         let is_open = member.is_transparent() || !member.members.is_empty();
         if member.data_size == Some(0) || member.kind.is_base() && member.size == 0 {

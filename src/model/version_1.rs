@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::layout::{Layout, Member, TypeClass};
+use super::library::held_by_buffer;
 use super::names::without_keyword;
 
 /// Gives members the keys of their types, which version 1 has only as spellings.
@@ -12,6 +13,10 @@ pub(crate) fn upgrade(types: &mut [Layout]) {
         layout.is_version_1 = true;
         layout.visit(&mut |member| {
             member.type_key = key(member, &names);
+            // It shows the bytes of a buffer, and not what they hold.
+            if member.type_key.as_deref().and_then(held_by_buffer).is_some() {
+                member.members.clear();
+            }
         });
     }
 }
