@@ -146,14 +146,20 @@ fn names_stay_text_and_absurd_numbers_do_no_harm() {
         let mut report: Value = serde_json::from_str(&project.read(file)).unwrap();
         let outer = &mut report["targets"][0]["types"][3];
         outer["name"] = json!("=T<marquee>|\u{1b}[31m");
-        (outer["size"], outer["align"]) = (json!(number), json!(number));
+        let mut absurd = outer.clone();
+        (absurd["name"], absurd["size"]) = (json!("absurd"), json!(number));
         for key in ["offset", "size", "align", "count", "type_size", "declared_align"] {
-            outer["members"][1][key] = json!(number);
+            absurd["members"][1][key] = json!(number);
         }
+        absurd["align"] = json!(number);
+        report["targets"][0]["types"].as_array_mut().unwrap().push(absurd);
         project.write(file, report.to_string());
     }
     let show = |format| project.run(&["compare", "old.json", "new.json", "--format", format]).ok();
     assert!(show("text").contains("\\u{1b}[31m"));
+    assert!(
+        show("text").lines().any(|line| line.starts_with("Skipped") && line.ends_with("absurd"))
+    );
     assert!(show("csv").contains("\n'=T<marquee>"));
     assert!(!show("markdown").contains("<marquee>") && !show("html").contains("<marquee>"));
 }

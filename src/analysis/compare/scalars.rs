@@ -34,7 +34,11 @@ fn element_name(mut name: &str, is_array: bool) -> &str {
 
 impl<'a> Scalar<'a> {
     pub fn of(member: &'a Member) -> Scalar<'a> {
-        let name = member.type_name.as_deref().unwrap_or(member.label());
+        Scalar::named(member.type_name.as_deref().filter(|_| !member.is_transparent()), member)
+    }
+
+    fn named(name: Option<&'a str>, member: &'a Member) -> Scalar<'a> {
+        let name = name.unwrap_or(member.label());
         let declared = element_name(name, member.count.is_some());
         let is_pointer = matches!(member.kind, MemberKind::Vptr | MemberKind::Vbptr);
         Scalar {
@@ -69,7 +73,7 @@ impl<'a> Scalar<'a> {
     pub fn whole(layout: &'a Layout) -> Scalar<'a> {
         let align = layout.align.unwrap_or(1);
         if let Some(value) = &layout.value {
-            return Scalar { align, ..Scalar::of(value) };
+            return Scalar { align, ..Scalar::named(value.type_name.as_deref(), value) };
         }
         let class = (layout.kind == TypeKind::Enum).then_some(TypeClass::Enum);
         let name = &layout.name;
