@@ -15,7 +15,7 @@ pub(crate) fn debug_sections<'a>(
         DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets,
     };
     let is_debug = |section: &object::Section<'_, '_>| {
-        section.name().is_ok_and(|name| name.starts_with(".debug_"))
+        section.name().is_ok_and(|name| name.starts_with(".debug_") || name.starts_with(".zdebug_"))
     };
     let debug: Vec<SectionIndex> =
         file.sections().filter(is_debug).map(|section| section.index()).collect();
@@ -23,7 +23,9 @@ pub(crate) fn debug_sections<'a>(
         let is_needed =
             [DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets]
                 .contains(&id);
-        let Some(section) = file.section_by_name(id.name()).filter(|_| is_needed) else {
+        let name = id.xcoff_name().filter(|_| file.format() == BinaryFormat::Xcoff);
+        let name = name.unwrap_or(id.name());
+        let Some(section) = file.section_by_name(name).filter(|_| is_needed) else {
             return Ok(Cow::Borrowed(&[][..]));
         };
         let mut data = section.uncompressed_data().map_err(unreadable)?;
