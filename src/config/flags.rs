@@ -26,6 +26,8 @@ pub(crate) enum Role {
     Language,
     /// It adds code that calls a library which a probe does not have.
     Instrument,
+    /// It has a program write a profile as it runs, or the compiler read one.
+    Profile,
     /// It names a library, an object or a folder of libraries.
     Library,
     /// It says how programs are linked and loaded.
@@ -108,6 +110,9 @@ const COMPILER: &[Row] = &[
          -mrecord-mcount -mrecord-return -minstrument-return* -mprofile-kernel -mhotpatch* \
          -fpatchable-function-entry* -finstrument-function* -fxray-* -fsanitize-coverage* \
          -fsanitize=fuzzer* -mstack-protector-guard* -fsplit-stack"),
+    (Role::Profile, Value::Text,
+        "-p -pg -fprofile-generate* -fprofile-instr-generate* -fcs-profile-generate*"),
+    (Role::Profile, Value::Path, "-fprofile-use=* -fprofile-instr-use=*"),
     (Role::Library, Value::Path, "-L: --library-directory="),
     (Role::Library, Value::Text, "-l:"),
     (Role::Linker, Value::Text, "-static* -shared-libgcc"),
@@ -135,9 +140,9 @@ const COMPILER: &[Row] = &[
          --analyze --analyzer-output= -Xanalyzer: -fanalyzer* -ccc-arcmt-migrate= \
          -ccc-objcmt-migrate= -arcmt-migrate-report-output= -fcodegen-data-* -fixit* \
          -extract-api* --symbol-graph-dir=* -femit-symbol-graph -fltrans* -fresolution=*"),
-    // A profile is written by the program as it runs.
+    // The rest of profiling and coverage, which defines no macro.
     (Role::Output, Value::Text,
-        "-p -pg --profile --coverage -coverage* -fprofile* -fcs-profile-* -fauto-profile* \
+        "--profile --coverage -coverage* -fprofile* -fauto-profile* \
          -fmemory-profile* -ftest-coverage -fcoverage-* -fcondition-coverage -fpath-coverage \
          -fbranch-probabilities -fcreate-profile -forder-file-instrumentation"),
     // Debug info and diagnostics, which we choose ourselves.

@@ -1,5 +1,6 @@
 //! The allocators that a probe is asked to use.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use crate::context::Workspace;
@@ -7,11 +8,11 @@ use crate::error::{Error, Result, did_you_mean};
 use crate::model::Runner;
 use crate::toolchain::{Execution, System, Toolchain};
 
-/// Name, library and Debian package. The loader finds the library by that name.
-const KNOWN: [(&str, &str, &str); 3] = [
-    ("jemalloc", "libjemalloc.so.2", "libjemalloc2"),
-    ("mimalloc", "libmimalloc.so.2", "libmimalloc2.0"),
-    ("tcmalloc", "libtcmalloc_minimal.so.4", "libtcmalloc-minimal4"),
+/// Name, libraries and Debian package.
+const KNOWN: [(&str, &[&str], &str); 3] = [
+    ("jemalloc", &["libjemalloc.so"], "libjemalloc2"),
+    ("mimalloc", &["libmimalloc.so"], "libmimalloc2.0 or libmimalloc3"),
+    ("tcmalloc", &["libtcmalloc_minimal.so", "libtcmalloc.so"], "libtcmalloc-minimal4"),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -61,7 +62,7 @@ impl Allocator {
     }
 
     fn of_system(toolchain: &Toolchain, runner: &Runner) -> Allocator {
-        let is_remote = runner.is_custom();
+        let is_remote = runner.is_custom() && toolchain.links_statically();
         let (name, note) = match toolchain.system() {
             System::Linux if toolchain.identity.defines("__GLIBC__") => (
                 "glibc",
@@ -95,10 +96,11 @@ impl Allocator {
     }
 
     fn named(name: &str, position: usize, workspace: &Workspace) -> Result<Allocator> {
-        if let Some((_, library, package)) = KNOWN.iter().find(|(known, ..)| *known == name) {
+        if let Some((_, libraries, package)) = KNOWN.iter().find(|(known, ..)| *known == name) {
+            let library = libraries.iter().find_map(|library| with_any_suffix(library));
             return Ok(Allocator {
                 name: name.to_owned(),
-                preload: Some(library.into()),
+                preload: Some(library.unwrap_or_else(|| libraries[0].into())),
                 package: Some(package),
                 note: None,
             });
@@ -122,4 +124,34 @@ impl Allocator {
         }
         Ok(Allocator { name: file_name, preload: Some(preload), package: None, note: None })
     }
+}
+
+/// The newest version of `library` in the first place where the loader would find one. A bare name
+/// leaves the choice among architectures to the loader.
+fn with_any_suffix(library: &str) -> Option<PathBuf> {
+    let newest = |names: Vec<String>| {
+        let versions = names.into_iter().filter_map(|name| {
+            let mut parts = name.strip_prefix(library)?.split('.');
+            parts.next().filter(|joined| joined.is_empty())?;
+            let version: Vec<u32> = parts.map(|part| part.parse().ok()).collect::<Option<_>>()?;
+            Some((version.first().copied(), Reverse(version.len()), name))
+        });
+        versions.max().map(|(.., name)| PathBuf::from(name))
+    };
+    let in_folder = |folder: PathBuf| {
+        let files = folder.read_dir().ok()?.flatten();
+        let name = newest(files.filter_map(|file| file.file_name().into_string().ok()).collect())?;
+        std::path::absolute(folder.join(name)).ok()
+    };
+    let in_cache = || {
+        let cache = std::fs::read("/etc/ld.so.cache").ok()?;
+        let names = cache.split(|byte| b"\0/".contains(byte));
+        let names = names.filter(|name| name.starts_with(library.as_bytes()));
+        newest(names.map(|name| String::from_utf8_lossy(name).into_owned()).collect())
+    };
+    let chosen = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let usual = ["/usr/local/lib", "/usr/lib64", "/usr/lib"].map(PathBuf::from);
+    (std::env::split_paths(&chosen).find_map(in_folder))
+        .or_else(in_cache)
+        .or_else(|| usual.into_iter().find_map(in_folder))
 }

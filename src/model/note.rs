@@ -24,6 +24,18 @@ pub enum Note {
     /// The target has the MSVC ABI.
     #[display("these layouts are clang's implementation of the MSVC ABI, not cl.exe's")]
     ClangsMsvcAbi,
+    /// On ARM with no operating system, clang's enums are not those of the usual compiler.
+    #[display(
+        "enums are clang's, of at least 4 bytes; arm-none-eabi-gcc makes them as small as they \
+        fit, as clang does with -fshort-enums"
+    )]
+    ClangEnums,
+    /// The system in the target's name, and the triple that the compiler built for in its place.
+    #[display(
+        "the compiler does not know {_0}, so these are the layouts of {_1}; the system's own \
+        compiler may differ"
+    )]
+    StandInTriple(String, String),
     /// The source includes a standard header that the target lacks here.
     #[display(
         "MinGW's headers stand in for Microsoft's; types that depend on one of theirs are skipped"

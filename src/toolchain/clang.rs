@@ -1,17 +1,55 @@
-//! The driver for clang.
+//! The driver for clang, which is also inside Apple's compiler and zig's.
 
 use std::path::Path;
 
 use super::driver::{Abilities, Driver, DumpedClass};
-use super::identity::Identity;
-use crate::model::own_name;
+use super::identity::{Identity, System};
+use super::recipe::Recipe;
+use super::zig;
+use crate::model::{Note, own_name};
 
 pub(super) struct Clang;
+
+fn is_apples(identity: &Identity) -> bool {
+    identity.defines("__apple_build_version__")
+}
 
 impl Driver for Clang {
     fn version(&self, identity: &Identity) -> [u64; 3] {
         ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"]
             .map(|name| identity.number(name).unwrap_or(0))
+    }
+
+    fn outdated_by(&self, identity: &Identity) -> Option<&'static str> {
+        // Before LLVM 12 it ignores `-fno-eliminate-unused-debug-types`. Apple counts its own way.
+        let (oldest, name) = if is_apples(identity) { (13, "Xcode 13") } else { (12, "clang 12") };
+        (self.version(identity)[0] < oldest).then_some(name)
+    }
+
+    fn aim_flags(&self, identity: &Identity, recipe: &Recipe) -> Vec<String> {
+        if identity.is_zig() {
+            return zig::aim_flags(recipe);
+        }
+        [&[format!("--target={}", recipe.triple)], &recipe.flags[..]].concat()
+    }
+
+    fn support_flags(&self, identity: &Identity) -> &'static [&'static str] {
+        if identity.is_zig() { &["-fno-sanitize=undefined"] } else { &[] }
+    }
+
+    fn mangled_names_flag(&self, identity: &Identity) -> Option<&'static str> {
+        (!identity.is_zig()).then_some("-Wl,--no-demangle")
+    }
+
+    fn links_statically(&self, identity: &Identity) -> bool {
+        // Of glibc, zig has only the names.
+        !(identity.is_zig() && identity.defines("__GLIBC__"))
+    }
+
+    fn note(&self, identity: &Identity) -> Option<Note> {
+        let is_bare = identity.system() == System::Other && !identity.defines("__unix__");
+        let has_wide_enums = identity.number("__ARM_SIZEOF_MINIMAL_ENUM") == Some(4);
+        (is_bare && has_wide_enums && identity.defines("__arm__")).then_some(Note::ClangEnums)
     }
 
     fn quiet_flags(&self) -> &'static [&'static str] {
@@ -20,9 +58,11 @@ impl Driver for Clang {
 
     fn debug_flags(&self, identity: &Identity) -> Vec<&'static str> {
         let mut flags = vec!["-gdwarf-4", "-g2", "-fno-eliminate-unused-debug-types"];
-        flags.extend(["-fstandalone-debug", "-fno-debug-types-section"]);
+        flags.extend(["-fstandalone-debug", "-fno-debug-types-section", "-gno-split-dwarf"]);
+        // The default for Apple's newer systems leaves a template's arguments out of its name.
+        flags.extend((self.version(identity)[0] >= 14).then_some("-gno-simple-template-names"));
         // Strings in place save a relocation each.
-        if self.version(identity)[0] >= 11 && !identity.defines("__apple_build_version__") {
+        if !is_apples(identity) {
             flags.extend(["-mllvm", "-dwarf-inlined-strings=Enable"]);
         }
         flags

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::identity::Identity;
+use super::recipe::Recipe;
+use crate::model::Note;
 
 /// A class with virtual bases, as a compiler's dump has it. Compilers spell scopes and arguments
 /// differently there, so names have neither.
@@ -16,7 +18,6 @@ pub(crate) struct DumpedClass<'a> {
 
 /// What one compiler can do for a probe.
 #[derive(Debug, Clone, Copy, Default)]
-
 pub(crate) struct Abilities {
     /// Its optimiser evaluates constructors, and stores what they write in the object file.
     pub folds_constructors: bool,
@@ -32,6 +33,23 @@ pub(crate) struct Abilities {
 /// The flags and habits of one family of compilers.
 pub(crate) trait Driver: Sync {
     fn version(&self, identity: &Identity) -> [u64; 3];
+
+    /// The oldest release that serves, if this one is older and would lose types without a word.
+    fn outdated_by(&self, identity: &Identity) -> Option<&'static str>;
+
+    /// The flags that point it at a target.
+    fn aim_flags(&self, identity: &Identity, recipe: &Recipe) -> Vec<String>;
+
+    /// The flags that undo what it adds to every program unasked.
+    fn support_flags(&self, identity: &Identity) -> &'static [&'static str];
+
+    /// The flag that has its linker name symbols as the object files do, if it takes one.
+    fn mangled_names_flag(&self, identity: &Identity) -> Option<&'static str>;
+
+    fn links_statically(&self, identity: &Identity) -> bool;
+
+    /// What to know of every layout that it gives.
+    fn note(&self, identity: &Identity) -> Option<Note>;
 
     /// The flags under which it says nothing but errors, and gives all of those.
     fn quiet_flags(&self) -> &'static [&'static str];

@@ -13,6 +13,9 @@ pub(super) struct Sorted {
     pub source: Vec<String>,
     /// What the compiler command needs for our own C and to link, besides [`for_abi`] of `source`.
     pub support: Vec<String>,
+    /// What the source does without, unless it could tell.
+    pub instrumenting: Vec<String>,
+    pub profiling: Vec<String>,
     pub includes: Vec<String>,
     pub libraries: Vec<String>,
 }
@@ -29,9 +32,8 @@ impl Sorted {
         let mut all = flags::parse(&[own.clone(), flags::expand(given, folder)?].concat());
         let includes = take_includes(&mut all, folder);
         let is_for_source = |flag: &Flag| match flag.role {
-            Role::Output | Role::Language | Role::Instrument | Role::Library | Role::Linker => {
-                false
-            }
+            Role::Output | Role::Language | Role::Library | Role::Linker => false,
+            Role::Instrument | Role::Profile => false,
             _ => flag.is_cxx_standard().is_none_or(|is_cxx| is_cxx == language.is_cxx()),
         };
         let libraries = all.iter().filter(|flag| flag.role == Role::Library).map(|flag| {
@@ -47,6 +49,8 @@ impl Sorted {
             support: flags::words(&flags::parse(&own), |flag| {
                 flag.role == Role::Linker || (flag.role == Role::Library && !flag.name.is_empty())
             }),
+            instrumenting: flags::words(&all, |flag| flag.role == Role::Instrument),
+            profiling: flags::words(&all, |flag| flag.role == Role::Profile),
             includes,
             libraries: libraries.collect(),
         })
@@ -74,6 +78,18 @@ fn take_includes(flags: &mut Vec<Flag>, folder: &Path) -> Vec<String> {
         !is_beside
     });
     headers
+}
+
+/// Those of the `implied` flags whose choice the `given` ones do not make.
+pub(super) fn left_open(implied: &[String], given: &[String]) -> Vec<String> {
+    let choice = |flag: &Flag| flag.name.replace("-march=", "-mcpu=");
+    let made: Vec<String> = flags::parse(given).iter().map(choice).collect();
+    flags::words(&flags::parse(implied), |flag| !made.contains(&choice(flag)))
+}
+
+/// The flags without `-imacros`, whose file may lie in a folder that is added later.
+pub(super) fn for_identity(words: &[String]) -> Vec<String> {
+    flags::words(&flags::parse(words), |flag| !flag.name.contains("-imacros"))
 }
 
 /// The flags that pick the machine, its ABI and its libraries.

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::driver::{Abilities, Driver, DumpedClass};
 use super::identity::Identity;
-use crate::model::own_name;
+use super::recipe::Recipe;
+use super::triples::architecture;
+use crate::model::{Note, own_name};
 
 pub(super) struct Gcc;
 
@@ -12,6 +14,38 @@ impl Driver for Gcc {
     fn version(&self, identity: &Identity) -> [u64; 3] {
         ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"]
             .map(|name| identity.number(name).unwrap_or(0))
+    }
+
+    fn outdated_by(&self, _: &Identity) -> Option<&'static str> {
+        None
+    }
+
+    fn aim_flags(&self, identity: &Identity, recipe: &Recipe) -> Vec<String> {
+        // A gcc for another processor would refuse them, before it could be told from the right one.
+        let is =
+            |processor: &str, name| recipe.triple.starts_with(processor) && identity.defines(name);
+        let fits = is("arm", "__arm__")
+            || is("thumb", "__arm__")
+            || is("aarch64", "__aarch64__")
+            || is("riscv", "__riscv")
+            || architecture(&recipe.triple) == architecture(&identity.machine);
+        if fits { [&recipe.flags[..], &recipe.gcc_flags].concat() } else { Vec::new() }
+    }
+
+    fn support_flags(&self, _: &Identity) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn mangled_names_flag(&self, _: &Identity) -> Option<&'static str> {
+        Some("-Wl,--no-demangle")
+    }
+
+    fn links_statically(&self, _: &Identity) -> bool {
+        true
+    }
+
+    fn note(&self, _: &Identity) -> Option<Note> {
+        None
     }
 
     fn quiet_flags(&self) -> &'static [&'static str] {
@@ -26,7 +60,7 @@ impl Driver for Gcc {
             _ => vec!["-gdwarf-4"],
         };
         flags.extend(["-g2", "-fno-eliminate-unused-debug-types", "-fno-debug-types-section"]);
-        flags.push("-femit-struct-debug-detailed=any");
+        flags.extend(["-femit-struct-debug-detailed=any", "-gno-split-dwarf"]);
         flags.extend(identity.defines("__cplusplus").then_some("-femit-class-debug-always"));
         flags
     }
@@ -42,10 +76,11 @@ impl Driver for Gcc {
             let name = own_name(lines.next()?.strip_prefix("Class ")?);
             let size =
                 lines.next()?.trim().strip_prefix("size=")?.split(' ').next()?.parse().ok()?;
-            // `NAME (ADDRESS) OFFSET [empty] virtual`
+            // `NAME (ADDRESS) OFFSET [empty] virtual`, which gcc 9 and older indent.
             let bases = lines.filter_map(|line| line.strip_suffix(" virtual")?.rsplit_once(" (0x"));
-            let bases = bases
-                .map(|(name, rest)| Some((own_name(name), rest.split(' ').nth(1)?.parse().ok()?)));
+            let bases = bases.map(|(name, rest)| {
+                Some((own_name(name.trim_start()), rest.split(' ').nth(1)?.parse().ok()?))
+            });
             Some(DumpedClass {
                 name,
                 size,

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use askama::Template;
 
 use super::platforms::{PLATFORMS, Platform};
+use super::triples;
+use crate::config::command::program_name;
 use crate::context::Output;
 use crate::model::{Abi, Family};
 
@@ -69,7 +71,13 @@ impl Identity {
             .take_while(|line| !line.starts_with("End of search list"))
             .filter_map(|line| line.strip_prefix(' '));
         let front_end = lines().find(|line| line.starts_with(' ') && line.contains(" -E "));
-        let tidy = |text: &str| text.replace(&*scratch.to_string_lossy(), "SCRATCH");
+        // zig has each run write its dependencies to a new file.
+        let passing = front_end.and_then(|line| line.split_once(" -dependency-file "));
+        let passing = passing.and_then(|(_, rest)| rest.split(' ').next());
+        let tidy = |text: &str| {
+            let text = passing.map_or(text.to_owned(), |file| text.replace(file, "SCRATCH"));
+            text.replace(&*scratch.to_string_lossy(), "SCRATCH")
+        };
         Identity {
             macros: output.stdout.lines().filter_map(definition).collect(),
             include_path: searched
@@ -130,11 +138,70 @@ impl Identity {
         }
     }
 
-    /// Whether it builds for `platform`. With no C library in sight, glibc and musl are one target.
+    /// Whether it is the clang inside `zig cc`, under whatever name it was called.
+    pub(super) fn is_zig(&self) -> bool {
+        self.front_end.first().is_some_and(|program| program_name(program).ends_with("zig"))
+    }
+
+    /// The triple that it builds for. A driver goes on naming its usual one under flags such as
+    /// `-mx32`, and whichever C library's headers it is given.
+    pub(super) fn triple(&self) -> String {
+        let is_wide = self.number("__SIZEOF_POINTER__") == Some(8);
+        let is_big = self.macros.get("__BYTE_ORDER__").is_some_and(|order| order.contains("BIG"));
+        let pick = |is_so: bool, so: &'static str, not: &'static str| if is_so { so } else { not };
+        let named = triples::architecture(&self.machine);
+        let architecture = match named.as_str() {
+            "x86_64" | "i686" => pick(self.defines("__i386__"), "i686", "x86_64").to_owned(),
+            "aarch64" | "aarch64_be" => format!("aarch64{}", pick(is_big, "_be", "")),
+            "arm" | "armeb" => format!("arm{}", pick(is_big, "eb", "")),
+            "riscv32" | "riscv64" => format!("riscv{}", pick(is_wide, "64", "32")),
+            "s390" | "s390x" => format!("s390{}", pick(is_wide, "x", "")),
+            "sparc" | "sparc64" => format!("sparc{}", pick(is_wide, "64", "")),
+            "mips" | "mipsel" | "mips64" | "mips64el" => {
+                format!(
+                    "mips{}{}",
+                    pick(self.defines("__mips64"), "64", ""),
+                    pick(is_big, "", "el")
+                )
+            }
+            "powerpc" | "powerpcle" | "powerpc64" | "powerpc64le" => {
+                format!("powerpc{}{}", pick(is_wide, "64", ""), pick(is_big, "", "le"))
+            }
+            _ => named.clone(),
+        };
+        let (first, rest) = self.machine.split_once('-').unwrap_or((&self.machine, ""));
+        let first = if architecture == named { first } else { &architecture };
+        let essentials = triples::essentials(&self.machine);
+        let named_library = essentials.get(2).filter(|_| essentials[1] == "linux");
+        let Some(library) = named_library.and_then(|word| {
+            ["gnu", "musl", "uclibc"].into_iter().find(|library| word.starts_with(library))
+        }) else {
+            return [first, rest].join("-").trim_end_matches('-').to_owned();
+        };
+        let library = match (self.defines("LAYOUTPROBE_HAS_LIBC"), self.defines("__GLIBC__")) {
+            _ if self.defines("__UCLIBC__") => "uclibc",
+            (true, is_glibc) => pick(is_glibc, "gnu", "musl"),
+            (false, _) => library,
+        };
+        let abi = match architecture.trim_end_matches("el") {
+            "x86_64" if !is_wide => "x32",
+            "aarch64" | "aarch64_be" if !is_wide => "_ilp32",
+            "arm" | "armeb" => pick(self.defines("__ARM_PCS_VFP"), "eabihf", "eabi"),
+            "mips64" => pick(is_wide, "abi64", "abin32"),
+            _ => "",
+        };
+        format!("{first}-linux-{library}{abi}")
+    }
+
+    /// Whether it builds for `platform`. No macro tells Linux's C libraries apart, and with no
+    /// headers in sight musl's gcc calls itself glibc's.
     pub(super) fn builds_for(&self, platform: &Platform) -> bool {
         let row = PLATFORMS.iter().position(|row| row == platform);
-        let library_fits = !self.defines("LAYOUTPROBE_HAS_LIBC")
-            || self.defines("__GLIBC__") != platform.is_musl();
+        let library = |triple: &str| triples::essentials(triple).pop();
+        let may_be_musl = self.family() == Family::Gcc && !self.defines("LAYOUTPROBE_HAS_LIBC");
+        let library_fits = self.system() != System::Linux
+            || library(&self.triple()) == library(platform.triple)
+            || (platform.is_musl() && may_be_musl);
         library_fits && row.is_some_and(|row| self.defines(&format!("LAYOUTPROBE_IS_{row}")))
     }
 

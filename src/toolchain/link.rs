@@ -10,8 +10,8 @@ use crate::context::{Output, Running, Workspace};
 use crate::error::{Error, Result};
 
 /// What a program on the MSVC ABI takes from the system. With this list it needs no SDK.
-const UCRT_EXPORTS: &str = "LIBRARY ucrtbase.dll\nEXPORTS\n_write\n_exit\nmalloc\nfree\n_msize\n_aligned_malloc\n\
-                            _aligned_free\n_aligned_msize\nmemset\nmemcpy\nmemmove\n";
+const UCRT_EXPORTS: &str = "LIBRARY ucrtbase.dll\nEXPORTS\n_write\n_exit\nmalloc\nfree\n_msize\n\
+    _aligned_malloc\n_aligned_free\n_aligned_msize\nmemset\nmemcpy\nmemmove\n";
 
 /// How to link one program.
 #[derive(Debug, Clone, Default)]
@@ -67,6 +67,11 @@ impl Toolchain {
         )))
     }
 
+    /// Whether it can link the target's C library into a program.
+    pub fn links_statically(&self) -> bool {
+        self.driver().links_statically(&self.identity)
+    }
+
     pub fn program_path(&self, workspace: &Workspace, name: &str) -> PathBuf {
         let suffix =
             if matches!(self.system(), System::MinGw | System::Msvc) { ".exe" } else { "" };
@@ -88,13 +93,16 @@ impl Toolchain {
         command.args(objects).arg("-o").arg(program).args(&linking.libraries);
         match self.system() {
             System::Apple => command.arg("-Wl,-dead_strip"),
-            System::MinGw => command.args(["-static", "-s", "-Wl,--no-demangle"]),
+            System::MinGw => command.args(["-static", "-s"]),
             // The user's flags may have made code that is not position-independent.
             System::Linux if !linking.is_static => {
-                command.args(["-no-pie", "-ldl", "-Wl,--gc-sections,--no-demangle"])
+                command.args(["-no-pie", "-ldl", "-Wl,--gc-sections"])
             }
-            _ => command.args(["-static", "-s", "-Wl,--gc-sections,--no-demangle"]),
+            _ => command.args(["-static", "-s", "-Wl,--gc-sections"]),
         };
+        if self.system() != System::Apple {
+            command.args(self.driver().mangled_names_flag(&self.identity));
+        }
         workspace.run(&mut command)
     }
 }

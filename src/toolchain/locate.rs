@@ -17,20 +17,25 @@ pub(super) fn is_installed(program: &str) -> bool {
     which::which(program).is_ok()
 }
 
-/// `program`, or else its newest `program-N`, as Debian names the LLVM tools.
-pub(super) fn with_any_version(program: &str) -> Option<String> {
-    let versioned = (11..=40).rev().map(|version| format!("{program}-{version}"));
-    std::iter::once(program.to_owned()).chain(versioned).find(|name| is_installed(name))
+/// `program` and then each `program-N` from the newest, as Debian names the LLVM tools.
+fn versions(program: &str) -> impl Iterator<Item = String> {
+    let versioned = (11..=40).rev().map(move |version| format!("{program}-{version}"));
+    std::iter::once(program.to_owned()).chain(versioned)
 }
 
-/// The user's choice, else `CC` or `CXX` on the host, else the triple's gcc, else clang.
+pub(super) fn with_any_version(program: &str) -> Option<String> {
+    versions(program).find(|name| is_installed(name))
+}
+
+/// The commands to try: the user's choice, else `CC` or `CXX` on the host, else the target's gcc
+/// and each clang. `gcc_prefix` is empty on the host.
 pub(super) fn commands(
     target: &Target,
-    platform: Option<&Platform>,
-    is_host: bool,
+    gcc_prefix: &str,
     language: Language,
     context: &Context,
-) -> Result<Commands> {
+) -> Result<Box<dyn Iterator<Item = Commands>>> {
+    let is_host = gcc_prefix.is_empty();
     let variable = if language.is_cxx() { "CXX" } else { "CC" };
     let default = context.variable(variable).filter(|_| is_host);
     let (chosen, origin) = match default {
@@ -45,29 +50,17 @@ pub(super) fn commands(
                 "the compiler `{program}`{origin} is not installed, or not on PATH"
             )));
         }
-        return Ok(Commands { compile: chosen.clone(), link: chosen });
+        return Ok(Box::new([Commands { compile: chosen.clone(), link: chosen }].into_iter()));
     }
-    let pair = |c: String, cxx: String| -> Option<Commands> {
+    let mut names: Vec<(String, String)> =
+        versions("clang").map(|name| (name.clone(), name.replace("clang", "clang++"))).collect();
+    let gcc = (format!("{gcc_prefix}gcc"), format!("{gcc_prefix}g++"));
+    names.insert(if language.is_objc() { names.len() } else { 0 }, gcc);
+    names.extend(is_host.then(|| ("cc".to_owned(), "c++".to_owned())));
+    Ok(Box::new(names.into_iter().filter(|(c, _)| is_installed(c)).map(move |(c, cxx)| {
         let compile = if language.is_cxx() && is_installed(&cxx) { cxx } else { c.clone() };
-        is_installed(&c).then(|| Commands { compile: vec![compile], link: vec![c] })
-    };
-    let prefix = match platform.and_then(|platform| platform.gcc) {
-        _ if is_host => String::new(),
-        Some((prefix, _)) => prefix.to_owned(),
-        None => format!("{}-", target.triple),
-    };
-    let gcc = || pair(format!("{prefix}gcc"), format!("{prefix}g++"));
-    let clang = || {
-        with_any_version("clang")
-            .and_then(|name| pair(name.clone(), name.replace("clang", "clang++")))
-    };
-    let found = if language.is_objc() { clang().or_else(gcc) } else { gcc().or_else(clang) };
-    found.or_else(|| pair("cc".to_owned(), "c++".to_owned()).filter(|_| is_host)).ok_or_else(|| {
-        Error::Toolchain(format!(
-            "no compiler for {target} is installed: install {}",
-            packages(platform, is_host)
-        ))
-    })
+        Commands { compile: vec![compile], link: vec![c] }
+    })))
 }
 
 /// The Debian packages that give a compiler for a target.

@@ -11,8 +11,11 @@ mod identity;
 mod link;
 mod locate;
 pub(crate) mod platforms;
+mod recipe;
 mod runner;
 mod survey;
+mod triples;
+mod zig;
 
 pub(crate) use compiler::Toolchain;
 pub(crate) use driver::{Abilities, DumpedClass};

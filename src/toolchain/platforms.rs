@@ -1,4 +1,6 @@
-//! The built-in targets, and the spellings of a triple.
+//! The built-in targets.
+
+use super::triples::normalise;
 
 /// One built-in target.
 #[derive(Debug, PartialEq)]
@@ -37,30 +39,54 @@ const fn clang_only(
     Platform { triple, rust, aliases, condition, gcc: None, qemu: None }
 }
 
-const X86_64_LINUX: &str = "defined(__linux__) && defined(__x86_64__) && defined(__LP64__)";
+const fn cortex_m(triple: &'static str, condition: &'static str) -> Platform {
+    let gcc = Some(("arm-none-eabi-", "gcc-arm-none-eabi"));
+    Platform { gcc, ..clang_only(triple, triple, &[], condition) }
+}
 
+/// Android defines `__linux__` too.
+macro_rules! on_linux {
+    ($processor:literal) => {
+        concat!("defined(__linux__) && ", $processor, " && !defined(__ANDROID__)")
+    };
+}
+
+macro_rules! on_bare_arm {
+    ($processor:literal) => {
+        concat!($processor, " && defined(__ARMEL__) && !defined(__linux__)")
+    };
+}
+
+const X86_64_LINUX: &str = on_linux!("defined(__x86_64__) && defined(__LP64__)");
+
+/// The first row that fits a compiler names its target.
 #[rustfmt::skip]
 pub(crate) const PLATFORMS: &[Platform] = &[
-    linux("x86_64-linux-gnu", "x86_64-unknown-linux-gnu", &["x86_64", "x86_64-linux"], X86_64_LINUX,
-        ("x86_64-linux-gnu-", "g++-x86-64-linux-gnu"), "qemu-x86_64"),
+    linux("x86_64-linux-gnu", "x86_64-unknown-linux-gnu", &["x86_64", "x86_64-linux"],
+        X86_64_LINUX, ("x86_64-linux-gnu-", "g++-x86-64-linux-gnu"), "qemu-x86_64"),
     linux("x86_64-linux-musl", "x86_64-unknown-linux-musl", &["musl"], X86_64_LINUX,
         ("musl-", "musl-tools"), "qemu-x86_64"),
     linux("i686-linux-gnu", "i686-unknown-linux-gnu", &["i686", "i686-linux"],
-        "defined(__linux__) && defined(__i386__) && !defined(__ANDROID__)",
+        on_linux!("defined(__i386__)"),
         ("i686-linux-gnu-", "g++-i686-linux-gnu"), "qemu-i386"),
     linux("aarch64-linux-gnu", "aarch64-unknown-linux-gnu", &["aarch64", "aarch64-linux"],
-        "defined(__linux__) && defined(__AARCH64EL__) && defined(__LP64__)",
+        on_linux!("defined(__AARCH64EL__) && defined(__LP64__)"),
         ("aarch64-linux-gnu-", "g++-aarch64-linux-gnu"), "qemu-aarch64"),
-    linux("arm-linux-gnueabihf", "armv7-unknown-linux-gnueabihf", &["armhf", "armhf-linux-gnu", "armhf-linux"],
-        "defined(__linux__) && defined(__ARMEL__) && defined(__ARM_PCS_VFP)",
+    linux("arm-linux-gnueabihf", "armv7-unknown-linux-gnueabihf",
+        &["armhf", "armhf-linux-gnu", "armhf-linux"],
+        on_linux!("defined(__ARMEL__) && defined(__ARM_PCS_VFP)"),
         ("arm-linux-gnueabihf-", "g++-arm-linux-gnueabihf"), "qemu-arm"),
+    linux("arm-linux-gnueabi", "arm-unknown-linux-gnueabi", &["armel", "armel-linux-gnu"],
+        on_linux!("defined(__ARMEL__) && !defined(__ARM_PCS_VFP)"),
+        ("arm-linux-gnueabi-", "g++-arm-linux-gnueabi"), "qemu-arm"),
     linux("riscv64-linux-gnu", "riscv64gc-unknown-linux-gnu", &["riscv64", "riscv64-linux"],
-        "defined(__linux__) && defined(__riscv) && defined(__LP64__)",
+        on_linux!("defined(__riscv) && defined(__LP64__)"),
         ("riscv64-linux-gnu-", "g++-riscv64-linux-gnu"), "qemu-riscv64"),
     linux("s390x-linux-gnu", "s390x-unknown-linux-gnu", &["s390x", "s390x-linux"],
         "defined(__linux__) && defined(__s390x__)",
         ("s390x-linux-gnu-", "g++-s390x-linux-gnu"), "qemu-s390x"),
-    linux("powerpc64le-linux-gnu", "powerpc64le-unknown-linux-gnu", &["powerpc64le", "powerpc64le-linux"],
+    linux("powerpc64le-linux-gnu", "powerpc64le-unknown-linux-gnu",
+        &["powerpc64le", "powerpc64le-linux"],
         "defined(__linux__) && defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)",
         ("powerpc64le-linux-gnu-", "g++-powerpc64le-linux-gnu"), "qemu-ppc64le"),
     linux("sparc64-linux-gnu", "sparc64-unknown-linux-gnu", &["sparc64", "sparc64-linux"],
@@ -70,11 +96,27 @@ pub(crate) const PLATFORMS: &[Platform] = &[
         "defined(__linux__) && defined(__m68k__)",
         ("m68k-linux-gnu-", "g++-m68k-linux-gnu"), "qemu-m68k"),
     Platform {
+        gcc: Some(("x86_64-linux-gnux32-", "g++-x86-64-linux-gnux32")),
+        ..clang_only("x86_64-linux-gnux32", "x86_64-unknown-linux-gnux32", &["x32"],
+            on_linux!("defined(__x86_64__) && !defined(__LP64__)"))
+    },
+    clang_only("aarch64_be-linux-gnu", "aarch64_be-unknown-linux-gnu", &["aarch64_be"],
+        on_linux!("defined(__AARCH64EB__) && defined(__LP64__)")),
+    clang_only("aarch64-linux-android", "aarch64-linux-android", &[],
+        "defined(__ANDROID__) && defined(__aarch64__)"),
+    clang_only("armv7a-linux-androideabi", "armv7-linux-androideabi", &[],
+        "defined(__ANDROID__) && defined(__arm__)"),
+    clang_only("x86_64-linux-android", "x86_64-linux-android", &[],
+        "defined(__ANDROID__) && defined(__x86_64__)"),
+    clang_only("i686-linux-android", "i686-linux-android", &[],
+        "defined(__ANDROID__) && defined(__i386__)"),
+    Platform {
         gcc: Some(("x86_64-w64-mingw32-", "g++-mingw-w64-x86-64-posix")),
         ..clang_only("x86_64-w64-mingw32", "x86_64-pc-windows-gnu", &["mingw", "mingw64"],
             "defined(__MINGW64__) && defined(__x86_64__)")
     },
-    clang_only("x86_64-pc-windows-msvc", "x86_64-pc-windows-msvc", &["x86_64-windows", "x86_64-win32", "msvc"],
+    clang_only("x86_64-pc-windows-msvc", "x86_64-pc-windows-msvc",
+        &["x86_64-windows", "x86_64-win32", "msvc"],
         "defined(_MSC_VER) && defined(_M_X64)"),
     clang_only("i686-pc-windows-msvc", "i686-pc-windows-msvc", &["i686-windows", "i686-win32"],
         "defined(_MSC_VER) && defined(_M_IX86)"),
@@ -88,29 +130,20 @@ pub(crate) const PLATFORMS: &[Platform] = &[
         "defined(__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__) && defined(__x86_64__)"),
     clang_only("wasm32-unknown-unknown", "wasm32-unknown-unknown", &["wasm"],
         "defined(__wasm32__) && !defined(__wasi__) && !defined(__EMSCRIPTEN__)"),
-    clang_only("thumbv7em-none-eabi", "thumbv7em-none-eabi", &[],
-        "defined(__ARM_ARCH_7EM__) && defined(__ARMEL__) && !defined(__linux__)"),
-    Platform { gcc: Some(("avr-", "gcc-avr")), ..clang_only("avr", "avr-none", &[], "defined(__AVR__)") },
+    cortex_m("thumbv6m-none-eabi", on_bare_arm!("defined(__ARM_ARCH_6M__)")),
+    cortex_m("thumbv7m-none-eabi", on_bare_arm!("defined(__ARM_ARCH_7M__)")),
+    cortex_m("thumbv7em-none-eabihf",
+        on_bare_arm!("defined(__ARM_ARCH_7EM__) && defined(__ARM_PCS_VFP)")),
+    cortex_m("thumbv7em-none-eabi", on_bare_arm!("defined(__ARM_ARCH_7EM__)")),
+    cortex_m("thumbv8m.base-none-eabi", on_bare_arm!("defined(__ARM_ARCH_8M_BASE__)")),
+    cortex_m("thumbv8m.main-none-eabihf",
+        on_bare_arm!("defined(__ARM_ARCH_8M_MAIN__) && defined(__ARM_PCS_VFP)")),
+    cortex_m("thumbv8m.main-none-eabi", on_bare_arm!("defined(__ARM_ARCH_8M_MAIN__)")),
+    Platform {
+        gcc: Some(("avr-", "gcc-avr")),
+        ..clang_only("avr", "avr-none", &[], "defined(__AVR__)")
+    },
 ];
-
-/// A triple with its vendor left out and its architecture under one name.
-pub(super) fn normalise(triple: &str) -> String {
-    let triple = triple.to_lowercase().replace("x86-64", "x86_64");
-    let mut parts = triple.split('-');
-    let architecture = match parts.next().unwrap_or_default() {
-        "amd64" | "x64" => "x86_64",
-        "i386" | "i486" | "i586" | "x86" => "i686",
-        "arm64" => "aarch64",
-        "armv7a" | "armv7l" => "armv7",
-        "riscv64gc" => "riscv64",
-        "ppc64le" | "ppc64el" => "powerpc64le",
-        "sparcv9" => "sparc64",
-        other => other,
-    };
-    let rest =
-        parts.filter(|part| !["unknown", "pc", "w64", "apple", "ibm", "none"].contains(part));
-    std::iter::once(architecture).chain(rest).collect::<Vec<&str>>().join("-")
-}
 
 impl Platform {
     /// The built-in target that `triple` spells, if any.

@@ -1,5 +1,6 @@
 //! Decides what runs a target's programs, and runs them.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -48,6 +49,8 @@ impl Execution {
         let chosen =
             match target.runner.as_ref().or(request.runner.as_ref()).map(|text| text.trim()) {
                 _ if request.no_run => Err(NotRun::Asked),
+                // clang would link this machine's library, and its heap would pass for the target's.
+                _ if toolchain.lacks_library && toolchain.is_musl() => Err(no_library(toolchain)),
                 None => on_this_machine(toolchain),
                 Some("") => {
                     let advice = "the runner is empty: write it as 'COMMAND {}' or ssh://HOST";
@@ -81,6 +84,25 @@ impl Execution {
     }
 }
 
+fn no_library(toolchain: &Toolchain) -> NotRun {
+    match toolchain.platform.and_then(|platform| platform.gcc) {
+        Some((_, package)) => {
+            NotRun::Missing { program: "its C library".to_owned(), package: package.to_owned() }
+        }
+        None => NotRun::NoLinker(toolchain.triple.clone()),
+    }
+}
+
+/// The loader that Debian's cross compilers bring.
+fn cross_loader(toolchain: &Toolchain) -> Option<PathBuf> {
+    let folders = ["lib", "lib64"].map(|name| Path::new("/usr").join(&toolchain.triple).join(name));
+    let files = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let is_loader = |name: &str| name.starts_with("ld") && name.contains(".so.");
+    files
+        .map(|file| file.path())
+        .find(|path| path.file_name().and_then(OsStr::to_str).is_some_and(is_loader))
+}
+
 /// The runner, and its emulator.
 fn on_this_machine(toolchain: &Toolchain) -> Result<(Runner, Option<String>), NotRun> {
     let missing = |program: &str, package: &str| NotRun::Missing {
@@ -95,6 +117,11 @@ fn on_this_machine(toolchain: &Toolchain) -> Result<(Runner, Option<String>), No
         && toolchain.identity.defines("__x86_64__");
     if toolchain.system() == System::Msvc && is_windows_x64 && link::msvc_linker().is_none() {
         return Err(missing("lld-link", "lld"));
+    }
+    let lacks_loader = !toolchain.links_statically() && cross_loader(toolchain).is_none();
+    let is_emulated = toolchain.platform.is_some_and(|platform| platform.qemu.is_some());
+    if is_emulated && !toolchain.is_host && (toolchain.lacks_library || lacks_loader) {
+        return Err(no_library(toolchain));
     }
     if toolchain.is_host || (host_runs_x86 && toolchain.platform.is_some_and(is_x86)) {
         return Ok((Runner::Native, None));
@@ -121,8 +148,16 @@ impl Machine {
 
     /// How programs for this machine are linked: only the host is sure to have its target's loader.
     pub fn linking(&self, toolchain: &Toolchain) -> Linking {
-        let is_static = !(toolchain.is_host && matches!(self.runner, Runner::Native));
-        Linking { is_static, ..Linking::default() }
+        let is_at_home = toolchain.is_host && matches!(self.runner, Runner::Native);
+        if is_at_home || toolchain.links_statically() {
+            return Linking { is_static: !is_at_home, ..Linking::default() };
+        }
+        let loader = cross_loader(toolchain).filter(|_| !self.runner.is_custom());
+        let libraries = loader.iter().flat_map(|loader| {
+            let folder = loader.parent().unwrap_or(loader).display();
+            [format!("-Wl,--dynamic-linker,{}", loader.display()), format!("-Wl,-rpath,{folder}")]
+        });
+        Linking { is_static: false, libraries: libraries.collect() }
     }
 
     /// Runs `program` to its end.

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::compiler::Toolchain;
-use super::locate;
 use super::platforms::PLATFORMS;
 use super::runner::Execution;
 use crate::config::Request;
@@ -51,13 +50,7 @@ pub fn survey(request: &Request) -> Vec<Availability> {
 
 fn availability(target: &Target, request: &Request, context: &Context) -> Result<Availability> {
     let toolchain = Toolchain::find(target, Language::C, &target.flags, context)?;
-    let has_library = !toolchain.words().1.iter().any(|flag| flag == "-nostdlibinc");
-    let gcc = toolchain.platform.filter(|platform| platform.gcc.is_some());
     let (runner, missing) = match Execution::choose(&toolchain, target, request, context)? {
-        Execution::Run(_) if gcc.is_some() && !has_library => {
-            let package = locate::packages(gcc, false).replace(" or clang", "");
-            (None, Some(format!("its C library is missing (install {package})")))
-        }
         Execution::Run(machine) => (Some(machine.runner), None),
         Execution::Read(reason @ NotRun::Missing { .. }) => (None, Some(reason.to_string())),
         Execution::Read(_) => (None, None),

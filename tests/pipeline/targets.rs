@@ -1,5 +1,7 @@
+use std::process::Command;
+
 use layoutprobe::Evidence;
-use layoutprobe::model::ByteOrder;
+use layoutprobe::model::{ByteOrder, Note};
 
 use crate::common::{OBJECT_TARGETS, Project, RUN_TARGETS, Ran, target_arguments};
 use crate::{layout, map, script};
@@ -80,7 +82,7 @@ fn a_target_without_headers_borrows_none_of_this_machines() {
     for target in [
         "arm64-apple-ios",
         "mips-unknown-linux-gnu",
-        "thumbv7em-none-eabi",
+        "thumbv7em-none-eabi@clang-19",
         "x86_64-pc-windows-msvc",
     ] {
         project.run(&["measure", "a.h", "--target", target]).refused(&["sys/time.h", "--sysroot"]);
@@ -151,4 +153,90 @@ fn targets_lists_this_machine() {
         .find(|target| target["host"] == true)
         .unwrap();
     assert_eq!((&host["runner"], &host["compiler"]["family"]), (&"native".into(), &"gcc".into()));
+}
+
+#[test]
+#[ignore = "needs clang and arm-none-eabi-gcc"]
+fn cortex_m_has_the_enums_of_its_gcc_or_says_whose_they_are() {
+    let project = Project::with(
+        "a.h",
+        "enum k { A, B }; struct s { enum k k; char c; };
+         #ifdef __ARM_PCS_VFP
+         struct hard { char version[__ARM_ARCH]; };
+         #endif",
+    );
+    for (target, flags, hard) in [
+        ("thumbv6m-none-eabi", "", None),
+        ("thumbv7em-none-eabi", "", None),
+        ("thumbv7em-none-eabihf", "", Some(7)),
+        ("thumbv7em-none-eabihf", "-mcpu=cortex-m7 -mfpu=fpv5-d16", Some(7)),
+        ("thumbv8m.main-none-eabihf@arm-none-eabi-gcc", "", Some(8)),
+        ("armv7r-none-eabihf", "", Some(7)),
+    ] {
+        let flags = flags.split_whitespace().collect();
+        let report = project.measure(&[vec!["a.h", "--target", target, "--"], flags].concat());
+        assert_eq!(layout(&report, "s").size, 2, "{target}");
+        assert_eq!(report.targets[0].layout("hard").map(|layout| layout.size), hard, "{target}");
+    }
+    for (flag, size) in [("-O0", 8), ("-fshort-enums", 2)] {
+        let report =
+            project.measure(&["a.h", "--target", "thumbv7m-none-eabi@clang-19", "--", flag]);
+        let says_whose = report.targets[0].notes.contains(&Note::ClangEnums);
+        assert_eq!((layout(&report, "s").size, says_whose), (size, size == 8));
+    }
+}
+
+#[test]
+#[ignore = "needs clang and the cross toolchains"]
+fn the_target_that_a_refusal_names_takes_the_same_flags() {
+    let project = Project::with("a.h", "struct s { char c; void *p; };");
+    for (target, flag, named, size) in [
+        ("host", "-mx32", "x86_64-linux-gnux32", 8),
+        ("host@gcc", "-m32", "i686-linux-gnu@gcc", 8),
+        ("aarch64-linux-gnu", "-mbig-endian", "aarch64_be-linux-gnu", 16),
+        ("aarch64-linux-gnu", "-mabi=ilp32", "aarch64-linux-gnu_ilp32", 8),
+        ("arm-linux-gnueabihf", "-mfloat-abi=soft", "arm-linux-gnueabi", 8),
+        ("s390x-linux-gnu@s390x-linux-gnu-gcc", "-m31", "s390-linux-gnu@s390x-linux-gnu-gcc", 8),
+        ("mips-linux-gnu", "-EL", "mipsel-linux-gnu", 8),
+        ("thumbv7em-none-eabi", "-mcpu=cortex-m0", "thumbv6m-none-eabi", 8),
+        ("host@clang-19", "--target=aarch64-linux-android21", "aarch64-linux-android@clang-19", 16),
+    ] {
+        let said = project.run(&["measure", "a.h", "--target", target, "--", flag]).refused(&[]);
+        let advice = said.split_once("pass --target ").unwrap_or_else(|| panic!("{said}")).1;
+        assert_eq!(advice.split([',', '\n']).next(), Some(named));
+        let report = project.measure(&["a.h", "--target", named, "--", flag]);
+        assert_eq!(layout(&report, "s").size, size, "{named}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn clang_with_no_musl_does_not_run_on_glibc_in_its_name() {
+    let project = Project::with("a.h", HEADER);
+    let report = project.measure(&["a.h", "--target", "x86_64-linux-musl@clang-19"]);
+    assert_eq!(layout(&report, "s").evidence, Evidence::Object);
+}
+
+#[test]
+#[ignore = "needs clang and the cross toolchains"]
+fn every_name_of_rustc_works_and_has_the_pointers_that_rustc_gives_it() {
+    let rustc = |arguments: &[&str]| Ran::of(Command::new("rustc").args(arguments)).ok();
+    let list = rustc(&["--print", "target-list"]);
+    // clang 19 writes no object file for these.
+    let is_built = |name: &&str| !["csky", "xtensa", "nvptx"].iter().any(|n| name.starts_with(n));
+    let names: Vec<&str> = list.lines().filter(is_built).collect();
+    let project = Project::with("a.h", "struct s { char c; void *p; unsigned bits : 3; };");
+    let report = project.measure(&[vec!["a.h", "--no-run"], target_arguments(&names)].concat());
+    assert!(names.len() > 250 && report.targets.len() == names.len());
+    for (target, name) in report.targets.iter().zip(names) {
+        let cpu = if name == "avr-none" { "-Ctarget-cpu=atmega328p" } else { "-Copt-level=0" };
+        let set = rustc(&["--print=cfg", "--target", name, cpu]);
+        let order = if target.byte_order == ByteOrder::Big { "big" } else { "little" };
+        let width = target.types[0].members[1].size * 8;
+        assert!(set.contains(&format!("target_pointer_width=\"{width}\"")), "{name}");
+        assert!(set.contains(&format!("target_endian=\"{order}\"")), "{name}");
+        let is_stand_in =
+            target.notes.iter().any(|note| note.to_string().contains("does not know"));
+        assert!(is_stand_in || !name.contains("vxworks"), "{name}");
+    }
 }

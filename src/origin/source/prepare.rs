@@ -124,7 +124,7 @@ impl Prepared {
                 ..toolchain.describe()
             },
             runner: self.execution.runner(),
-            notes: notes.into_iter().flatten().collect(),
+            notes: notes.into_iter().flatten().chain(toolchain.notes()).collect(),
             ..TargetReport::default()
         }
     }

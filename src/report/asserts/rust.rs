@@ -64,14 +64,15 @@ fn condition(triple: &str, target: &TargetReport) -> String {
     let parts: Vec<&str> = triple.split('-').collect();
     let architecture = match parts[0] {
         "i686" => "x86",
-        "armv7" | "thumbv7em" => "arm",
+        name if name.starts_with("arm") || name.starts_with("thumb") => "arm",
+        "aarch64_be" => "aarch64",
         "riscv64gc" => "riscv64",
         "powerpc64le" => "powerpc64",
         other => other,
     };
-    let system = ["linux", "windows", "ios", "darwin", "none"]
+    let system = ["android", "linux", "windows", "ios", "darwin", "none"]
         .into_iter()
-        .find(|name| parts.contains(name))
+        .find(|name| parts.iter().any(|part| part.starts_with(name)))
         .unwrap_or("unknown");
     let environment = ["gnu", "musl", "msvc"]
         .into_iter()
