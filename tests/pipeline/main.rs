@@ -7,6 +7,7 @@ mod bad_input;
 mod c_types;
 mod cache;
 mod classes;
+mod compilers;
 mod files;
 mod heap;
 mod limits;

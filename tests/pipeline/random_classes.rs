@@ -116,7 +116,7 @@ impl Hierarchy {
     }
 }
 
-fn confirm(target: &str, build_and_run: &str, seed: u64) {
+pub fn confirm(target: &str, build_and_run: &str, seed: u64) {
     let hierarchy = Hierarchy::random(seed, 100);
     let project = Project::with("a.hpp", &hierarchy.source);
     let report = project.measure(&["a.hpp", "--no-cache", "--target", target]);

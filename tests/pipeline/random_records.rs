@@ -60,7 +60,7 @@ pub fn records(seed: u64, count: usize) -> String {
 }
 
 /// Static assertions confirm sizes and offsets. A bit-field has no offset, so the program writes it and compares.
-fn confirm(compiler: &str, seed: u64) {
+pub fn confirm(compiler: &str, seed: u64) {
     let project = Project::with("a.h", records(seed, 150));
     let report = project.measure(&["a.h", "--target", &format!("host@{compiler}")]);
     assert_eq!(report.targets[0].types.len(), 150);
