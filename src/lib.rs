@@ -80,6 +80,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use heap::sweep as sweep_heap;
 pub use model::{Evidence, Language, Layout, Member, Report, Target};
 pub use origin::source::export_probe;
-pub use origin::{import_output, open_report};
+pub use origin::{import_output, is_binary, open_report};
 pub use project::measure;
 pub use toolchain::{Availability, survey as survey_targets};

@@ -1,6 +1,8 @@
 //! Every type of a source that a report can list, under the name that it lists it by.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use wildmatch::WildMatch;
 
 use super::names::Spelling;
 use super::types::{Declarations, ScopeKind, Shape, Type, TypeId};
@@ -26,9 +28,32 @@ pub(crate) struct Catalogue {
 impl Catalogue {
     /// `is_own` tells whether a file is one that the user named.
     pub fn new(declarations: &Declarations, is_own: impl Fn(Option<usize>) -> bool) -> Catalogue {
-        let mut listings = Vec::new();
+        let mut catalogue = Catalogue::of_program(declarations, is_own, |_| true);
+        number_namesakes(&mut catalogue.listings);
+        catalogue
+    }
+
+    /// For the declarations of many units, in which one name may stand for several types. It has
+    /// only the tags and typedefs that `may_matter`.
+    pub fn of_program(
+        declarations: &Declarations,
+        is_own: impl Fn(Option<usize>) -> bool,
+        may_matter: impl Fn(TypeId) -> bool,
+    ) -> Catalogue {
+        // The compiler's own types, such as `__va_list_tag`, are in no file. Some formats and
+        // languages give no type a place.
+        let is_placed = |id: TypeId| declarations[id].line.is_some_and(|line| line > 0);
+        let has_places =
+            declarations.ids().any(|id| is_placed(id) && declarations.record(id).is_some());
+        let list = |all: Vec<(TypeId, bool)>| -> Vec<Listing> {
+            let one = |(id, is_listed): (TypeId, bool)| {
+                listing(declarations, id, is_listed && (is_placed(id) || !has_places))
+            };
+            all.into_par_iter().with_min_len(256).filter_map(one).collect()
+        };
+        let mut typedefs = Vec::new();
         let mut named_by_typedef = FxHashSet::default();
-        for id in declarations.ids() {
+        for id in declarations.ids().filter(|id| may_matter(*id)) {
             let declared = &declarations[id];
             let Shape::Typedef(inner) = declared.shape else { continue };
             // clang shows each use of an alias template as a typedef.
@@ -36,9 +61,7 @@ impl Catalogue {
                 continue;
             }
             let inner = declarations.unqualified(inner);
-            let is_in_namespace = declarations
-                .scopes_from(declared.scope)
-                .all(|scope| matches!(scope, ScopeKind::Namespace { .. }));
+            let is_in_namespace = declarations.is_in_namespace(id);
             let names_instance = is_in_namespace && is_instance(declarations, inner);
             let is_listed = match declarations[inner].name {
                 _ if declarations.keyword(declarations.resolve(id)).is_none()
@@ -61,24 +84,28 @@ impl Catalogue {
             if names_instance && (is_own(declared.file) || !is_own(declarations[inner].file)) {
                 named_by_typedef.insert(inner);
             }
-            listings.extend(listing(declarations, id, is_listed));
+            typedefs.push((id, is_listed));
         }
+        let mut listings = list(typedefs);
         let typedefs: FxHashMap<String, TypeId> = listings
             .iter()
             .map(|listing| (listing.name.clone(), declarations.resolve(listing.id)))
             .collect();
-        let mut tags = Vec::new();
-        for id in declarations.ids().filter(|id| declarations[*id].name.is_some()) {
-            let Some(keyword) = declarations.keyword(id) else { continue };
-            let is_listed = !named_by_typedef.contains(&id) && !declarations[id].is_incomplete;
-            tags.extend(listing(declarations, id, is_listed).map(
-                |tag| match typedefs.get(&tag.name) {
-                    Some(other) if *other != id => {
-                        Listing { name: format!("{keyword} {}", tag.name), ..tag }
-                    }
-                    _ => tag,
-                },
-            ));
+        let is_tag = |id: &TypeId| {
+            declarations[*id].name.is_some()
+                && declarations.keyword(*id).is_some()
+                && may_matter(*id)
+        };
+        let is_listed =
+            |id: TypeId| !named_by_typedef.contains(&id) && !declarations[id].is_incomplete;
+        let mut tags =
+            list(declarations.ids().filter(is_tag).map(|id| (id, is_listed(id))).collect());
+        let identity = |id: TypeId| (&declarations[id].name, declarations[id].scope);
+        for tag in &mut tags {
+            if typedefs.get(&tag.name).is_some_and(|other| identity(*other) != identity(tag.id)) {
+                tag.name =
+                    format!("{} {}", declarations.keyword(tag.id).unwrap_or_default(), tag.name);
+            }
         }
         // `typedef struct A A` is one name of one type, unless an attribute makes it two.
         let second_layouts: FxHashSet<&str> = listings
@@ -96,15 +123,36 @@ impl Catalogue {
         listings.splice(0..0, tags);
         listings.retain(|listing| !listing.name.contains("layoutprobe_"));
         listings.sort_by_key(|listing| (!is_own(listing.file), listing.file, listing.line));
-        number_namesakes(&mut listings);
         Catalogue { listings }
     }
 
     /// The listing of this name, which may have its keyword before it. A complete and listed one
     /// comes first.
     pub fn find(&self, declarations: &Declarations, name: &str) -> Option<&Listing> {
+        let rank = |listing: &&Listing| {
+            (declarations[declarations.resolve(listing.id)].is_incomplete, !listing.is_listed)
+        };
+        self.find_all(declarations, name).min_by_key(rank)
+    }
+
+    /// The matches of a glob among the user's own types or, where it has none, among all.
+    pub fn glob(&self, text: &str, is_foreign: impl Fn(&Listing) -> bool) -> Vec<&Listing> {
+        let pattern = WildMatch::new(text);
+        let rank = |listing: &Listing| (is_foreign(listing), !listing.is_listed);
+        let mut matches: Vec<&Listing> =
+            self.listings.iter().filter(|listing| pattern.matches(&listing.name)).collect();
+        let best = matches.iter().map(|listing| rank(listing)).min();
+        matches.retain(|listing| Some(rank(listing)) == best);
+        matches
+    }
+
+    pub fn find_all<'a>(
+        &'a self,
+        declarations: &Declarations,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Listing> {
         let (keyword, tag) = name.split_once(' ').unwrap_or_default();
-        let is_named = |listing: &&Listing| {
+        let is_named = move |listing: &&Listing| {
             let has_keyword = |own: &str| {
                 own == keyword
                     || (declarations.is_cxx
@@ -114,10 +162,7 @@ impl Catalogue {
                 || (listing.name == tag
                     && declarations.keyword(listing.id).is_some_and(has_keyword))
         };
-        let rank = |listing: &&Listing| {
-            (declarations[declarations.resolve(listing.id)].is_incomplete, !listing.is_listed)
-        };
-        self.listings.iter().filter(is_named).min_by_key(rank)
+        self.listings.iter().filter(is_named)
     }
 }
 
@@ -148,10 +193,7 @@ impl Listing {
 
 fn listing(declarations: &Declarations, id: TypeId, is_listed: bool) -> Option<Listing> {
     let Type { file, line, .. } = declarations[id];
-    // The compiler's own types, such as `__va_list_tag`, are in no file.
-    let is_listed = is_listed
-        && line.is_some_and(|line| line > 0)
-        && declarations.kind(id) != TypeKind::Interface;
+    let is_listed = is_listed && declarations.kind(id) != TypeKind::Interface;
     Some(Listing {
         name: declarations.name(id)?,
         id,

@@ -2,17 +2,17 @@
 //! and their names.
 
 mod catalogue;
-mod dwarf;
 mod hierarchy;
 mod names;
+pub(crate) mod read;
 mod tidy;
 mod tokens;
 mod types;
 
 pub(crate) use catalogue::{Catalogue, Listing};
-pub(crate) use dwarf::read;
 pub(crate) use hierarchy::{Ancestry, Hierarchy};
 pub(crate) use names::Spelling;
+pub(crate) use read::dwarf::read;
 pub(crate) use tidy::tidy;
 pub(crate) use tokens::{Token, literal_length, tokens};
 pub(crate) use types::{Declarations, Field, Record, Shape, TypeId, VirtualFunction};

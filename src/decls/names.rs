@@ -35,6 +35,19 @@ impl Declarations {
         }
     }
 
+    /// Gives each type its first typedef as an alias. Every reader ends with this.
+    pub fn name_the_tagless(&mut self) {
+        for id in self.ids() {
+            if let Shape::Typedef(inner) = self[id].shape {
+                let inner = self.unqualified(inner);
+                self.types[inner.0 as usize].alias.get_or_insert(id);
+                if self[inner].name.is_none() && self.keyword(inner).is_some() {
+                    self.tagless_names.extend(self.name(inner));
+                }
+            }
+        }
+    }
+
     fn own_name(&self, id: TypeId) -> Option<&str> {
         self[id].name.as_deref().or_else(|| self[self[id].alias?].name.as_deref())
     }

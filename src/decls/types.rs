@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use crate::limits;
-use crate::model::{ByteOrder, Enumerator, TypeClass, TypeKind};
+use crate::model::{ByteOrder, Enumerator, Reason, TypeClass, TypeKind};
 
 /// A type's place in [`Declarations::types`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,6 +92,8 @@ pub(crate) struct Record {
     pub lacks_members: bool,
     /// For a template's instantiation, its first type argument.
     pub argument: Option<TypeId>,
+    /// Where its virtual bases lie in a complete object, if a binary tells.
+    pub virtual_base_offsets: Vec<(TypeId, u64)>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -216,6 +218,21 @@ impl Declarations {
         dimensions.iter().try_fold(each, |size, count| size.checked_mul(count.unwrap_or(0)))
     }
 
+    /// Why no object of this type can be laid out, if so.
+    pub fn lacks_size(&self, id: TypeId) -> Option<Reason> {
+        let resolved = &self[self.resolve(id)];
+        match resolved.shape {
+            Shape::Void | Shape::Function { .. } => Some(Reason::NoSize),
+            // An enum with a fixed type is complete as soon as it is declared.
+            _ if resolved.is_incomplete
+                && (self.kind(id) != TypeKind::Enum || resolved.size.is_none()) =>
+            {
+                Some(Reason::Incomplete)
+            }
+            _ => None,
+        }
+    }
+
     /// What a type that is no array holds.
     pub fn class(&self, id: TypeId) -> TypeClass {
         match &self[self.resolve(id)].shape {
@@ -272,6 +289,11 @@ impl Declarations {
     pub fn scopes_from(&self, scope: Option<usize>) -> impl Iterator<Item = &ScopeKind> {
         std::iter::successors(scope, |scope| self.scopes[*scope].parent)
             .map(|scope| &self.scopes[scope].kind)
+    }
+
+    /// Whether a type is declared in no class and no function.
+    pub fn is_in_namespace(&self, id: TypeId) -> bool {
+        self.scopes_from(self[id].scope).all(|scope| matches!(scope, ScopeKind::Namespace { .. }))
     }
 
     /// Whether a type belongs to the C++ library.

@@ -1,5 +1,5 @@
 //! The alignments that a type's debug info leaves room for. They are never reported: debug info
-//! does not record packing, so they only tell when a probe's figure needs a second look.
+//! does not record packing, so they only tell when another figure needs a second look.
 
 use std::ops::RangeInclusive;
 
@@ -32,6 +32,15 @@ fn evenness(number: u64) -> u64 {
 impl<'a> Alignments<'a> {
     pub fn new(declarations: &'a Declarations, scalars: Scalars) -> Alignments<'a> {
         Alignments { declarations, scalars, known: FxHashMap::default() }
+    }
+
+    /// The alignment that the debug info states for a type. clang states what the source asked for,
+    /// even where a member needs more, so it counts only if none can.
+    pub fn stated(&mut self, id: TypeId) -> Option<u64> {
+        let declarations = self.declarations;
+        let align = declarations.layers(id).find_map(|layer| declarations[layer].declared_align)?;
+        (align.is_power_of_two() && !declarations.is_atomic(id) && *self.of(id, 0).end() == align)
+            .then_some(align)
     }
 
     pub fn of(&mut self, id: TypeId, depth: usize) -> RangeInclusive<u64> {

@@ -10,6 +10,7 @@ mod member;
 pub(crate) mod outline;
 mod outliner;
 mod overlap;
+mod unprobed;
 mod vptrs;
 
 pub(crate) use alignment::Scalars;
@@ -20,3 +21,4 @@ pub(crate) use checks::check;
 pub(crate) use member::expected_member;
 pub(crate) use outline::Outline;
 pub(crate) use outliner::{Wanted, outline};
+pub(crate) use unprobed::unprobed;

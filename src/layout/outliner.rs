@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::alignment::{Alignments, Scalars};
 use super::member::{of_type, placed};
 use super::outline::{Base, Dynamic, Field, Outline, Reach, Root, Subject, VirtualFunction};
-use crate::decls::{self, Ancestry, Declarations, Hierarchy, Record, Spelling, TypeId};
+use crate::decls::{self, Ancestry, Declarations, Hierarchy, Listing, Record, Spelling, TypeId};
 use crate::limits;
-use crate::model::{Abi, Layout, Member, Reason, TypeKind};
+use crate::model::{Abi, Language, Layout, Member, Reason, TypeKind};
 
 /// libstdc++ keeps an object in these as bytes.
 const BUFFERS: [&str; 2] = ["__aligned_membuf<", "__aligned_buffer<"];
@@ -26,6 +26,29 @@ pub(crate) struct Wanted {
     /// What to report if this name does not compile: g++ shows a use of an alias template as a
     /// plain typedef.
     pub otherwise: Option<Box<Wanted>>,
+}
+
+impl Wanted {
+    /// `file` is what reports call the listing's file.
+    pub fn new(
+        declarations: &Declarations,
+        listing: Listing,
+        file: Option<String>,
+        language: Language,
+        expands: bool,
+    ) -> Wanted {
+        let heading = Layout {
+            type_key: declarations.key(listing.id).filter(|key| *key != listing.name),
+            enumerators: declarations.enumerators(listing.id).map(<[_]>::to_vec),
+            name: listing.name,
+            spelling: listing.spelling.map(|spelling| spelling.text),
+            line: listing.line.filter(|_| file.is_some()),
+            file,
+            language,
+            ..Layout::default()
+        };
+        Wanted { heading, id: listing.id, spelling: None, expands, otherwise: None }
+    }
 }
 
 /// `is_altered` says that the answers will need holding against the debug info.
@@ -256,8 +279,9 @@ impl Outliner<'_> {
             let base = self.base(id, &[self.declarations.resolve(base.of)], base.offset)?;
             self.outline.subjects[index].bases.push(base);
         }
-        for (_, path) in &ancestry.virtual_bases {
-            let base = self.base(id, path, None)?;
+        for (shared, path) in &ancestry.virtual_bases {
+            let known = record.virtual_base_offsets.iter().find(|(base, _)| base == shared);
+            let base = self.base(id, path, known.map(|(_, offset)| *offset))?;
             self.outline.subjects[index].virtual_bases.push(base);
         }
         if ancestry.is_dynamic() {

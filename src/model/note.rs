@@ -59,6 +59,15 @@ pub enum Note {
         keeps a header before each object"
     )]
     GnuStep,
+    /// The layouts are from a binary.
+    #[display(
+        "debug info has no vtable slots or heap figures, and an alignment only where the source \
+        asked for one; unnamed bit-fields show as padding"
+    )]
+    DebugInfoOnly,
+    /// This class from a binary has virtual bases on the MSVC ABI.
+    #[display("a vtordisp of {_0} would show as a hole")]
+    NoVtordisps(String),
     /// The type has only its debug info.
     #[display("no probe can name this type, so its alignment is unknown")]
     Unnameable,

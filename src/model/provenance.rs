@@ -17,6 +17,8 @@ pub enum Origin {
     Source,
     /// The saved report of this name.
     Saved(String),
+    /// The debug info of the binary of this name.
+    Binary(String),
 }
 
 /// The family of rules by which a target lays out classes and bit-fields.
@@ -49,7 +51,7 @@ impl Abi {
     }
 }
 
-/// Which flags a compiler takes.
+/// Which compiler it is, and so which flags it takes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -59,6 +61,14 @@ pub enum Family {
     Gcc,
     /// Clang, also Apple's and `zig cc`.
     Clang,
+    /// Microsoft's cl.exe.
+    Msvc,
+    /// rustc.
+    Rustc,
+    /// Go's compiler.
+    Go,
+    /// Any other that a binary names, or none. Its version is all that the binary says of it.
+    Other,
 }
 
 impl fmt::Display for Family {
@@ -66,6 +76,10 @@ impl fmt::Display for Family {
         out.write_str(match self {
             Family::Gcc => "gcc",
             Family::Clang => "clang",
+            Family::Msvc => "msvc",
+            Family::Rustc => "rustc",
+            Family::Go => "go",
+            Family::Other => "",
         })
     }
 }
@@ -73,9 +87,9 @@ impl fmt::Display for Family {
 /// The compiler that built a probe.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Compiler {
-    /// The command, with the arguments that pick the target.
+    /// The command, with the arguments that pick the target. A binary does not tell it.
     pub command: Vec<String>,
-    /// `gcc` or `clang`.
+    /// `gcc` or `clang`, or for a binary whichever it names.
     #[serde(default)]
     pub family: Family,
     /// Its version.

@@ -40,6 +40,17 @@ pub enum Reason {
     /// Neither gives the offset of this class's vbptr.
     #[display("no probe could find the vbptr of {_0}")]
     UnknownVbptr(String),
+    /// A binary only declares the type of this member.
+    #[display(
+        "the debug info has no size for its member {_0}: build with -fstandalone-debug (clang) or \
+        -femit-class-debug-always (gcc)"
+    )]
+    UndescribedMember(String),
+    /// A binary does not tell the offset of this virtual base.
+    #[display(
+        "only a vtable tells where its virtual base {_0} lies, and the binary has none for it"
+    )]
+    UnplacedBase(String),
     /// One of its bases has no layout.
     #[display("its base cannot be measured: {_0}")]
     Base(Box<Reason>),

@@ -46,6 +46,9 @@ pub struct TargetReport {
     /// What the layouts were taken from.
     #[serde(skip)]
     pub origin: Origin,
+    /// Whether its layouts were read from a binary, which has only the types that its code uses.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub binary: bool,
     /// Which facts its layouts hold.
     #[serde(default = "Revision::first")]
     pub revision: Revision,
@@ -65,9 +68,9 @@ pub struct TargetReport {
     /// The target's byte order.
     #[serde(default)]
     pub byte_order: ByteOrder,
-    /// Whether plain `char` is signed.
-    #[serde(default)]
-    pub char_signed: bool,
+    /// Whether plain `char` is signed. Absent for a binary that does not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub char_signed: Option<bool>,
     /// `sizeof(void *)`.
     #[serde(default)]
     pub pointer_size: u64,

@@ -25,6 +25,15 @@ pub enum Language {
     /// Objective-C++.
     #[serde(rename = "objective-c++")]
     ObjCxx,
+    /// Rust, which only a binary can bring.
+    #[serde(rename = "rust")]
+    Rust,
+    /// Go, likewise.
+    #[serde(rename = "go")]
+    Go,
+    /// Any other language in a binary.
+    #[serde(rename = "other")]
+    Other,
 }
 
 impl Language {
@@ -35,6 +44,9 @@ impl Language {
             Language::Cxx => "c++",
             Language::ObjC => "objective-c",
             Language::ObjCxx => "objective-c++",
+            Language::Rust => "rust",
+            Language::Go => "go",
+            Language::Other => "other",
         }
     }
 
@@ -45,6 +57,9 @@ impl Language {
             Language::Cxx => "cpp",
             Language::ObjC => "m",
             Language::ObjCxx => "mm",
+            Language::Rust => "rs",
+            Language::Go => "go",
+            Language::Other => "",
         }
     }
 

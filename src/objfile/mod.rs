@@ -2,10 +2,12 @@
 
 mod bytes;
 mod debug;
+mod mapped;
 mod seal;
 mod symbols;
 
 pub(crate) use bytes::{number, parse, read};
 pub(crate) use debug::debug_sections;
+pub(crate) use mapped::Bytes;
 pub(crate) use seal::{Sealing, has_resolvers, is_inert, seal, seal_library};
 pub(crate) use symbols::{Symbols, Word};

@@ -1,5 +1,6 @@
 //! Many sources and targets become one report.
 
+mod binaries;
 mod measure;
 mod merge;
 

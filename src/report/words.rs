@@ -70,6 +70,7 @@ pub(crate) fn evidence(evidence: Evidence, scope: &str, runner: &Runner) -> Fact
     let meaning = match evidence {
         Evidence::Run => &format!("printed by the probe (runner: {runner})"),
         Evidence::Object => "computed by the compiler, and read from the probe's object file",
+        Evidence::DebugInfo if scope.is_empty() => "read from the debug info; no probe was built",
         Evidence::DebugInfo => "read from the debug info, because no probe can ask",
         Evidence::Model => "a published rule applied to measured input, not a measurement",
     };

@@ -337,8 +337,8 @@ impl Toolchain {
 
     pub fn driver(&self) -> &'static dyn Driver {
         match self.family() {
-            Family::Gcc => &Gcc,
             Family::Clang => &Clang,
+            _ => &Gcc,
         }
     }
 

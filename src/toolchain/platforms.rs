@@ -145,6 +145,22 @@ pub(crate) const PLATFORMS: &[Platform] = &[
     },
 ];
 
+/// Whether a binary for `built` can be one for the target `asked`. A binary does not tell its C
+/// library, nor which release of its processor it needs.
+pub(crate) fn is_same_machine(asked: &str, built: &str) -> bool {
+    let platform = if asked == "host" { Platform::host() } else { Platform::named(asked) };
+    let kind = |triple: &str| {
+        let triple = normalise(triple);
+        let cpu = triple.split('-').next().unwrap_or_default();
+        let is_arm = cpu.starts_with("armv") || cpu.starts_with("thumb");
+        let systems = [&["msvc"][..], &["mingw", "windows"], &["ios"], &["macos", "darwin"]];
+        let system =
+            systems.iter().position(|names| names.iter().any(|name| triple.contains(name)));
+        (if is_arm { "arm" } else { cpu }.to_owned(), system)
+    };
+    asked.is_empty() || kind(platform.map_or(asked, |platform| platform.triple)) == kind(built)
+}
+
 impl Platform {
     /// The built-in target that `triple` spells, if any.
     pub fn named(triple: &str) -> Option<&'static Platform> {

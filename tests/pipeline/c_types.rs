@@ -90,11 +90,13 @@ fn builtin_tells_byte_order_and_the_sign_of_char() {
     let report = Project::new().measure(&["--builtin"]);
     assert_eq!((layout(&report, "long double").size, layout(&report, "size_t").size), (16, 8));
     assert_eq!(
-        (report.targets[0].byte_order, report.targets[0].char_signed),
+        (report.targets[0].byte_order, report.targets[0].char_signed.unwrap()),
         (ByteOrder::Little, true)
     );
     assert!(
-        !Project::new().measure(&["--builtin", "--", "-funsigned-char"]).targets[0].char_signed
+        !Project::new().measure(&["--builtin", "--", "-funsigned-char"]).targets[0]
+            .char_signed
+            .unwrap()
     );
 }
 

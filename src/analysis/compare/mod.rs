@@ -155,7 +155,11 @@ fn notes(reports: &[TargetReport], names: &[String]) -> Vec<String> {
             .then(|| statement.text(names))
     };
     let byte_order = note("numbers are", |report| report.byte_order.name());
-    let sign =
-        note("plain `char` is", |report| if report.char_signed { "signed" } else { "unsigned" });
+    let sign = |report: &TargetReport| match report.char_signed {
+        Some(true) => "signed",
+        _ => "unsigned",
+    };
+    let is_known = reports.iter().all(|report| report.char_signed.is_some());
+    let sign = note("plain `char` is", sign).filter(|_| is_known);
     byte_order.into_iter().chain(sign).collect()
 }

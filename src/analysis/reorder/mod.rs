@@ -42,6 +42,12 @@ pub use result::{Declined, HeapSaving, Reordering, Suggestion};
 /// # Ok::<(), layoutprobe::Error>(())
 /// ```
 pub fn reorder(request: &Request) -> Result<Reordering> {
+    if let Some(binary) = request.sources.iter().find(|source| crate::origin::is_binary(source)) {
+        return Err(crate::Error::Input(format!(
+            "{} is a binary, so reorder has nothing to compile: name the source that declares the type",
+            binary.path.display()
+        )));
+    }
     // Only an expanded member shows that it ends in a flexible array.
     let survey = Request { expand: true, heap: false, allocators: Vec::new(), ..request.clone() };
     let context = Context::new(request)?;

@@ -29,7 +29,8 @@ impl Layouts {
     }
 
     pub fn add_to(self, report: &mut TargetReport, answers: &Answers, heaps: &Heaps) {
-        (report.byte_order, report.char_signed) = (answers.byte_order, answers.is_char_signed);
+        (report.byte_order, report.char_signed) =
+            (answers.byte_order, Some(answers.is_char_signed));
         (report.pointer_size, report.allocators) = (answers.pointer_size, heaps.allocators());
         for (name, Assembled { layout, .. }) in self.0 {
             match layout {

@@ -14,7 +14,7 @@ use crate::context::Output;
 use crate::decls::{self, Declarations, Listing, Spelling};
 use crate::error::{Error, Result};
 use crate::layout::Wanted;
-use crate::model::{Layout, Reason, Skipped};
+use crate::model::{Language, Reason, Skipped};
 use crate::objc::Classes;
 use crate::probe::{self, Addition, Blame};
 use crate::{limits, objfile};
@@ -97,10 +97,9 @@ pub(super) fn discover(
             let Selection { chosen, skipped, unmatched, .. } = selection;
             let files: Vec<Option<String>> =
                 declarations.files.iter().map(|file| names.of(file)).collect();
-            let heading = Layout { language: toolchain.language, ..Layout::default() };
             let wanted = chosen
                 .into_iter()
-                .map(|choice| wanted(choice, request, &declarations, &files, &heading))
+                .map(|choice| wanted(choice, request, &declarations, &files, toolchain.language))
                 .collect();
             return Ok(Discovery {
                 declarations,
@@ -168,23 +167,14 @@ fn wanted(
     request: &Request,
     declarations: &Declarations,
     files: &[Option<String>],
-    heading: &Layout,
+    language: Language,
 ) -> Wanted {
     // Whoever asks for a library type by name wants to see inside it.
     let expands = request.expand
         || (is_asked && declarations.is_library_type(declarations.resolve(listing.id)));
     let want = |listing: Listing, spelling: Option<Spelling>| -> Wanted {
         let file = listing.file.and_then(|file| files[file].clone());
-        let heading = Layout {
-            type_key: declarations.key(listing.id).filter(|key| *key != listing.name),
-            enumerators: declarations.enumerators(listing.id).map(<[_]>::to_vec),
-            name: listing.name,
-            spelling: listing.spelling.map(|spelling| spelling.text),
-            line: listing.line.filter(|_| file.is_some()),
-            file,
-            ..heading.clone()
-        };
-        Wanted { heading, id: listing.id, spelling, expands, otherwise: None }
+        Wanted { spelling, ..Wanted::new(declarations, listing, file, language, expands) }
     };
     let instance = listing.instance(declarations).filter(|_| !is_asked);
     let otherwise = instance.map(|instance| Box::new(want(instance.clone(), instance.spelling)));

@@ -27,7 +27,7 @@ mod unit;
 
 pub(super) use assemble::Layouts;
 pub(crate) use job::Job;
-pub(crate) use measured::{Measured, require_types};
+pub(crate) use measured::{Advice, Measured, Unmatched, require_types};
 pub(super) use portable::Envelope;
 pub use portable::export_probe;
 pub(crate) use unit::Unit;

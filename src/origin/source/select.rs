@@ -1,13 +1,12 @@
 //! Decides which of a source's types to measure.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wildmatch::WildMatch;
 
 use super::measured::{Advice, Unmatched};
 use crate::config::Request;
-use crate::decls::{Catalogue, Declarations, Listing, Shape, Spelling, TypeId};
+use crate::decls::{Catalogue, Declarations, Listing, Spelling, TypeId};
 use crate::error::did_you_mean;
-use crate::model::{Reason, Skipped, TypeKind, without_keyword};
+use crate::model::{Reason, Skipped, without_keyword};
 use crate::objc::Classes;
 use crate::probe::{Addition, identifiers};
 use crate::toolchain::Toolchain;
@@ -230,7 +229,7 @@ impl Selector<'_> {
         let forcing =
             listing.spelling.as_ref().filter(|_| listing.awaits_instantiation(self.declarations));
         let forcing = forcing.map(|spelling| literal(&spelling.text));
-        match (forcing, self.lacks_size(listing.id)) {
+        match (forcing, self.declarations.lacks_size(listing.id)) {
             (Some(addition), _) if !self.was_tried(&addition) => selection.pending.push(addition),
             // g++ shows a use of an alias template as a typedef, whose name is no type.
             (Some(_), _)
@@ -253,20 +252,6 @@ impl Selector<'_> {
         self.additions.accepted.contains(addition) || self.additions.refused.contains_key(addition)
     }
 
-    fn lacks_size(&self, id: TypeId) -> Option<Reason> {
-        let resolved = &self.declarations[self.declarations.resolve(id)];
-        match resolved.shape {
-            Shape::Void | Shape::Function { .. } => Some(Reason::NoSize),
-            // An enum with a fixed type is complete as soon as it is declared.
-            _ if resolved.is_incomplete
-                && (self.declarations.kind(id) != TypeKind::Enum || resolved.size.is_none()) =>
-            {
-                Some(Reason::Incomplete)
-            }
-            _ => None,
-        }
-    }
-
     /// Tries `text` as a name, an expression and a glob. Gives advice if it is none of them.
     fn select_asked(
         &self,
@@ -284,12 +269,13 @@ impl Selector<'_> {
             {
                 self.choose(listing, true, selection);
             }
-            (_, Some(found)) => match self.lacks_size(found.1) {
+            (_, Some(found)) => match self.declarations.lacks_size(found.1) {
                 Some(reason) => selection.skipped.push(Skipped { name: text.to_owned(), reason }),
                 None => selection.chosen.push(self.added(text.to_owned(), &addition, *found)),
             },
             _ => {
-                let matches = self.glob(text, catalogue);
+                let matches =
+                    catalogue.glob(text, |listing| !self.request.all && !self.is_own(listing.file));
                 let points_to_type =
                     catalogue.find(self.declarations, text.trim_end_matches(['*', ' '])).is_some();
                 // Naming an unknown tag would declare it.
@@ -311,19 +297,6 @@ impl Selector<'_> {
             }
         }
         None
-    }
-
-    /// The matches among the source's own types or, where it has none, among all.
-    fn glob<'c>(&self, text: &str, catalogue: &'c Catalogue) -> Vec<&'c Listing> {
-        let pattern = WildMatch::new(text);
-        let rank = |listing: &Listing| {
-            (!self.request.all && !self.is_own(listing.file), !listing.is_listed)
-        };
-        let mut matches: Vec<&Listing> =
-            catalogue.listings.iter().filter(|listing| pattern.matches(&listing.name)).collect();
-        let best = matches.iter().map(|listing| rank(listing)).min();
-        matches.retain(|listing| Some(rank(listing)) == best);
-        matches
     }
 
     fn advice(&self, text: &str, catalogue: &Catalogue, addition: &Addition) -> Advice {

@@ -10,7 +10,11 @@ use crate::words::{distinct, joined};
 
 /// The evidence that a target's heading states, so that only figures with another need a mark.
 pub(super) fn usual_evidence(target: &TargetReport) -> Evidence {
-    if target.runner.runs() { Evidence::Run } else { Evidence::Object }
+    match target.runner.runs() {
+        true => Evidence::Run,
+        false if target.binary => Evidence::DebugInfo,
+        false => Evidence::Object,
+    }
 }
 
 /// `little-endian, 8-byte pointers, char is signed`. A report that lacks the pointer size lacks all
@@ -19,8 +23,12 @@ pub(super) fn machine(target: &TargetReport) -> String {
     if target.pointer_size == 0 {
         return String::new();
     }
-    let sign = if target.char_signed { "signed" } else { "unsigned" };
-    format!("{}, {}-byte pointers, char is {sign}", target.byte_order.name(), target.pointer_size)
+    let sign = match target.char_signed {
+        Some(true) => ", char is signed",
+        Some(false) => ", char is unsigned",
+        None => "",
+    };
+    format!("{}, {}-byte pointers{sign}", target.byte_order.name(), target.pointer_size)
 }
 
 /// Where a target's figures come from.
@@ -29,6 +37,7 @@ pub(super) fn provenance(target: &TargetReport) -> Vec<Fact> {
     if !target.triple.is_empty() && !target.target.starts_with(&target.triple) {
         facts.push(("triple", target.triple.clone()));
     }
+    facts.extend(target.binary.then(|| ("binary", target.sources.join(", "))));
     let compilers = std::iter::once(&target.compiler).chain(&target.other_compilers);
     facts.extend(compilers.map(|used| ("compiler", compiler(used))));
     let usual = usual_evidence(target);
@@ -60,7 +69,14 @@ fn compiler(compiler: &Compiler) -> String {
         Language::Cxx => "C++",
         Language::ObjC => "Objective-C",
         Language::ObjCxx => "Objective-C++",
+        Language::Rust => "Rust",
+        Language::Go => "Go",
+        Language::Other => "another language",
     };
+    if compiler.command.is_empty() {
+        let release = Some(release.trim()).filter(|release| !release.is_empty());
+        return format!("{}, {language}", release.unwrap_or("not named"));
+    }
     format!("{}, {language}{library} (command: {command})", release.trim_start())
 }
 

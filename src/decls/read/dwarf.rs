@@ -6,7 +6,7 @@ use gimli::{AttributeValue, DwTag, EndianSlice, Endianity, Reader as _, RunTimeE
 use object::Object;
 use rustc_hash::FxHashMap;
 
-use super::types::{
+use crate::decls::types::{
     Base, Declarations, Field, Record, Scope, ScopeKind, Shape, Type, TypeId, Variable,
     VirtualFunction,
 };
@@ -45,15 +45,7 @@ pub(crate) fn read(object: &[u8], is_cxx: bool) -> Result<Declarations> {
     let mut found = read_unit()
         .map_err(|cause| Error::Probe(format!("cannot read the compiler's debug info: {cause}")))?;
     fill_in_copies(&mut found);
-    for id in found.ids() {
-        if let Shape::Typedef(inner) = found[id].shape {
-            let inner = found.unqualified(inner);
-            found.types[inner.0 as usize].alias.get_or_insert(id);
-            if found[inner].name.is_none() && found.keyword(inner).is_some() {
-                found.tagless_names.extend(found.name(inner));
-            }
-        }
-    }
+    found.name_the_tagless();
     Ok(found)
 }
 
