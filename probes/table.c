@@ -1,13 +1,22 @@
-/* With 8-bit ints, a long long has 4 bytes. */
+#if __SIZEOF_LONG_LONG__ >= 8
 typedef unsigned layoutprobe_word __attribute__((__mode__(__DI__)));
+#define layoutprobe_wide(high, low) (layoutprobe_word)high << 32 | low,
+#define layoutprobe_comma ,
+#else
+/* With AVR's 8-bit ints, no integer has 8 bytes. Each word is two halves, the low one first. */
+typedef unsigned long long layoutprobe_word;
+#define layoutprobe_wide(high, low) low, high,
+#define layoutprobe_comma , 0,
+#endif
 /* A header, each type's size and alignment, a window for each bit-field, then offsets and members' sizes. */
 {% for chunk in chunks -%}
 layoutprobe_word layoutprobe_table_{{ loop.index0 }}[] = {
 {% for row in chunk -%}
 {{ row.owner }}
+{%- if let Some((high, low)) = row.halves() %} layoutprobe_wide({{ high }}, {{ low }})
+{%- else -%}
 {%- match row.word -%}
-{%- when Word::Number(number) -%}
-    {%- if *number >> 32 == 0 %} {{ number }}{% else %} ((layoutprobe_word){{ *number >> 32 }} << 32 | {{ *number as u32 }}){% endif %}
+{%- when Word::Number(number) %} {{ number }}
 {%- when Word::PointerSize %} sizeof(void *)
 {%- when Word::IsCharSigned %} (char)-1 < 0
 {%- when Word::Size(of) %} sizeof({{ of }})
@@ -16,7 +25,8 @@ layoutprobe_word layoutprobe_table_{{ loop.index0 }}[] = {
 {%- when Word::Offset(n, member) %} __builtin_offsetof(layoutprobe_type_{{ n }}, {{ member }})
 {%- when Word::Base(n, casts, is_virtual) %} layoutprobe_{% if is_virtual %}virtual_{% endif %}base(layoutprobe_type_{{ casts[casts.len() - 1] }}, layoutprobe_type_{{ n }},
     {%- for cast in casts.iter().rev() %} (layoutprobe_type_{{ cast }} *){% endfor %})
-{%- endmatch %}{% if row.adds_one %} + 1{% endif %},
+{%- endmatch %}{% if row.adds_one %} + 1{% endif %} layoutprobe_comma
+{%- endif %}
 {% endfor -%}
 /*@*/ };
 {% endfor -%}

@@ -99,7 +99,7 @@ const COMPILER: &[Row] = &[
          -imultiarch: --include-with-prefix= --include-with-prefix-after= \
          --include-with-prefix-before="),
     (Role::Search, Value::Searched, "-imacros: --imacros="),
-    (Role::Modules, Value::Text, "-fmodules -fmodules-ts -fcxx-modules"),
+    (Role::Modules, Value::Text, "-fmodules -fmodules-ts -fcxx-modules -fmodule-mapper=*"),
     (Role::Modules, Value::Path,
         "-fmodule-file= -fmodule-map-file= -fprebuilt-module-path= -fmodules-user-build-path="),
     (Role::Include, Value::Searched, "-include: --include="),
@@ -136,7 +136,7 @@ const COMPILER: &[Row] = &[
          -time* -stats-file=* -fproc-stat-report* -fcrash-diagnostics* -fcompare-debug* \
          -serialize-diagnostics= --serialize-diagnostics= -serialize-diagnostic-file= \
          -diagnostic-log-file= -index-store-path= -index-unit-output-path= -fmodule-output* \
-         -gen-cdb-fragment-path= -fmodules-cache-path=* -fmodule-mapper=* -as-secure-log-file= \
+         -gen-cdb-fragment-path= -fmodules-cache-path=* -as-secure-log-file= \
          --analyze --analyzer-output= -Xanalyzer: -fanalyzer* -ccc-arcmt-migrate= \
          -ccc-objcmt-migrate= -arcmt-migrate-report-output= -fcodegen-data-* -fixit* \
          -extract-api* --symbol-graph-dir=* -femit-symbol-graph -fltrans* -fresolution=*"),

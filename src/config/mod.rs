@@ -3,6 +3,7 @@
 mod cancel;
 pub(crate) mod command;
 pub mod compile_commands;
+pub(crate) mod compiled_modules;
 pub(crate) mod flags;
 pub mod manifest;
 mod request;

@@ -51,6 +51,7 @@ impl Source {
             "c" | "i" => Some(Language::C),
             "C" | "cc" | "cp" | "cpp" | "CPP" | "cxx" | "c++" | "ii" => Some(Language::Cxx),
             "hh" | "hp" | "hpp" | "HPP" | "hxx" | "h++" | "ipp" | "tcc" => Some(Language::Cxx),
+            "cppm" | "ccm" | "cxxm" | "c++m" | "ixx" | "mpp" => Some(Language::Cxx),
             "m" => Some(Language::ObjC),
             "M" | "mm" => Some(Language::ObjCxx),
             _ => None,

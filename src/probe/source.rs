@@ -38,11 +38,13 @@ struct Opening<'a> {
     condition: &'a str,
     triple: &'a str,
     preamble: &'a [String],
+    is_module: bool,
 }
 
 /// The proof of the target, then the lines that bring in the user's source.
-pub(crate) fn opening(toolchain: &Toolchain, preamble: &[String]) -> String {
-    Opening { condition: &toolchain.condition, triple: &toolchain.triple, preamble }.to_string()
+pub(crate) fn opening(toolchain: &Toolchain, preamble: &[String], is_module: bool) -> String {
+    Opening { condition: &toolchain.condition, triple: &toolchain.triple, preamble, is_module }
+        .to_string()
 }
 
 #[derive(Template)]

@@ -88,6 +88,13 @@ impl<'a> Row<'a> {
     pub fn plain(word: &'a Word) -> Row<'a> {
         Row { owner: Owner(None), word, adds_one: false }
     }
+
+    /// The high and low halves of a number that needs both.
+    pub fn halves(&self) -> Option<(u64, u32)> {
+        let Word::Number(number) = *self.word else { return None };
+        let number = number.wrapping_add(self.adds_one.into());
+        (number >> 32 > 0).then_some((number >> 32, number as u32))
+    }
 }
 
 /// The words of a table that ask about no type.

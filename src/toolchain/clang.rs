@@ -2,13 +2,27 @@
 
 use std::path::Path;
 
-use super::driver::{Abilities, Driver, DumpedClass};
+use super::driver::{Abilities, Driver, DumpedClass, DumpedField, KEEPS_PATHS};
 use super::identity::{Identity, System};
 use super::recipe::Recipe;
 use super::zig;
 use crate::model::{Note, own_name};
 
+const IMPORTING: [&str; 2] = ["-fmodule-file=", "-fprebuilt-module-path="];
+
 pub(super) struct Clang;
+
+/// From `BYTE` or `BYTE:FIRST-LAST`, and `TYPE NAME`.
+fn field<'a>(place: &str, text: &'a str) -> Option<DumpedField<'a>> {
+    let name = text.rsplit(' ').next().filter(|name| !name.is_empty() && !name.ends_with(')'))?;
+    let (offset, range) = place.split_once(':').unwrap_or((place, ""));
+    let offset: u64 = offset.parse().ok()?;
+    let bits = range.split_once('-').and_then(|(first, last)| {
+        let (first, last): (u64, u64) = (first.parse().ok()?, last.parse().ok()?);
+        Some((offset.checked_mul(8)? + first, last.checked_sub(first)? + 1))
+    });
+    Some(DumpedField { name, offset, bits })
+}
 
 fn is_apples(identity: &Identity) -> bool {
     identity.defines("__apple_build_version__")
@@ -37,8 +51,12 @@ impl Driver for Clang {
         if identity.is_zig() { &["-fno-sanitize=undefined"] } else { &[] }
     }
 
-    fn mangled_names_flag(&self, identity: &Identity) -> Option<&'static str> {
-        (!identity.is_zig()).then_some("-Wl,--no-demangle")
+    fn passes_linker_options(&self, identity: &Identity) -> bool {
+        !identity.is_zig()
+    }
+
+    fn modules_flag(&self, identity: &Identity) -> Option<&'static str> {
+        is_apples(identity).then_some("-fcxx-modules")
     }
 
     fn links_statically(&self, identity: &Identity) -> bool {
@@ -59,6 +77,12 @@ impl Driver for Clang {
     fn debug_flags(&self, identity: &Identity) -> Vec<&'static str> {
         let mut flags = vec!["-gdwarf-4", "-g2", "-fno-eliminate-unused-debug-types"];
         flags.extend(["-fstandalone-debug", "-fno-debug-types-section", "-gno-split-dwarf"]);
+        flags.push(KEEPS_PATHS);
+        // It otherwise leaves an imported type to the debug info of the module's own object.
+        if identity.front_end.iter().any(|word| IMPORTING.iter().any(|flag| word.starts_with(flag)))
+        {
+            flags.extend(["-Xclang", "-building-pch-with-obj"]);
+        }
         // The default for Apple's newer systems leaves a template's arguments out of its name.
         flags.extend((self.version(identity)[0] >= 14).then_some("-gno-simple-template-names"));
         // Strings in place save a relocation each.
@@ -94,6 +118,8 @@ impl Driver for Clang {
                     class.virtual_bases.push((own_name(base), offset.trim().parse().ok()?));
                 } else if own.ends_with(" vbtable pointer)") {
                     class.own_vbptr = offset.trim().parse().ok();
+                } else {
+                    class.fields.extend(field(offset.trim(), own));
                 }
             }
             None
@@ -101,11 +127,14 @@ impl Driver for Clang {
         dump.split("*** Dumping AST Record Layout").filter_map(class).collect()
     }
 
-    fn abilities(&self, _: &Identity) -> Abilities {
+    fn abilities(&self, identity: &Identity) -> Abilities {
         Abilities {
             folds_constructors: true,
             has_cxx_designators: true,
             has_builtin_addressof: true,
+            // zig reads each included file again, for its cache.
+            includes_pipes: !identity.is_zig(),
+            confuses_bit_fields: self.version(identity)[0] < 16,
             ..Abilities::default()
         }
     }

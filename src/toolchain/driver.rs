@@ -6,14 +6,27 @@ use super::identity::Identity;
 use super::recipe::Recipe;
 use crate::model::Note;
 
-/// A class with virtual bases, as a compiler's dump has it. Compilers spell scopes and arguments
-/// differently there, so names have neither.
+/// Overrides any renaming of files by a wrapper, under which no type would be the source's own.
+pub(super) const KEEPS_PATHS: &str = "-fdebug-prefix-map=/=/";
+
+/// A record, as a compiler's dump has it. Compilers spell scopes and arguments differently there, so
+/// names have neither.
 #[derive(Default)]
 pub(crate) struct DumpedClass<'a> {
     pub name: &'a str,
     pub size: u64,
     pub virtual_bases: Vec<(&'a str, u64)>,
     pub own_vbptr: Option<u64>,
+    /// Its own fields that have names, if the dump lists them.
+    pub fields: Vec<DumpedField<'a>>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct DumpedField<'a> {
+    pub name: &'a str,
+    pub offset: u64,
+    /// A bit-field's first bit and its width.
+    pub bits: Option<(u64, u64)>,
 }
 
 /// What one compiler can do for a probe.
@@ -28,6 +41,12 @@ pub(crate) struct Abilities {
     pub alignof_ceiling: Option<u64>,
     /// The flag that keeps it from resolving the links in the paths of system headers, if it does.
     pub keeps_header_links: Option<&'static str>,
+    /// A source may include its standard input, though that is a pipe.
+    pub includes_pipes: bool,
+    /// Its debug info takes a member for a bit-field just where its size is not its type's.
+    pub confuses_bit_fields: bool,
+    /// The flag that names a list of compiled modules, if it takes them so.
+    pub module_mapper: Option<&'static str>,
 }
 
 /// The flags and habits of one family of compilers.
@@ -43,10 +62,14 @@ pub(crate) trait Driver: Sync {
     /// The flags that undo what it adds to every program unasked.
     fn support_flags(&self, identity: &Identity) -> &'static [&'static str];
 
-    /// The flag that has its linker name symbols as the object files do, if it takes one.
-    fn mangled_names_flag(&self, identity: &Identity) -> Option<&'static str>;
+    /// Whether it lets us give its linker any option. If not, it prints that linker's command under
+    /// `-v`, and runs the linker as a subcommand.
+    fn passes_linker_options(&self, identity: &Identity) -> bool;
 
     fn links_statically(&self, identity: &Identity) -> bool;
+
+    /// The flag that turns C++20 modules on, where the standard alone does not.
+    fn modules_flag(&self, identity: &Identity) -> Option<&'static str>;
 
     /// What to know of every layout that it gives.
     fn note(&self, identity: &Identity) -> Option<Note>;

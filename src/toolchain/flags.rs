@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::config::compiled_modules;
 use crate::config::flags::{self, Flag, Role, Stage};
 use crate::error::Result;
 use crate::model::Language;
@@ -16,6 +17,8 @@ pub(super) struct Sorted {
     /// What the source does without, unless it could tell.
     pub instrumenting: Vec<String>,
     pub profiling: Vec<String>,
+    /// Each module that gcc has compiled, and its file.
+    pub modules: Vec<(String, PathBuf)>,
     pub includes: Vec<String>,
     pub libraries: Vec<String>,
 }
@@ -30,10 +33,12 @@ impl Sorted {
     ) -> Result<Sorted> {
         let own = flags::expand(own, folder)?;
         let mut all = flags::parse(&[own.clone(), flags::expand(given, folder)?].concat());
+        compiled_modules::resolve(&mut all, folder);
         let includes = take_includes(&mut all, folder);
         let is_for_source = |flag: &Flag| match flag.role {
             Role::Output | Role::Language | Role::Library | Role::Linker => false,
             Role::Instrument | Role::Profile => false,
+            Role::Modules => compiled_modules::of_gcc(flag).is_none(),
             _ => flag.is_cxx_standard().is_none_or(|is_cxx| is_cxx == language.is_cxx()),
         };
         let libraries = all.iter().filter(|flag| flag.role == Role::Library).map(|flag| {
@@ -51,6 +56,9 @@ impl Sorted {
             }),
             instrumenting: flags::words(&all, |flag| flag.role == Role::Instrument),
             profiling: flags::words(&all, |flag| flag.role == Role::Profile),
+            modules: (all.iter().filter_map(compiled_modules::of_gcc))
+                .map(|(name, file)| (name.to_owned(), folder.join(file)))
+                .collect(),
             includes,
             libraries: libraries.collect(),
         })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::driver::{Abilities, Driver, DumpedClass};
+use super::driver::{Abilities, Driver, DumpedClass, KEEPS_PATHS};
 use super::identity::Identity;
 use super::recipe::Recipe;
 use super::triples::architecture;
@@ -36,8 +36,12 @@ impl Driver for Gcc {
         &[]
     }
 
-    fn mangled_names_flag(&self, _: &Identity) -> Option<&'static str> {
-        Some("-Wl,--no-demangle")
+    fn passes_linker_options(&self, _: &Identity) -> bool {
+        true
+    }
+
+    fn modules_flag(&self, identity: &Identity) -> Option<&'static str> {
+        (!identity.defines("__cpp_modules")).then_some("-fmodules-ts")
     }
 
     fn links_statically(&self, _: &Identity) -> bool {
@@ -57,10 +61,11 @@ impl Driver for Gcc {
             // Before DWARF 5, gcc says nothing of `_Atomic`. Strings in place save the assembler a
             // label and a relocation each.
             8.. => vec!["-gdwarf-5", "-fno-merge-debug-strings", "-gno-column-info"],
+            7 => vec!["-gdwarf-5"],
             _ => vec!["-gdwarf-4"],
         };
         flags.extend(["-g2", "-fno-eliminate-unused-debug-types", "-fno-debug-types-section"]);
-        flags.extend(["-femit-struct-debug-detailed=any", "-gno-split-dwarf"]);
+        flags.extend(["-femit-struct-debug-detailed=any", "-gno-split-dwarf", KEEPS_PATHS]);
         flags.extend(identity.defines("__cplusplus").then_some("-femit-class-debug-always"));
         flags
     }
@@ -85,7 +90,7 @@ impl Driver for Gcc {
                 name,
                 size,
                 virtual_bases: bases.collect::<Option<_>>()?,
-                own_vbptr: None,
+                ..DumpedClass::default()
             })
         }
         dump.split("\n\n").filter_map(class).collect()
@@ -95,6 +100,9 @@ impl Driver for Gcc {
         let major = self.version(identity)[0];
         Abilities {
             folds_constructors: false,
+            includes_pipes: true,
+            confuses_bit_fields: false,
+            module_mapper: Some("-fmodule-mapper="),
             has_cxx_designators: major >= 8,
             has_builtin_addressof: major >= 7,
             keeps_header_links: (major >= 5).then_some("-fno-canonical-system-headers"),

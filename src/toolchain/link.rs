@@ -100,10 +100,22 @@ impl Toolchain {
             }
             _ => command.args(["-static", "-s", "-Wl,--gc-sections"]),
         };
-        if self.system() != System::Apple {
-            command.args(self.driver().mangled_names_flag(&self.identity));
+        if self.system() == System::Apple {
+            return workspace.run(&mut command);
         }
-        workspace.run(&mut command)
+        // The symbols that it lacks must have the names that the object file gives them.
+        if self.driver().passes_linker_options(&self.identity) {
+            return workspace.run(command.arg("-Wl,--no-demangle"));
+        }
+        let mut output = workspace.run(command.arg("-v"))?;
+        let line = output.stderr.lines().rfind(|line| line.starts_with("ld.lld -"));
+        if let Some((line, driver)) = line.zip(self.identity.front_end.first())
+            && !output.succeeded()
+        {
+            output =
+                workspace.run(Command::new(driver).args(line.split(' ')).arg("--no-demangle"))?;
+        }
+        Ok(output)
     }
 }
 

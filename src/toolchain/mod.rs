@@ -10,6 +10,7 @@ mod gcc;
 mod identity;
 mod link;
 mod locate;
+mod modules;
 pub(crate) mod platforms;
 mod recipe;
 mod runner;
@@ -18,7 +19,7 @@ mod triples;
 mod zig;
 
 pub(crate) use compiler::Toolchain;
-pub(crate) use driver::{Abilities, DumpedClass};
+pub(crate) use driver::{Abilities, DumpedClass, DumpedField};
 pub(crate) use flags::{language_in_flags, portable_flags};
 pub(crate) use identity::System;
 pub(crate) use link::Linking;

@@ -9,7 +9,7 @@ fn a_compile_error_points_at_the_users_line() {
     for (source, words) in [
         ("struct s {\n  int i\n  char c;\n};\n", &["a.h:", "error"][..]),
         ("struct s { int i; }\n", &["a.h:1", "error"]),
-        ("struct s {\n  uint32_t i;\n};\n", &["a.h:2", "--include HEADER"]),
+        ("struct s {\n  uint32_t i;\n};\n", &["a.h:2", "--include stdint.h"]),
         ("#include <absent.h>\n", &["a.h:1", "absent.h", "-I"]),
         ("class c {\npublic:\n  std::string s;\n};\n", &["a.h:3", "string", "--include"]),
     ] {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use layoutprobe::model::MemberKind;
+use layoutprobe::model::{Family, MemberKind};
 use layoutprobe::{Evidence, Report};
 
 use crate::common::{Project, Ran};
@@ -68,13 +68,15 @@ fn atomics_and_under_aligned_bit_fields_lie_where_the_compiler_puts_them() {
          struct atomic { char c; _Atomic struct three t; _Atomic long long n; char d; };
          typedef long long loose __attribute__((aligned(2)));
          struct bits { char c[6]; loose a : 40; loose b : 9; char d; };
-         struct __attribute__((packed)) tight { char c; unsigned a : 31; long long b : 60; };",
+         struct __attribute__((packed)) tight { char c; unsigned a : 31; long long b : 60; };
+         struct __attribute__((packed)) whole { unsigned char f : 8; char z : 3; short q : 16; };",
     );
     let report = measure(&project, "a.h", &c(), &[]);
     confirm(&project, "a.h", &c(), &report);
     assert!(layout(&report, "atomic").members.iter().all(|member| member.bit_size.is_none()));
     assert_eq!(map(layout(&report, "bits")), "c@0:6 a@48+40 b@88+9 d@13:1");
     assert_eq!(map(layout(&report, "tight")), "c@0:1 a@8+31 b@39+60");
+    assert_eq!(map(layout(&report, "whole")), "f@0+8 z@8+3 q@11+16");
 }
 
 #[test]
@@ -131,4 +133,69 @@ fn an_error_in_the_source_is_the_compilers_own() {
     let project = Project::with("a.c", "struct s { int a; };\nstruct t { missing m; };");
     let target = format!("host@{}", c());
     project.run(&["measure", "a.c", "--target", &target]).refused(&["a.c:2", "missing"]);
+}
+
+#[test]
+fn a_module_and_what_imports_it_are_measured_and_its_compiled_form_stays() {
+    let project = Project::with(
+        "geo.cppm",
+        "// Geometry.\nmodule;\n#include \"wide.h\"\nexport module geo;
+         export struct point { char tag; wide x; };
+         export class shape { public: virtual void draw(); private: int b : 3; };
+         struct hidden { char c; int i; };",
+    );
+    project.write("wide.h", "typedef long wide;");
+    project.write("use.cpp", "import geo;\nstruct mine { char c; point p; };");
+    let report = measure(&project, "geo.cppm", &cxx(), &[]);
+    assert_eq!(names(&report), ["point", "shape", "hidden"]);
+    assert_eq!(map(layout(&report, "shape")), "vptr@0:8 b@64+3");
+    assert_eq!(layout(&report, "point").line, Some(5));
+    assert_eq!(project.path("").read_dir().unwrap().count(), 3);
+
+    let (flags, build) = match report.targets[0].compiler.family {
+        Family::Gcc => ("-fmodules-ts -fmodule-mapper=map", "-c -x c++ ../geo.cppm"),
+        _ => ("-fprebuilt-module-path=.", "--precompile ../geo.cppm -o geo.pcm"),
+    };
+    let command = format!("{} -std=c++20 {flags}", cxx());
+    let entries = ["../geo.cppm", "../use.cpp"].map(|file| {
+        let command = format!("{command} -c {file}");
+        serde_json::json!({ "directory": project.path("build"), "file": file, "command": command })
+    });
+    project.write("build/compile_commands.json", serde_json::json!(entries).to_string());
+    let importer = ["measure", "use.cpp", "--compile-commands", "build"];
+    project.run(&importer).refused(&["build the modules"]);
+    project.write("build/map", "$root .\ngeo geo.gcm\n");
+    let script = format!("{command} {build} && cksum geo.?cm");
+    let shell = |script: &str| {
+        Ran::of(Command::new("sh").args(["-c", script]).current_dir(project.path("build"))).ok()
+    };
+    let sum = shell(&script);
+    let report = project
+        .run(&[&importer[..], &["--format=json", "--type=mine", "--type=point"]].concat())
+        .report();
+    assert_eq!(map(layout(&report, "point")), "tag@0:1 x@8:8");
+    assert_eq!(
+        (layout(&report, "mine").size, layout(&report, "mine").evidence),
+        (24, Evidence::Run)
+    );
+    project.measure(&["geo.cppm", "--compile-commands", "build"]);
+    assert_eq!(shell("cksum geo.?cm"), sum);
+}
+
+#[test]
+#[ignore = "needs clang, the cross toolchains and qemu"]
+fn one_compiler_builds_for_other_targets_and_its_probes_run() {
+    let compiler = std::env::var("LAYOUTPROBE_TEST_CC").unwrap_or("clang-19".to_owned());
+    let project = Project::with("a.h", "struct s { char c; long l; unsigned b : 3; };");
+    for (triple, size, evidence) in [
+        ("aarch64-unknown-linux-gnu", 24, Evidence::Run),
+        ("i686-linux-gnu", 12, Evidence::Run),
+        ("thumbv7em-none-eabihf", 12, Evidence::Object),
+        ("aarch64-apple-darwin", 24, Evidence::Object),
+        ("wasm32-wasip1", 12, Evidence::Object),
+    ] {
+        let report = project.measure(&["a.h", "--target", &format!("{triple}@{compiler}")]);
+        let (found, notes) = (layout(&report, "s"), &report.targets[0].notes);
+        assert_eq!((found.size, found.evidence), (size, evidence), "{triple}: {notes:?}");
+    }
 }

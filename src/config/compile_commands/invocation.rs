@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::paths;
 use crate::config::command::{is_driver, program_name};
+use crate::config::compiled_modules;
 use crate::config::flags::{self, Flag, Role};
 use crate::config::source::Source;
 use crate::error::{Error, Result};
@@ -32,7 +33,8 @@ impl Invocation {
         let is_cxx_driver = compiler.iter().any(|word| program_name(word).contains("++"));
         compiler[0] = paths::program(&compiler[0], folder);
         let end = arguments.iter().take_while(|word| !OPERATORS.contains(&word.as_str())).count();
-        let flags = flags::parse(&flags::expand(&arguments[..end], folder)?);
+        let mut flags = flags::parse(&flags::expand(&arguments[..end], folder)?);
+        compiled_modules::resolve(&mut flags, folder);
         let stated = flags.iter().rev().find_map(Flag::language).transpose()?;
         let language = match (stated, Source::file(file).known_language()) {
             (Some(stated), _) => stated,

@@ -86,7 +86,10 @@ impl Asker<'_> {
     /// discovery does, then waits for the rest on its standard input.
     pub fn head_start(self) -> Option<Running> {
         let (compilation, alterations) = (self.compilation, Alterations::first(self.compilation));
-        let input = os::STANDARD_INPUT.filter(|_| !compilation.workspace.is_kept)?;
+        // Two compilers at once would both write a unit's compiled module.
+        let is_possible =
+            compilation.toolchain.abilities().includes_pipes && !compilation.is_module;
+        let input = os::STANDARD_INPUT.filter(|_| is_possible && !compilation.workspace.is_kept)?;
         let source = format!("{}#include \"{input}\"\n", alterations.opening(compilation));
         let mut command = self.probe_compiler(alterations);
         compilation.add_source(compilation.add_object(&mut command, NAME), NAME, &source).ok()?;

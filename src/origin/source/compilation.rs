@@ -3,19 +3,24 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::module_unit;
 use crate::context::{Output, Workspace};
 use crate::error::Result;
 use crate::probe;
 use crate::toolchain::Toolchain;
 
 /// The macros that follow from `-O`.
-pub(super) const OPTIMISER_MACROS: [&str; 6] = [
+pub(super) const OPTIMISER_MACROS: [&str; 9] = [
     "__OPTIMIZE__",
     "__OPTIMIZE_SIZE__",
     "__NO_INLINE__",
     "__FAST_MATH__",
     "__FINITE_MATH_ONLY__",
     "_FORTIFY_SOURCE",
+    // With zig, these do too.
+    "NDEBUG",
+    "_LIBCPP_HARDENING_MODE",
+    "__SSP_STRONG__",
 ];
 
 pub(super) struct Compilation {
@@ -25,6 +30,8 @@ pub(super) struct Compilation {
     pub path: Option<PathBuf>,
     /// The lines that include it.
     pub preamble: Vec<String>,
+    /// Whether the source is a unit of a module, and so lies in the preamble itself.
+    pub is_module: bool,
     /// gcc resolves the links in every path where it looks for a system header, which takes an
     /// eighth of a parse of many headers. With this flag it does not.
     pub keeps_header_links: Option<&'static str>,
@@ -66,7 +73,7 @@ impl Compilation {
 
     /// Our source up to the end of the user's.
     pub fn opening(&self) -> String {
-        probe::opening(&self.toolchain, &self.preamble)
+        probe::opening(&self.toolchain, &self.preamble, self.is_module)
     }
 
     pub fn source_name(&self, name: &str) -> String {
@@ -80,7 +87,9 @@ impl Compilation {
         name: &str,
         source: &str,
     ) -> Result<&'c mut Command> {
-        let path = self.workspace.write(&self.source_name(name), source)?;
+        let (start, end) =
+            if self.is_module { (module_unit::START, module_unit::END) } else { ("", "") };
+        let path = self.workspace.write(&self.source_name(name), [start, source, end].concat())?;
         Ok(command.args(["-x", self.toolchain.language.name()]).arg(path))
     }
 

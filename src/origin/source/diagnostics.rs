@@ -3,7 +3,6 @@
 use super::compilation::Compilation;
 use super::traps;
 use super::unit::Unit;
-
 use crate::error::Error;
 use crate::probe::MARKER;
 use crate::toolchain::{System, Toolchain};
@@ -37,6 +36,17 @@ pub(super) fn compile_error(
     unit: &Unit<'_>,
     diagnostics: String,
 ) -> Error {
+    let toolchain = &compilation.toolchain;
+    if ["unable to create target", "'ptxas'", "\"ptxas\""]
+        .iter()
+        .any(|words| diagnostics.contains(words))
+    {
+        let (compiler, triple) = (&toolchain.words().0[0], &toolchain.triple);
+        return Error::Toolchain(format!(
+            "`{compiler}` writes no object files for {triple}: name a compiler that does with \
+             --target {triple}@COMPILER"
+        ));
+    }
     // Compiled alone, an error at the end of the file is reported there and not in our lines after
     // it.
     let alone = compilation
@@ -73,7 +83,7 @@ pub(super) fn compile_error(
     }
     Error::Compile {
         source_name: unit.name.clone(),
-        hint: hint(&compilation.toolchain, unit, &text),
+        hint: hint(toolchain, unit, &text),
         diagnostics: lines.join("\n"),
     }
 }
@@ -81,6 +91,20 @@ pub(super) fn compile_error(
 fn hint(toolchain: &Toolchain, unit: &Unit<'_>, diagnostics: &str) -> Option<String> {
     if let Some(advice) = crate::objc::hint(toolchain, diagnostics) {
         return Some(advice);
+    }
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| diagnostics.contains(phrase));
+    if diagnostics
+        .lines()
+        .any(|line| line.contains("error: module '") && line.ends_with("not found"))
+        || says(&["compiled module", "Compiled Module", "module file"])
+    {
+        let advice = "build the modules that it imports, and give that build's flags, as with \
+            --compile-commands BUILD";
+        return Some(advice.to_owned());
+    }
+    if says(&["unknown type name 'import'", "‘import’ does not name a type"]) {
+        let flags = toolchain.lacking_module_flags().join(" ");
+        return (!flags.is_empty()).then(|| format!("turn modules on with `-- {flags}`"));
     }
     if let Some(header) = missing_header(diagnostics) {
         let system = if toolchain.system() == System::Apple { "the SDK" } else { "its headers" };
@@ -121,9 +145,35 @@ fn hint(toolchain: &Toolchain, unit: &Unit<'_>, diagnostics: &str) -> Option<Str
                 .to_owned(),
         );
     }
-    let lacks_include = UNDECLARED.iter().any(|phrase| diagnostics.contains(phrase));
-    lacks_include.then(|| {
-        "if it lacks an #include, add one with --include HEADER, such as --include stdint.h"
-            .to_owned()
+    let lacking =
+        diagnostics.lines().find(|line| UNDECLARED.iter().any(|words| line.contains(words)));
+    match suggested_header(diagnostics).or_else(|| usual_header(lacking?)) {
+        Some(header) => Some(format!("if it lacks an #include, pass --include {header}")),
+        None => {
+            lacking.map(|_| "if it lacks an #include, add one with --include HEADER".to_owned())
+        }
+    }
+}
+
+/// The header that the compiler itself asks for.
+fn suggested_header(diagnostics: &str) -> Option<&str> {
+    diagnostics.lines().find_map(|line| {
+        let mut phrases = ["is defined in header", "include the header"].into_iter();
+        let rest = phrases.find_map(|phrase| Some(line.split_once(phrase)?.1))?;
+        Some(rest.split_once('<')?.1.split_once('>')?.0)
     })
+}
+
+/// The header of a standard type that an error names. clang suggests none.
+fn usual_header(error: &str) -> Option<&'static str> {
+    let name = error.split(['\'', '‘', '’']).nth(1)?;
+    match name {
+        "size_t" | "ptrdiff_t" | "wchar_t" => Some("stddef.h"),
+        "bool" => Some("stdbool.h"),
+        "FILE" => Some("stdio.h"),
+        _ if name.trim_start_matches('u').starts_with("int") && name.ends_with("_t") => {
+            Some("stdint.h")
+        }
+        _ => None,
+    }
 }

@@ -1,6 +1,6 @@
 //! The second stage: compiles a source with debug info until every type that was asked for is in it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::compilation::Compilation;
 use super::file_names::FileNames;
@@ -8,7 +8,7 @@ use super::measured::Unmatched;
 use super::select::{self, Additions, Choice, Selection, Selector};
 use super::stop::{Staged, Stop};
 use super::trust::Trust;
-use super::{borrowed_sizes, dependencies};
+use super::{borrowed_sizes, dependencies, dumped_bits};
 use crate::config::Request;
 use crate::context::Output;
 use crate::decls::{self, Declarations, Listing, Spelling};
@@ -21,6 +21,8 @@ use crate::{limits, objfile};
 
 /// Each pass settles at least one type, and usually all.
 const MOST_PASSES: usize = 12;
+const NO_DEBUG_INFO: &str = "the compiler describes no unused types in its debug info: if it is a \
+    wrapper that adds a flag such as -g0, name the compiler behind it with --target host@COMPILER";
 /// The name of the object file, without its extension.
 pub(super) const OBJECT: &str = "discover";
 
@@ -64,6 +66,10 @@ pub(super) fn discover(
         .concat();
         let mut command = compilation.describer();
         command.args(["-MD", "-MF"]).arg(compilation.workspace.path(dependencies::FILE_NAME));
+        let needs_dump = toolchain.abilities().confuses_bit_fields;
+        if needs_dump {
+            command.args(toolchain.driver().dump_flags(&toolchain.identity, Path::new("-")));
+        }
         let output = compilation.compile(command, OBJECT, &source)?;
         if !output.succeeded() {
             refuse_blamed(compilation, output, &source, &mut additions)?;
@@ -73,6 +79,13 @@ pub(super) fn discover(
         on_compiled()?;
         let mut declarations =
             decls::read(&objfile::read(&compilation.object_path(OBJECT))?, is_cxx)?;
+        if needs_dump {
+            dumped_bits::correct(&mut declarations, &toolchain.driver().read_dump(&output.stdout));
+        }
+        let is_start = |id| declarations[id].name.as_deref() == Some("layoutprobe_start");
+        if !compilation.is_module && !declarations.ids().any(is_start) {
+            return Err(Error::Toolchain(NO_DEBUG_INFO.to_owned()).into());
+        }
         declarations.long_double_precision = toolchain.identity.number("__LDBL_MANT_DIG__");
         let own_files: Vec<bool> =
             declarations.files.iter().map(|file| names.is_own(file)).collect();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::compilation::Compilation;
 use super::diagnostics;
+use super::module_unit::ModuleUnit;
 use super::stand_ins::StandIns;
 use super::unit::{Placed, Unit};
 use crate::config::Request;
@@ -40,18 +41,26 @@ pub(super) fn prepare(
         compiler: compiler.clone(),
         ..target.clone()
     });
-    let mut toolchain = Toolchain::find(
-        of_build.as_ref().unwrap_or(target),
-        language,
-        &flags(request, unit, target),
-        context,
-    )?;
+    let find = |more: &[String]| {
+        let flags = [&flags(request, unit, target), more].concat();
+        Toolchain::find(of_build.as_ref().unwrap_or(target), language, &flags, context)
+    };
+    let mut toolchain = find(&[])?;
+    let module = ModuleUnit::of(&unit.text).filter(|_| language.is_cxx());
+    if module.is_some() {
+        toolchain = find(&toolchain.lacking_module_flags())?;
+    }
+    toolchain.map_modules(module.as_ref().and_then(|unit| unit.makes.as_deref()), &workspace)?;
     if of_build.is_some() {
         toolchain.label = target.name.clone().unwrap_or_else(|| toolchain.triple.clone());
     }
     let execution = Execution::choose(&toolchain, target, request, context)?;
     let Placed { path, mut preamble, flags } = unit.place(&workspace)?;
     toolchain.add_flags(flags);
+    if let (Some(module), Some(path), Some(own)) = (&module, &path, preamble.last_mut()) {
+        *own = module.lines(path);
+        toolchain.add_flags(["-iquote".to_owned(), unit.folder.display().to_string()]);
+    }
     // The caller's own types may copy private members.
     let copies_members = language.is_cxx() && !request.extra_types.is_empty();
     toolchain.add_flags(copies_members.then(|| "-fno-access-control".to_owned()));
@@ -67,6 +76,7 @@ pub(super) fn prepare(
         workspace,
         path,
         preamble,
+        is_module: module.is_some(),
     };
     Ok(Prepared { compilation, execution, stand_ins: StandIns::default() })
 }
