@@ -23,6 +23,6 @@ pub const RUN_DEADLINE: Duration = Duration::from_secs(30);
 /// How long the user's constructors may take under `--construct`.
 pub const CONSTRUCT_DEADLINE: Duration = Duration::from_secs(5);
 /// The bytes that the cache of results may hold.
-pub const CACHE_BYTES: u64 = 256 << 20;
+pub const CACHE_BYTES: u64 = 1 << 30;
 /// The results that the cache may hold.
-pub const CACHE_ENTRIES: usize = 2000;
+pub const CACHE_ENTRIES: usize = 20_000;

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use layoutprobe::analysis::compare::compare;
 use layoutprobe::config::read_text;
-use layoutprobe::model::without_keyword;
+use layoutprobe::model::{TargetReport, without_keyword};
 use layoutprobe::report::compare::Detail;
-use layoutprobe::{Error, Report, Request, Result, limits, report};
+use layoutprobe::{Error, Report, Request, Result, Source, limits, report};
 use wildmatch::WildMatch;
 
 use super::inputs::Inputs;
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// The output format
     #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
     format: Format,
+    /// Exit with status 1 if a layout differs
+    #[arg(long)]
+    exit_code: bool,
     /// Show only the causes, each with its types
     #[arg(long, help_heading = "Output")]
     summary: bool,
@@ -36,6 +39,15 @@ pub struct Arguments {
 
 pub fn run(mut arguments: Arguments) -> Result<Outcome> {
     let (reports, manifest) = gather(&mut arguments.inputs)?;
+    // Each program and binary has only the types that it uses.
+    let is_partial = |target: &TargetReport| {
+        target.binary
+            || target
+                .sources
+                .iter()
+                .any(|file| !Source::file(file).is_header() && arguments.inputs.files.len() > 1)
+    };
+    let lacks_count = !reports.iter().flat_map(|report| &report.targets).any(is_partial);
     let mut comparison = compare(reports, arguments.expand);
     comparison.notes.extend(manifest.map(|path| format!("the manifest is {}", path.display())));
     let detail = if arguments.summary { Detail::Causes } else { Detail::Types };
@@ -48,7 +60,12 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
             Format::Html => report::compare::html(&comparison),
         })?;
     }
-    Ok(output::failures(&comparison.errors))
+    let differs = !comparison.differences.is_empty()
+        || (lacks_count && comparison.missing.iter().any(|it| it.reason.is_none()));
+    Ok(match output::failures(&comparison.errors) {
+        Outcome::Done if arguments.exit_code && differs => Outcome::Different,
+        outcome => outcome,
+    })
 }
 
 /// The saved reports, in the order given, then the measurement of the sources. With them comes any
@@ -59,6 +76,16 @@ fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
     };
     let saved: Vec<PathBuf> = inputs.files.extract_if(.., |path| is_json(path)).collect();
     let mut gathered: Vec<Report> = saved.iter().map(|path| open(path)).collect::<Result<_>>()?;
+    if saved.is_empty()
+        && inputs.files.len() > 1
+        && inputs.execution.targets.len() < 2
+        && !inputs.files.contains(&"-".into())
+    {
+        return Ok((
+            inputs.files.iter().map(|file| side(inputs, file)).collect::<Result<_>>()?,
+            None,
+        ));
+    }
     let mut request = Request { expand: true, heap: false, ..inputs.request()? };
     // No source starts with a brace, so one on standard input is a report.
     for piped in request.sources.extract_if(.., |source| {
@@ -77,7 +104,7 @@ fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
     let saved_targets: usize =
         gathered.iter().map(|input| input.targets.len() + input.errors.len()).sum();
     if saved_targets + usize::from(measures) * request.targets_or_host().len() < 2 {
-        let example = "such as `--target host --target i686-linux-gnu`, or saved JSON reports";
+        let example = "such as `--target host --target i686-linux-gnu`, or name two files";
         return Err(Error::Input(format!(
             "compare needs two targets or more: give --target for each, {example}"
         )));
@@ -89,6 +116,25 @@ fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
         gathered.push(progress::watch(request, &inputs.execution, layoutprobe::measure)?);
     }
     Ok((gathered, found))
+}
+
+/// With one target, each file or folder is a side of its own. A program brings the types of its
+/// headers too.
+fn side(inputs: &Inputs, file: &PathBuf) -> Result<Report> {
+    let project = file.is_file() && !Source::file(file).is_header();
+    let request = Request {
+        expand: true,
+        heap: false,
+        project,
+        ..inputs.request_for(std::slice::from_ref(file))?
+    };
+    let mut report = progress::watch(request, &inputs.execution, layoutprobe::measure)?;
+    let has_several = report.targets.len() > 1;
+    for target in &mut report.targets {
+        let triple = if has_several { format!(" ({})", target.triple) } else { String::new() };
+        target.target = format!("{}{triple}", file.display());
+    }
+    Ok(report)
 }
 
 fn open(path: &Path) -> Result<Report> {

@@ -9,7 +9,7 @@ use layoutprobe::{Language, Request, Result, Source};
 /// Sources, types and targets.
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Headers or programs; - is standard input
+    /// Headers, programs, folders of them, or binaries; - is standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// A type's name, a type expression ('int[3]') or a glob ('tcp_*'); may be repeated
@@ -18,6 +18,15 @@ pub struct Inputs {
     /// Also the types of every included header
     #[arg(long)]
     pub all: bool,
+    /// Only types that are declared beneath DIR; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub under: Vec<PathBuf>,
+    /// Leave out the files that match GLOB, written as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Only types that embed TYPE, at any depth; may be repeated
+    #[arg(long, value_name = "TYPE")]
+    pub contains: Vec<String>,
     /// The fundamental types
     #[arg(long)]
     pub builtin: bool,
@@ -31,7 +40,7 @@ pub struct Inputs {
     /// The encoding of sources without a byte-order mark, such as gbk or latin1
     #[arg(long)]
     pub encoding: Option<String>,
-    /// Take each file's compiler and flags from a compile_commands.json
+    /// Take each file's compiler and flags from a compile_commands.json; with no FILE, measure the whole build
     #[arg(long, value_name = "PATH")]
     pub compile_commands: Option<PathBuf>,
     /// Flags for the compiler, such as -DNDEBUG or -Iinclude
@@ -80,14 +89,19 @@ pub struct Allocators {
 
 impl Inputs {
     pub fn request(&self) -> Result<Request> {
+        self.request_for(&self.files)
+    }
+
+    /// The request for some of the files.
+    pub fn request_for(&self, files: &[PathBuf]) -> Result<Request> {
         let mut request = Request {
-            sources: self
-                .files
-                .iter()
-                .map(|path| Source::from_argument(path))
-                .collect::<Result<_>>()?,
+            sources: files.iter().map(|path| Source::from_argument(path)).collect::<Result<_>>()?,
             types: self.types.clone(),
             all: self.all,
+            under: self.under.clone(),
+            exclude: self.exclude.clone(),
+            contains: self.contains.clone(),
+            keep_going: true,
             builtin: self.builtin,
             includes: self.includes.clone(),
             language: self.lang,
@@ -98,6 +112,7 @@ impl Inputs {
         if let Some(path) = &self.compile_commands {
             compile_commands::apply(path, &mut request)?;
         }
+        request.open_folders()?;
         Ok(request)
     }
 }

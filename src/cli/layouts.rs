@@ -23,6 +23,12 @@ pub struct Presentation {
     /// Put the largest or the most padded types first, or order them by name
     #[arg(long, value_enum, value_name = "KEY")]
     sort: Option<SortKey>,
+    /// Show only the first N types [default order: waste]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Show only types that waste at least so much; with --sort deep-waste, at any depth
+    #[arg(long, value_name = "BYTES", default_value_t = 0, hide_default_value = true)]
+    min_waste: u64,
     /// Give each hole its reason
     #[arg(long)]
     explain: bool,
@@ -50,6 +56,7 @@ enum SortKey {
     Size,
     #[value(alias = "padding")]
     Waste,
+    DeepWaste,
     Name,
 }
 
@@ -69,11 +76,15 @@ impl Presentation {
         let sort = self.sort.map(|key| match key {
             SortKey::Size => Sort::Size,
             SortKey::Waste => Sort::Waste,
+            SortKey::DeepWaste => Sort::DeepWaste,
             SortKey::Name => Sort::Name,
         });
         let color = self.destination.has_color();
         let options = Options {
             summary: self.summary,
+            top: self.top,
+            min_waste: self.min_waste,
+            ranking: self.destination.is_terminal(),
             sort,
             explain: self.explain,
             cache_line: self.cache_line,

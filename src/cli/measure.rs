@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Leave each probe in DIR, with the commands that built it
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     keep: Option<PathBuf>,
+    /// Take every figure from the debug info of one compile
+    #[arg(long, conflicts_with_all = ["runner", "names", "live", "bytes", "set", "construct"], help_heading = "Targets")]
+    no_probe: bool,
     /// Open members that are themselves records, such as std::vector
     #[arg(long, help_heading = "Output")]
     expand: bool,
@@ -57,6 +60,7 @@ pub fn run(arguments: Arguments) -> Result<Outcome> {
         expand: arguments.expand
             || (arguments.presentation.is_json() && !arguments.inputs.types.is_empty()),
         keep: arguments.keep,
+        no_probe: arguments.no_probe,
         live: (live || bytes || construct).then_some(Live { bytes, set, construct }),
         ..arguments.inputs.request()?
     };

@@ -100,6 +100,8 @@ pub fn run() -> ExitCode {
     if progress::CANCEL.is_cancelled() {
         return ExitCode::from(INTERRUPTED);
     }
+    let outcome =
+        if progress::report_failed_sources() { outcome.and(Ok(Outcome::Failed)) } else { outcome };
     let outcome = outcome.unwrap_or_else(|error| {
         output::error(&error.to_string());
         Outcome::Failed

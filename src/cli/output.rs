@@ -1,7 +1,7 @@
 //! Writes results to standard output or a file, and diagnostics to standard error.
 
 use std::collections::HashSet;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -33,6 +33,10 @@ pub struct Destination {
 impl Destination {
     fn file(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.file().is_none() && std::io::stdout().is_terminal()
     }
 
     /// Whether it is a terminal that wants colour.

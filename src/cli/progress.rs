@@ -1,13 +1,15 @@
 //! Shows commands under `-v`, and the progress of a long run on a terminal.
 
 use std::io::IsTerminal;
-use std::sync::LazyLock;
 use std::sync::mpsc::RecvTimeoutError;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use layoutprobe::Request;
 use layoutprobe::config::{Cancel, Event, Observer};
+use layoutprobe::model::FailedUnit;
+use layoutprobe::words::abridged;
 
 use super::inputs::Execution;
 use super::output;
@@ -15,11 +17,27 @@ use super::output;
 /// What Ctrl-C cancels.
 pub static CANCEL: LazyLock<Cancel> = LazyLock::new(Cancel::default);
 
+/// The sources that failed while the command went on with others.
+static FAILED: Mutex<Vec<FailedUnit>> = Mutex::new(Vec::new());
+
+/// Reports those sources, and tells whether there were any.
+pub fn report_failed_sources() -> bool {
+    let mut failed = FAILED.lock().unwrap_or_else(PoisonError::into_inner);
+    failed.sort_by(|a, b| a.file.cmp(&b.file));
+    failed.dedup();
+    let lines = failed.iter().map(|unit| format!("{} is left out: {}", unit.file, unit.reason));
+    abridged(lines, 10).iter().for_each(|line| output::error(line));
+    !failed.is_empty()
+}
+
 /// Runs `work` on a request whose events are shown.
 pub fn watch<T>(request: Request, execution: &Execution, work: impl FnOnce(&Request) -> T) -> T {
     observe(execution.verbose, |shown| {
         let observer = Observer::new(move |event| match event {
             Event::Read(file) => output::protect(file),
+            Event::Failed(unit) => {
+                FAILED.lock().unwrap_or_else(PoisonError::into_inner).push(unit.clone())
+            }
             event => shown.tell(event),
         });
         work(&Request { observer, cancel: CANCEL.clone(), ..request })

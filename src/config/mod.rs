@@ -5,6 +5,7 @@ pub(crate) mod command;
 pub mod compile_commands;
 pub(crate) mod compiled_modules;
 pub(crate) mod flags;
+mod folders;
 pub mod manifest;
 mod request;
 mod source;

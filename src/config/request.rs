@@ -9,14 +9,34 @@ use serde::Serialize;
 
 use super::{Cancel, Source};
 
-use crate::model::{Language, Target};
+use super::folders;
+use crate::error::Result;
+use crate::model::{FailedUnit, Language, Target};
 
 /// What to measure, and how. Set the fields that you need and take the rest from
 /// [`Request::default`].
 #[derive(Debug, Clone, Serialize)]
 pub struct Request {
-    /// The headers or programs. With none, only `types` and `builtin` are measured.
+    /// The headers, programs or folders of them. With none, only `types` and `builtin` are measured.
     pub sources: Vec<Source>,
+    /// The files and folders whose types to list, where `sources` are only the way to see them.
+    pub listed: Vec<PathBuf>,
+    /// List the types of every file that the sources include, but for system headers.
+    pub project: bool,
+    /// List only types that are declared beneath one of these folders.
+    pub under: Vec<PathBuf>,
+    /// Leave out the sources, and the types of the files, that match one of these patterns. They
+    /// are written as in a `.gitignore` that lies in `root`.
+    pub exclude: Vec<String>,
+    /// The folder from which `exclude` counts, if not the current one.
+    pub root: Option<PathBuf>,
+    /// List only types that embed a type of one of these names or globs, at any depth.
+    pub contains: Vec<String>,
+    /// List a source that fails in [`TargetReport::failed`](crate::model::TargetReport::failed), and
+    /// measure the others. Otherwise it fails its target.
+    pub keep_going: bool,
+    /// Take every figure from the debug info of one compile.
+    pub no_probe: bool,
     /// Exact names, type expressions or globs. With none, every type that the sources declare.
     pub types: Vec<String>,
     /// Also measure the types of every included header.
@@ -75,6 +95,14 @@ impl Default for Request {
     fn default() -> Request {
         Request {
             sources: Vec::new(),
+            listed: Vec::new(),
+            project: false,
+            under: Vec::new(),
+            exclude: Vec::new(),
+            root: None,
+            contains: Vec::new(),
+            keep_going: false,
+            no_probe: false,
             types: Vec::new(),
             all: false,
             allow_missing: false,
@@ -105,6 +133,36 @@ impl Request {
     /// The types of one source, on the host.
     pub fn new(source: Source) -> Request {
         Request { sources: vec![source], ..Request::default() }
+    }
+
+    /// Puts the sources and headers beneath each folder of `sources` in its place, as git would list
+    /// them, and the folder in `listed`.
+    pub fn open_folders(&mut self) -> Result<()> {
+        if !self.sources.iter().any(Source::is_folder) {
+            return Ok(());
+        }
+        self.list_sources();
+        for source in std::mem::take(&mut self.sources) {
+            let files = if source.is_folder() {
+                folders::sources_in(&source.path)?
+            } else {
+                vec![source.path.clone()]
+            };
+            self.sources.extend(files.into_iter().map(|path| Source { path, ..source.clone() }));
+        }
+        Ok(())
+    }
+
+    /// Keeps the present sources as what to list, before others take their place.
+    pub(crate) fn list_sources(&mut self) {
+        if self.listed.is_empty() {
+            self.listed = self.sources.iter().map(|source| source.path.clone()).collect();
+        }
+    }
+
+    /// Whether it is for whole folders or a whole build, and not for files that the user picked.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.project || self.listed.iter().any(|path| path.is_dir())
     }
 
     /// The targets asked for, or the host when there are none.
@@ -143,6 +201,8 @@ pub enum Event<'a> {
     Command(&'a str),
     /// A compiler or the request reads this file, so no result may be written over it.
     Read(&'a Path),
+    /// A source could not be measured, and the others go on.
+    Failed(&'a FailedUnit),
     /// Work has moved on.
     Progress {
         /// The steps that are finished.

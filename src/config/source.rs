@@ -22,6 +22,8 @@ pub struct Source {
     /// The compiler that the project's build uses for it. It serves the `host` target when that
     /// names no compiler, and the report then names the target that this compiler builds for.
     pub compiler: Vec<String>,
+    /// Why the build's command for it cannot be used.
+    pub problem: Option<String>,
 }
 
 impl Source {
@@ -42,6 +44,17 @@ impl Source {
         } else {
             Ok(Source::file(path))
         }
+    }
+
+    pub(crate) fn is_folder(&self) -> bool {
+        self.contents.is_none() && self.path.is_dir()
+    }
+
+    /// Whether it is meant to be included.
+    pub fn is_header(&self) -> bool {
+        let extension = self.path.extension().and_then(|extension| extension.to_str());
+        let known = ["h", "H", "hh", "hp", "hpp", "HPP", "hxx", "h++", "ipp", "tcc"];
+        extension.is_some_and(|extension| known.contains(&extension))
     }
 
     /// The language that was set or that the extension tells. A `.h` file has none: it is tried as

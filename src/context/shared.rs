@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
@@ -25,6 +26,8 @@ pub(crate) struct Context {
     /// The folder from which the request's paths count.
     pub folder: PathBuf,
     pub environment: BTreeMap<OsString, OsString>,
+    /// A file that changed since may have been read in either state.
+    pub started: SystemTime,
     /// Where results and the wine prefix are kept, if this user has such a place.
     pub cache: Option<Store>,
     pub(super) pool: rayon::ThreadPool,
@@ -37,13 +40,17 @@ impl Context {
     pub fn new(request: &Request) -> Result<Context> {
         let sources = request.sources.iter().map(|source| &source.path);
         let manifests = request.targets.iter().filter_map(|target| target.manifest.as_ref());
-        for file in sources.chain(manifests).chain(&request.settings) {
+        let flags = request.targets.iter().flat_map(|target| &target.flags).chain(&request.flags);
+        let response_files: Vec<PathBuf> =
+            flags.filter_map(|word| Some(word.strip_prefix('@')?.into())).collect();
+        for file in sources.chain(manifests).chain(&request.settings).chain(&response_files) {
             request.observer.tell(Event::Read(file));
         }
         let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
         Ok(Context {
             folder: std::env::current_dir().map_err(Error::io("open", "the current folder"))?,
             environment: std::env::vars_os().collect(),
+            started: SystemTime::now(),
             cache: os::cache_folder().map(Store::in_folder),
             pool: pool.map_err(|cause| Error::Limit(format!("cannot start a thread: {cause}")))?,
             made: Mutex::default(),

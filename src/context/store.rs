@@ -3,6 +3,7 @@
 use std::fs::{self, DirEntry, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use crate::error::{Error, Result};
@@ -16,11 +17,21 @@ pub(crate) const WINE_PREFIX: &str = "layoutprobe-wine";
 
 pub(crate) struct Store {
     pub folder: PathBuf,
+    has_grown: AtomicBool,
+}
+
+/// One call may write thousands of entries, so the cache is trimmed when it ends.
+impl Drop for Store {
+    fn drop(&mut self) {
+        if *self.has_grown.get_mut() {
+            let _ = trim(&self.folder.join(RESULTS), limits::CACHE_BYTES, limits::CACHE_ENTRIES);
+        }
+    }
 }
 
 impl Store {
     pub(super) fn in_folder(folder: PathBuf) -> Store {
-        Store { folder }
+        Store { folder, has_grown: AtomicBool::new(false) }
     }
 
     /// What was stored under `key`, if the file is ours and its checksum holds.
@@ -41,8 +52,8 @@ impl Store {
         bytes.extend(*blake3::keyed_hash(key.as_bytes(), &bytes).as_bytes());
         let staged = Staged::new(&folder.join(key.to_string()), &bytes)?;
         os::make_private(staged.file())?;
-        staged.commit()?;
-        trim(&folder, limits::CACHE_BYTES, limits::CACHE_ENTRIES)
+        self.has_grown.store(true, Ordering::Relaxed);
+        staged.commit()
     }
 }
 

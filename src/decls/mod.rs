@@ -2,6 +2,8 @@
 //! and their names.
 
 mod catalogue;
+mod contents;
+mod digest;
 mod hierarchy;
 mod names;
 pub(crate) mod read;
@@ -10,6 +12,8 @@ mod tokens;
 mod types;
 
 pub(crate) use catalogue::{Catalogue, Listing};
+pub(crate) use contents::{Embedding, Filling};
+pub(crate) use digest::Digests;
 pub(crate) use hierarchy::{Ancestry, Hierarchy};
 pub(crate) use names::Spelling;
 pub(crate) use read::dwarf::read;

@@ -21,4 +21,4 @@ pub(crate) use checks::check;
 pub(crate) use member::expected_member;
 pub(crate) use outline::Outline;
 pub(crate) use outliner::{Wanted, outline};
-pub(crate) use unprobed::unprobed;
+pub(crate) use unprobed::{assemble_unprobed, unprobed};

@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use super::alignment::{Alignments, Scalars};
 use super::member::{of_type, placed};
 use super::outline::{Base, Dynamic, Field, Outline, Reach, Root, Subject, VirtualFunction};
-use crate::decls::{self, Ancestry, Declarations, Hierarchy, Listing, Record, Spelling, TypeId};
+use crate::decls::{
+    self, Ancestry, Declarations, Filling, Hierarchy, Listing, Record, Spelling, TypeId,
+};
 use crate::limits;
 use crate::model::{Abi, Language, Layout, Member, Reason, TypeKind};
 
@@ -70,6 +72,7 @@ pub(crate) fn outline(
             ..Outline::default()
         },
         hierarchy: Hierarchy::new(declarations),
+        filling: Filling::new(declarations, scalars.pointer_size),
         alignments: is_altered.then(|| Alignments::new(declarations, scalars)),
         subjects: FxHashMap::default(),
         of_types: FxHashMap::default(),
@@ -101,6 +104,7 @@ struct Outliner<'a> {
     expands: bool,
     outline: Outline,
     hierarchy: Hierarchy<'a>,
+    filling: Filling<'a>,
     alignments: Option<Alignments<'a>>,
     subjects: FxHashMap<TypeId, usize>,
     /// Describing a type is the slow part, and most fields share theirs.
@@ -203,6 +207,7 @@ impl Outliner<'_> {
                 declarations.enumerators(declarations.element(of).0).filter(|_| self.expands);
             Member {
                 enumerators: values.map(<[_]>::to_vec),
+                filled_size: self.filling.of_records(of),
                 ..of_type(declarations, of, pointer_size)
             }
         });

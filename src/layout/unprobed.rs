@@ -3,6 +3,7 @@
 use super::alignment::{Alignments, Scalars};
 use super::answers::Answers;
 use super::assemble::assemble;
+use super::outline::Outline;
 use super::outliner::{Wanted, outline};
 use crate::decls::Declarations;
 use crate::model::{Abi, ByteOrder, Layout, Note, Reason};
@@ -18,14 +19,28 @@ pub(crate) fn unprobed(
 ) -> Vec<Result<Layout, Reason>> {
     let scalars = Scalars { pointer_size, greatest_align: u64::MAX };
     let outline = outline(declarations, &Vec::from_iter(wanted), abi, scalars, false);
-    let answers = Answers { byte_order, pointer_size, ..Answers::default() };
+    assemble_unprobed(
+        declarations,
+        &outline,
+        &Answers { byte_order, pointer_size, ..Answers::default() },
+    )
+}
+
+/// The same from an outline. `answers` has only the facts of the machine.
+pub(crate) fn assemble_unprobed(
+    declarations: &Declarations,
+    outline: &Outline,
+    answers: &Answers,
+) -> Vec<Result<Layout, Reason>> {
+    let scalars = Scalars { pointer_size: answers.pointer_size, greatest_align: u64::MAX };
     let mut alignments = Alignments::new(declarations, scalars);
-    let layouts = assemble(&outline, &answers).into_iter().zip(wanted).map(|(root, wanted)| {
-        let mut layout = root.layout.map_err(without_probe)?;
-        layout.align = alignments.stated(wanted.id);
-        layout.notes = layout.notes.into_iter().filter_map(reworded).collect();
-        Ok(layout)
-    });
+    let layouts =
+        assemble(outline, answers).into_iter().zip(&outline.subjects).map(|(root, subject)| {
+            let mut layout = root.layout.map_err(without_probe)?;
+            layout.align = alignments.stated(subject.id);
+            layout.notes = layout.notes.into_iter().filter_map(reworded).collect();
+            Ok(layout)
+        });
     layouts.collect()
 }
 

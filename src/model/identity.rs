@@ -4,15 +4,15 @@ use std::slice;
 
 use rustc_hash::FxHashMap;
 
-use super::diff::diff;
+use super::diff::{diff, memory_changes};
 use super::layout::{Layout, Member};
 use crate::limits;
 
 impl Layout {
     /// Whether two sources of one target gave this same type, as when both include its header.
     pub fn is_same_type(&self, other: &Layout) -> bool {
-        (&self.name, &self.file, self.line) == (&other.name, &other.file, other.line)
-            && diff(self, other).is_empty()
+        (&self.name, &self.file) == (&other.name, &other.file)
+            && memory_changes([self, other], [None; 2]).is_empty()
     }
 
     fn file_name(&self) -> Option<&str> {

@@ -121,6 +121,9 @@ pub struct Layout {
     /// The line that declares it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u64>,
+    /// Where several sources were measured, the first that gives this layout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     /// `sizeof`, or `class_getInstanceSize` for an Objective-C class.
     pub size: u64,
     /// The alignment at which the compiler places it. Null when no probe can name the type, since
@@ -129,6 +132,11 @@ pub struct Layout {
     /// Whole bytes that no member uses. Padding inside a named member belongs to that member's
     /// type.
     pub padding: u64,
+    /// `padding`, and that inside its members times the lengths of arrays. Of a union, only the
+    /// member that fills most counts. What lies inside members is from the debug info. Absent where
+    /// that cannot tell, as inside a member that has virtual bases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deep_padding: Option<u64>,
     /// Unused bits in bytes that bit-fields use in part.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub padding_bits: u64,
@@ -261,6 +269,9 @@ pub struct Member {
     /// the debug info.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub data_size: Option<u64>,
+    /// For a field that holds records, the bytes of it that hold data. From the debug info.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub filled_size: Option<u64>,
     /// A bit-field's first bit, in allocation order: from the low bit of byte 0 on little-endian
     /// targets, from the high bit on big-endian ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]

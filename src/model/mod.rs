@@ -1,6 +1,7 @@
 //! Targets, layouts and their evidence as plain data, with the padding and the differences that
 //! follow from them.
 
+mod conflict;
 mod diff;
 mod evidence;
 mod heap;
@@ -19,6 +20,7 @@ mod target;
 pub(crate) mod version_1;
 mod wording;
 
+pub use conflict::{Conflict, FailedUnit, Variant};
 pub use diff::{Change, ChangeKind, Value, diff};
 pub(crate) use diff::{content_changes, memory_changes};
 pub use evidence::Evidence;

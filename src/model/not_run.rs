@@ -9,6 +9,9 @@ pub enum NotRun {
     /// The request said so.
     #[error("--no-run was given")]
     Asked,
+    /// The request asked for no probe at all.
+    #[error("--no-probe was given")]
+    NoProbe,
     /// A program is not installed.
     #[error("{program} is missing (install {package})")]
     Missing {

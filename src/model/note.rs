@@ -59,7 +59,7 @@ pub enum Note {
         keeps a header before each object"
     )]
     GnuStep,
-    /// The layouts are from a binary.
+    /// The layouts are from a binary, or from sources with no probe.
     #[display(
         "debug info has no vtable slots or heap figures, and an alignment only where the source \
         asked for one; unnamed bit-fields show as padding"
@@ -68,6 +68,9 @@ pub enum Note {
     /// This class from a binary has virtual bases on the MSVC ABI.
     #[display("a vtordisp of {_0} would show as a hole")]
     NoVtordisps(String),
+    /// The type has another layout in other units than these.
+    #[display("this is its layout in {}", crate::words::some_of(_0, 3))]
+    OneOfSeveral(Vec<String>),
     /// The type has only its debug info.
     #[display("no probe can name this type, so its alignment is unknown")]
     Unnameable,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::layout::{ByteOrder, Layout, Member, MemberKind, TypeClass, leaves};
+use super::layout::{ByteOrder, Layout, Member, MemberKind, TypeClass, TypeKind, leaves};
 
 /// A run of unused bits: either whole bytes, or the spare bits of one byte that bit-fields share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +53,34 @@ impl Layout {
         let gaps = self.gaps();
         self.padding = gaps.iter().map(Gap::size).sum();
         self.padding_bits = gaps.iter().map(|gap| gap.bit_size % 8).sum();
+        let filled = match (self.kind, &self.value) {
+            (_, Some(value)) => filled_size(std::slice::from_ref(value), false),
+            (TypeKind::Array, None) => None,
+            (TypeKind::Enum | TypeKind::Scalar, None) => Some(self.size),
+            (kind, None) => filled_size(&self.members, kind == TypeKind::Union),
+        };
+        self.deep_padding = filled.map(|filled| self.size.saturating_sub(filled).max(self.padding));
     }
+}
+
+/// The bytes that hold data, at any depth.
+fn filled_size(members: &[Member], is_union: bool) -> Option<u64> {
+    let (mut total, mut bits_end) = (0_u64, 0);
+    for member in members {
+        let own = match member.kind {
+            MemberKind::BitField => {
+                // Neighbours may share a byte.
+                let (bits, counted) = (member.declared_bits(), if is_union { 0 } else { bits_end });
+                bits_end = bits.end.div_ceil(8);
+                bits_end.saturating_sub((bits.start / 8).max(counted))
+            }
+            _ if member.kind.is_base() => filled_size(&member.members, false)?,
+            _ if member.is_record() && member.size > 0 => member.filled_size?,
+            _ => member.size,
+        };
+        total = if is_union { total.max(own) } else { total.saturating_add(own) };
+    }
+    Some(total)
 }
 
 impl Member {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::conflict::{Conflict, FailedUnit};
 use super::{Abi, AllocatorInfo, ByteOrder, Compiler, Layout, Note, Origin, Reason, Runner};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -46,6 +47,9 @@ pub struct TargetReport {
     /// What the layouts were taken from.
     #[serde(skip)]
     pub origin: Origin,
+    /// Whether its sources were compiled for their debug info alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_probe: bool,
     /// Whether its layouts were read from a binary, which has only the types that its code uses.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub binary: bool,
@@ -84,6 +88,12 @@ pub struct TargetReport {
     pub types: Vec<Layout>,
     /// The types that could not be measured.
     pub skipped: Vec<Skipped>,
+    /// The declarations that have several layouts.
+    #[serde(default)]
+    pub conflicts: Vec<Conflict>,
+    /// The sources that could not be measured.
+    #[serde(default)]
+    pub failed: Vec<FailedUnit>,
 }
 
 /// Counts the times that layouts gained facts within one version of the format. Revision 2 added

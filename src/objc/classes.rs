@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 use super::environment::{FRAMEWORK_CLASSES, USE_APPLE};
 use super::scan::{self, Class};
 use crate::config::Request;
-use crate::decls::{Declarations, Shape, TypeId};
+use crate::decls::{Declarations, Filling, Shape, TypeId};
 use crate::error::{Error, Result};
 use crate::layout::expected_member;
 use crate::limits;
@@ -160,7 +160,7 @@ impl Classes {
             .filter(|id| !declarations[*id].is_incomplete)
             .filter_map(|id| Some((declarations[id].name.as_deref()?, id)))
             .collect();
-        let mut numbers = 0..;
+        let (mut numbers, mut filling) = (0.., Filling::new(declarations, pointer_size));
         let mut described = Vec::new();
         for (position, class) in self.needed.iter().map(|number| &self.all[*number]).enumerate() {
             let record = records.get(class.name.as_str()).and_then(|id| declarations.record(*id));
@@ -173,7 +173,10 @@ impl Classes {
                 .map(|field| {
                     (
                         numbers.next().unwrap_or(0),
-                        expected_member(declarations, field, pointer_size),
+                        Member {
+                            filled_size: filling.of_records(field.of),
+                            ..expected_member(declarations, field, pointer_size)
+                        },
                     )
                 })
                 .collect();

@@ -7,6 +7,9 @@ use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, RelocationTarget
 use super::bytes::{number, store, unreadable};
 use crate::error::Result;
 
+/// What gcc puts before the names of the sections that it writes under `-flto`, without any code.
+const BEFORE_CODE: &str = ".gnu.debuglto_";
+
 /// The sections that describe types, with the references between them filled in.
 pub(crate) fn debug_sections<'a>(
     file: &object::File<'a>,
@@ -15,7 +18,8 @@ pub(crate) fn debug_sections<'a>(
         DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugStr, DebugStrOffsets,
     };
     let is_debug = |section: &object::Section<'_, '_>| {
-        section.name().is_ok_and(|name| name.starts_with(".debug_") || name.starts_with(".zdebug_"))
+        let prefixes = [".debug_", ".zdebug_", BEFORE_CODE];
+        section.name().is_ok_and(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
     };
     let debug: Vec<SectionIndex> =
         file.sections().filter(is_debug).map(|section| section.index()).collect();
@@ -25,7 +29,8 @@ pub(crate) fn debug_sections<'a>(
                 .contains(&id);
         let name = id.xcoff_name().filter(|_| file.format() == BinaryFormat::Xcoff);
         let name = name.unwrap_or(id.name());
-        let Some(section) = file.section_by_name(name).filter(|_| is_needed) else {
+        let early = || file.section_by_name(&format!("{BEFORE_CODE}{name}"));
+        let Some(section) = file.section_by_name(name).or_else(early).filter(|_| is_needed) else {
             return Ok(Cow::Borrowed(&[][..]));
         };
         let mut data = section.uncompressed_data().map_err(unreadable)?;

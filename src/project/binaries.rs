@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use super::merge::merge;
+use super::conflicts::{self, Units};
+use super::merge::absorb;
 use crate::config::{Request, Source};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::model::{Target, TargetReport};
 use crate::origin::binary::{self, Extracted};
+use crate::origin::source::require_types;
 use crate::toolchain::is_same_machine;
 
 struct Job<'a>(&'a Source);
@@ -31,14 +33,49 @@ pub(super) fn measure(context: &Context, request: &Request) -> Result<Vec<Target
             }
         }
     }
-    let merged = groups
-        .into_iter()
-        .map(|group| merge(request, group.into_iter().map(|image| image.measured).collect()));
-    let reports = merged.collect::<Result<Vec<_>>>()?;
+    let reports: Vec<_> =
+        groups.into_iter().map(|group| merge(request, group)).collect::<Result<_>>()?;
     match request.targets.is_empty() {
         true => Ok(reports),
         false => request.targets.iter().map(|target| pick(&reports, target)).collect(),
     }
+}
+
+/// One report from the images of one architecture, of which there is at least one.
+fn merge(request: &Request, images: Vec<Extracted>) -> Result<TargetReport> {
+    let reports = images.iter().map(|image| &image.measured.report);
+    let is_nothing =
+        reports.clone().all(|report| report.types.is_empty() && report.skipped.is_empty());
+    require_types(
+        request,
+        &Vec::from_iter(images.iter().map(|it| &it.measured.unmatched)),
+        is_nothing,
+    )?;
+    let (mut merged, mut names, mut layouts) = (None::<TargetReport>, Vec::new(), Vec::new());
+    for Extracted { measured, units, users } in images {
+        let (mut report, first) = (measured.report, names.len());
+        // The binary itself stands for the units of a type, where its debug info names none.
+        names.extend(report.sources.first().cloned().into_iter().chain(units));
+        for (layout, users) in std::mem::take(&mut report.types).into_iter().zip(users) {
+            let mut units = Units::default();
+            users
+                .iter()
+                .map(|unit| *unit as usize + 1)
+                .chain(users.is_empty().then_some(0))
+                .for_each(|unit| units.insert(first + unit));
+            layouts.push((layout, units));
+        }
+        match &mut merged {
+            Some(merged) => {
+                merged.sources.append(&mut report.sources);
+                absorb(merged, report);
+            }
+            None => merged = Some(report),
+        }
+    }
+    let mut report = merged.unwrap_or_default();
+    conflicts::settle(&mut report, layouts.into_iter(), &|unit| names[unit].clone());
+    Ok(report)
 }
 
 fn pick(reports: &[TargetReport], target: &Target) -> Result<TargetReport> {

@@ -1,6 +1,8 @@
 //! Many sources and targets become one report.
 
 mod binaries;
+mod causes;
+mod conflicts;
 mod measure;
 mod merge;
 

@@ -38,6 +38,8 @@ pub enum FindingKind {
     Unmeasured,
     /// An allocator gives the type another block.
     Heap,
+    /// One declaration has several layouts in the build.
+    Conflict,
     /// A rule of the manifest is broken.
     Rule,
     /// A fact of the layout differs.

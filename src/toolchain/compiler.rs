@@ -385,6 +385,11 @@ impl Toolchain {
         (&self.command, &self.flags)
     }
 
+    /// Every flag of a compile of the source, also those in the compiler's command.
+    pub fn source_flags(&self) -> Vec<String> {
+        [&self.command[1..], &self.flags].concat()
+    }
+
     /// The headers that flags include before the source, in order. No compile is given those flags.
     pub fn forced_includes(&self) -> &[String] {
         &self.sorted.includes

@@ -39,6 +39,8 @@ pub(crate) struct Abilities {
     pub has_builtin_addressof: bool,
     /// `_Alignof` never gives more than this unasked, although types are placed at more.
     pub alignof_ceiling: Option<u64>,
+    /// The flags under which it writes the debug info of all types, and no code.
+    pub skips_code: &'static [&'static str],
     /// The flag that keeps it from resolving the links in the paths of system headers, if it does.
     pub keeps_header_links: Option<&'static str>,
     /// A source may include its standard input, though that is a pipe.

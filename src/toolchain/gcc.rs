@@ -105,6 +105,11 @@ impl Driver for Gcc {
             module_mapper: Some("-fmodule-mapper="),
             has_cxx_designators: major >= 8,
             has_builtin_addressof: major >= 7,
+            skips_code: if major >= 8 && identity.defines("__ELF__") {
+                &["-flto", "-fno-fat-lto-objects"]
+            } else {
+                &[]
+            },
             keeps_header_links: (major >= 5).then_some("-fno-canonical-system-headers"),
             alignof_ceiling: identity.number("__BIGGEST_ALIGNMENT__"),
         }

@@ -9,7 +9,7 @@ use super::platforms::{PLATFORMS, Platform};
 use super::triples;
 use crate::config::command::program_name;
 use crate::context::Output;
-use crate::model::{Abi, Family};
+use crate::model::{Abi, ByteOrder, Family};
 
 /// What decides how a program is linked and run.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -60,11 +60,6 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub(super) fn read(output: &Output, scratch: &Path) -> Identity {
-        let definition = |line: &str| -> Option<(String, String)> {
-            let line = line.strip_prefix("#define ")?;
-            let (name, value) = line.split_once(' ').unwrap_or((line, ""));
-            Some((name.to_owned(), value.to_owned()))
-        };
         let lines = || output.stderr.lines();
         let searched = lines()
             .skip_while(|line| !line.starts_with("#include "))
@@ -79,7 +74,7 @@ impl Identity {
             text.replace(&*scratch.to_string_lossy(), "SCRATCH")
         };
         Identity {
-            macros: output.stdout.lines().filter_map(definition).collect(),
+            macros: read_macros(&output.stdout),
             include_path: searched
                 .map(|line| line.trim_end_matches(" (framework directory)").into())
                 .collect(),
@@ -127,6 +122,12 @@ impl Identity {
         .into_iter()
         .find(|(name, _)| self.defines(name))
         .map_or(System::Other, |(_, system)| system)
+    }
+
+    pub fn byte_order(&self) -> ByteOrder {
+        let is_big =
+            self.macros.get("__BYTE_ORDER__").is_some_and(|order| order == "__ORDER_BIG_ENDIAN__");
+        if is_big { ByteOrder::Big } else { ByteOrder::Little }
     }
 
     pub fn abi(&self) -> Abi {
@@ -238,4 +239,14 @@ pub(super) fn clang_condition(triple: &str) -> Option<String> {
         tests.push(format!("({})", readings.join(" || ")));
     }
     Some(tests.join(" && "))
+}
+
+/// The macros in what `-dM` prints, with their values.
+pub(crate) fn read_macros(output: &str) -> BTreeMap<String, String> {
+    let definition = |line: &str| -> Option<(String, String)> {
+        let line = line.strip_prefix("#define ")?;
+        let (name, value) = line.split_once(' ').unwrap_or((line, ""));
+        Some((name.to_owned(), value.to_owned()))
+    };
+    output.lines().filter_map(definition).collect()
 }

@@ -164,7 +164,13 @@ fn compile(
             continue;
         };
         let Ok(spelling) = spelling(version.recipe.layout) else { continue };
-        let file = version.recipe.layout.file.as_deref().map(Path::new);
+        let file = version
+            .recipe
+            .layout
+            .unit
+            .as_ref()
+            .or(version.recipe.layout.file.as_ref())
+            .map(Path::new);
         let home = request.sources.iter().position(|source| Some(source.path.as_path()) == file);
         for (order, members) in
             each.orders.iter().map(|order| version.arranged(&order.members)).enumerate()
@@ -193,6 +199,11 @@ fn compile(
             targets: vec![target.clone()],
             types: Vec::new(),
             all: false,
+            project: false,
+            listed: Vec::new(),
+            under: Vec::new(),
+            exclude: Vec::new(),
+            contains: Vec::new(),
             builtin: false,
             expand: false,
             ..request.clone()

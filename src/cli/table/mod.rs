@@ -116,7 +116,11 @@ fn init(inputs: &Inputs, allocators: Allocators) -> Result<Outcome> {
         no_run: execution.no_run,
         ..manifest_part(inputs)?
     };
-    if request.sources.is_empty() && request.types.is_empty() && !request.builtin {
+    if request.sources.is_empty()
+        && request.types.is_empty()
+        && !request.builtin
+        && inputs.compile_commands.is_none()
+    {
         request.sources = headers_here();
         request.builtin = request.sources.is_empty();
     }
@@ -147,6 +151,8 @@ fn manifest_part(inputs: &Inputs) -> Result<Request> {
             .collect::<Result<_>>()?,
         types: inputs.types.clone(),
         all: inputs.all,
+        under: inputs.under.clone(),
+        exclude: inputs.exclude.clone(),
         builtin: inputs.builtin,
         includes: inputs.includes.clone(),
         language: inputs.lang,
@@ -172,6 +178,9 @@ fn update(selection: &Selection) -> Result<Outcome> {
     let (manifest, request) = selection.open()?;
     let store = Store::of(&manifest)?;
     let report = progress::watch(request, &selection.execution, layoutprobe::measure)?;
+    if report.targets.iter().any(|target| !target.failed.is_empty()) {
+        return Err(Error::Input("no table was written, since a source failed".to_owned()));
+    }
     if output::failures(&report.errors) == Outcome::Failed {
         let advice = "no table was written; --target updates only the targets that it names";
         return Err(Error::Input(advice.to_owned()));

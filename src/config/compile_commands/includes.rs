@@ -27,22 +27,11 @@ struct SearchPath {
 pub struct IncludeGraph {
     lines: FxHashMap<PathBuf, Rc<[Include]>>,
     real_paths: FxHashMap<PathBuf, Option<PathBuf>>,
-}
-
-/// The search for one header.
-pub struct Search<'a> {
-    graph: &'a mut IncludeGraph,
-    header: &'a Path,
-    /// The files that do not lead to the header under each search path.
-    dead_ends: FxHashMap<SearchPath, FxHashSet<PathBuf>>,
+    /// Where the lines of each file lead, under each search path.
+    resolved: FxHashMap<SearchPath, FxHashMap<PathBuf, Vec<PathBuf>>>,
 }
 
 impl IncludeGraph {
-    /// `header` is absolute and has no links.
-    pub fn search_for<'a>(&'a mut self, header: &'a Path) -> Search<'a> {
-        Search { graph: self, header, dead_ends: FxHashMap::default() }
-    }
-
     fn includes(&mut self, file: &Path) -> Rc<[Include]> {
         let read = || {
             read_text(file, limits::SOURCE_BYTES)
@@ -70,11 +59,9 @@ impl IncludeGraph {
                 self.real_paths.entry(folder.join(&include.name)).or_insert_with_key(real).clone()
             })
     }
-}
 
-impl Search<'_> {
-    /// Whether `source` includes the header, directly or not. After one yes, the search is spent.
-    pub fn reaches(&mut self, source: &Path, flags: &[String]) -> bool {
+    /// The files that `source` includes, directly or not, as absolute paths with no links.
+    pub fn reached(&mut self, source: &Path, flags: &[String]) -> FxHashSet<PathBuf> {
         let flags = flags::parse(flags);
         let with = |role| flags.iter().filter(move |flag| flag.role == role);
         let folders = |are_quoted: bool| {
@@ -84,25 +71,25 @@ impl Search<'_> {
         let search = SearchPath { quoted: folders(true), angled: folders(false) };
         let forced = with(Role::Include).filter_map(|flag| {
             let name = PathBuf::from(&flag.value);
-            self.graph.resolve(&Include { name, is_quoted: true }, source.parent()?, &search)
+            self.resolve(&Include { name, is_quoted: true }, source.parent()?, &search)
         });
         let mut pending: Vec<PathBuf> = forced.chain([source.to_owned()]).collect();
-        let seen = self.dead_ends.entry(search.clone()).or_default();
+        let mut resolved = self.resolved.remove(&search).unwrap_or_default();
+        let mut seen = FxHashSet::default();
         while let Some(file) = pending.pop() {
-            if file == self.header {
-                return true;
-            }
-            if file.is_file() && seen.insert(file.clone()) {
-                let beside = file.parent().unwrap_or(&file);
-                let includes = self.graph.includes(&file);
-                pending.extend(
-                    includes
+            if file.is_absolute() && seen.insert(file.clone()) {
+                let included = resolved.entry(file).or_insert_with_key(|file: &PathBuf| {
+                    let (beside, lines) = (file.parent().unwrap_or(file), self.includes(file));
+                    lines
                         .iter()
-                        .filter_map(|include| self.graph.resolve(include, beside, &search)),
-                );
+                        .filter_map(|line| self.resolve(line, beside, &search))
+                        .collect::<Vec<_>>()
+                });
+                pending.extend(included.iter().filter(|path| !seen.contains(*path)).cloned());
             }
         }
-        false
+        self.resolved.insert(search, resolved);
+        seen
     }
 }
 

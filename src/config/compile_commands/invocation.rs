@@ -1,7 +1,7 @@
 //! One command of a build, cut down to what decides a layout. It is split into words here, and no
 //! shell sees it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::paths;
 use crate::config::command::{is_driver, program_name};
@@ -20,7 +20,10 @@ const OPERATORS: &[&str] = &["&&", "||", ";", "|", ">", ">>", "2>", "2>&1"];
 pub struct Invocation {
     pub compiler: Vec<String>,
     pub language: Language,
+    /// Whether `-x` states the language.
+    pub is_stated: bool,
     pub flags: Vec<String>,
+    pub response_files: Vec<PathBuf>,
 }
 
 impl Invocation {
@@ -47,7 +50,12 @@ impl Invocation {
         let flags = flags::words(&flags, |flag| {
             !matches!(flag.role, Role::Output | Role::Language) && !is_input(flag, folder, file)
         });
-        Ok(Invocation { compiler, language, flags: paths::absolute_flags(&flags, folder) })
+        let response_files = arguments
+            .iter()
+            .filter_map(|word| Some(folder.join(word.strip_prefix('@')?)))
+            .collect();
+        let (flags, is_stated) = (paths::absolute_flags(&flags, folder), stated.is_some());
+        Ok(Invocation { compiler, language, is_stated, flags, response_files })
     }
 }
 

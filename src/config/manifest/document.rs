@@ -16,6 +16,8 @@ pub struct Document {
     pub files: Vec<Spanned<String>>,
     pub types: Vec<String>,
     pub all: bool,
+    pub under: Vec<PathBuf>,
+    pub exclude: Vec<String>,
     pub builtin: bool,
     pub includes: Vec<String>,
     pub language: Option<Spanned<String>>,

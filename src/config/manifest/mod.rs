@@ -8,7 +8,6 @@ mod starter;
 use std::path::{Path, PathBuf};
 
 use toml::Spanned;
-use wildmatch::WildMatch;
 
 use self::document::{Document, RuleDefinition};
 pub use self::rule::Rule;
@@ -19,6 +18,7 @@ use self::search::nearest;
 pub use self::starter::starter;
 use super::compile_commands::{self, paths};
 use super::{Request, Source, read_text};
+use crate::config::folders;
 use crate::error::{Error, Result, did_you_mean};
 use crate::limits;
 use crate::model::Target;
@@ -132,15 +132,25 @@ impl Manifest {
     /// `compile_commands`.
     pub fn request(&self, database: Option<&Path>) -> Result<Request> {
         let document = &self.document;
-        if document.files.is_empty() && document.types.is_empty() && !document.builtin {
+        let own = document.compile_commands.as_deref().map(|path| self.beside(path));
+        let database = database.or(own.as_deref());
+        if document.files.is_empty()
+            && document.types.is_empty()
+            && !document.builtin
+            && database.is_none()
+        {
             let path = self.path.display();
             return Err(Error::Input(format!(
-                "{path} names nothing to measure: give it `files`, `types` or `builtin`"
+                "{path} names nothing to measure: give it `files`, `compile_commands`, `types` or `builtin`"
             )));
         }
         let mut request = Request {
             types: document.types.clone(),
             all: document.all,
+            under: document.under.iter().map(|folder| self.root.join(folder)).collect(),
+            exclude: document.exclude.clone(),
+            root: Some(self.root.clone()),
+            keep_going: true,
             builtin: document.builtin,
             targets: self.targets.clone(),
             flags: paths::absolute_flags(&document.flags, &self.root),
@@ -169,8 +179,7 @@ impl Manifest {
                 self.at(pattern, self.files(pattern.get_ref()))?.into_iter().map(Source::file),
             );
         }
-        let own = document.compile_commands.as_deref().map(|path| self.beside(path));
-        if let Some(path) = database.or(own.as_deref()) {
+        if let Some(path) = database {
             compile_commands::apply(path, &mut request)?;
         }
         Ok(request)
@@ -196,31 +205,14 @@ impl Manifest {
         self.path.parent().unwrap_or(Path::new("")).join(path)
     }
 
-    /// The files that an entry of `files` names. The last part of it may hold `*` and `?`.
+    /// The files, or the folder, that an entry of `files` names.
     fn files(&self, pattern: &str) -> Result<Vec<PathBuf>> {
         let path = self.beside(Path::new(pattern));
-        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        if path.exists() || !name.contains(['*', '?']) {
+        if path.exists() || !pattern.contains(['*', '?']) {
             path.metadata().map_err(Error::io("read", path.display()))?;
             return Ok(vec![path]);
         }
-        let glob = WildMatch::new(name);
-        let mut found = Vec::new();
-        for entry in
-            paths::folder_of(&path)?.read_dir().map_err(Error::io("list", path.display()))?
-        {
-            let name = entry.map_err(Error::io("list", path.display()))?.file_name();
-            if name.to_str().is_some_and(|name| !name.starts_with('.') && glob.matches(name)) {
-                found.push(path.with_file_name(name));
-            }
-        }
-        found.retain(|path| path.is_file());
-        found.sort();
-        if found.is_empty() {
-            Err(Error::Input(format!("no file matches `{pattern}`")))
-        } else {
-            Ok(found)
-        }
+        folders::matching(&self.beside(Path::new("")), pattern)
     }
 
     fn listed_targets(&self) -> Result<Vec<Target>> {

@@ -58,6 +58,8 @@ pub fn starter(request: &Request, database: Option<&Path>, path: &Path) -> Resul
     set("files", Some(files.into()));
     set("types", Some(request.types.clone().into()));
     set("all", request.all.then_some(true.into()));
+    set("under", Some(Vec::from_iter(request.under.iter().map(|folder| portable(folder))).into()));
+    set("exclude", Some(request.exclude.clone().into()));
     set("builtin", request.builtin.then_some(true.into()));
     set("includes", Some(request.includes.iter().map(header).collect::<Vec<String>>().into()));
     set("language", request.language.map(|language| language.name().into()));

@@ -24,7 +24,7 @@ use crate::origin::source::Measured;
 const BATCH: usize = 256;
 
 /// The distinct layouts of one architecture of one binary.
-#[expect(dead_code, reason = "merging does not name units yet")]
+
 pub(crate) struct Extracted {
     pub measured: Measured,
     /// The names of its compile units.
@@ -87,7 +87,11 @@ pub(super) fn extract(
     };
     // Freeing a large program's declarations takes a while, and nothing waits for it.
     rayon::spawn(move || drop(parts));
-    Ok(Extracted { measured: Measured { report, unmatched }, units, users: distinct.users })
+    Ok(Extracted {
+        measured: Measured { report, unmatched, ..Measured::default() },
+        units,
+        users: distinct.users,
+    })
 }
 
 fn layouts(

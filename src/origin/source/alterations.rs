@@ -1,5 +1,6 @@
-//! The changes to a C++ source that let a probe see more. Each can change a layout through a
-//! template's test, so every answer from an altered source is held against the debug info.
+//! The changes to a source that let a probe see more, or compile sooner. Each can change a layout,
+//! as through a template's test, so every answer from an altered source is held against the debug
+//! info.
 
 use std::process::Command;
 
@@ -10,11 +11,12 @@ use crate::context::Output;
 use crate::decls::{Declarations, Hierarchy, Token, tokens};
 use crate::error::Result;
 use crate::model::own_name;
+use crate::probe;
 
 /// From the quickest to the safest.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Alterations {
-    /// Access control is off, and `final` is defined away.
+    /// In C++, access control is off and `final` is defined away. The source may also be cut short.
     Broad,
     /// Access control is off, and classes with a vptr lose their `final`, so that a helper class can
     /// derive from them. That needs the preprocessed text.
@@ -23,42 +25,51 @@ pub(super) enum Alterations {
 }
 
 impl Alterations {
-    pub fn first(compilation: &Compilation) -> Alterations {
-        if compilation.is_cxx() { Alterations::Broad } else { Alterations::None }
+    pub fn first(compilation: &Compilation, is_shortened: bool) -> Alterations {
+        if compilation.is_cxx() || is_shortened { Alterations::Broad } else { Alterations::None }
     }
 
-    pub fn fewer(self) -> Option<Alterations> {
+    pub fn fewer(self, compilation: &Compilation) -> Option<Alterations> {
         match self {
-            Alterations::Broad => Some(Alterations::Narrow),
-            Alterations::Narrow => Some(Alterations::None),
+            Alterations::Broad if compilation.is_cxx() => Some(Alterations::Narrow),
+            Alterations::Broad | Alterations::Narrow => Some(Alterations::None),
             Alterations::None => None,
         }
     }
 
-    pub fn flag(self) -> Option<&'static str> {
-        (self != Alterations::None).then_some("-fno-access-control")
+    pub fn flag(self, compilation: &Compilation) -> Option<&'static str> {
+        (self != Alterations::None && compilation.is_cxx()).then_some("-fno-access-control")
     }
 
     /// Our source up to the end of the user's.
-    pub fn opening(self, compilation: &Compilation) -> String {
-        let definition = if self == Alterations::Broad { "#define final\n" } else { "" };
-        format!("{definition}{}", compilation.opening())
+    pub fn opening(self, compilation: &Compilation, shortened: Option<&str>) -> String {
+        let definition =
+            if self == Alterations::Broad && compilation.is_cxx() { "#define final\n" } else { "" };
+        match shortened
+            .filter(|_| self == Alterations::Broad)
+            .zip(compilation.preamble.split_last())
+        {
+            Some((text, (_, includes))) => {
+                [definition, &probe::opening(&compilation.toolchain, includes, false), text]
+                    .concat()
+            }
+            None => [definition, &compilation.opening()].concat(),
+        }
     }
 
-    /// Compiles the source and `ours` after it to `NAME.o`, with a command that `compiler` makes.
+    /// Compiles `source` to `NAME.o`, with a command that `compiler` makes.
     pub fn compile(
         self,
         compilation: &Compilation,
         declarations: &Declarations,
         compiler: impl Fn() -> Command,
         name: &str,
-        ours: &str,
+        source: &str,
     ) -> Result<Output> {
-        let source = self.opening(compilation) + ours;
         if self != Alterations::Narrow {
-            return compilation.compile(compiler(), name, &source);
+            return compilation.compile(compiler(), name, source);
         }
-        let output = compilation.preprocess(compiler(), name, &source)?;
+        let output = compilation.preprocess(compiler(), name, source)?;
         if !output.succeeded() {
             return Ok(output);
         }

@@ -37,9 +37,15 @@ pub(super) struct Asker<'a> {
     /// Whether the probe will run, and will then ask the heap too.
     pub runs: bool,
     pub asks_heap: bool,
+    /// The source without the functions that follow its types.
+    pub shortened: Option<&'a str>,
 }
 
 impl Asker<'_> {
+    pub fn first_alterations(self) -> Alterations {
+        Alterations::first(self.compilation, self.shortened.is_some())
+    }
+
     fn style(self, alterations: Alterations) -> Style {
         let (toolchain, is_cxx) = (&self.compilation.toolchain, self.compilation.is_cxx());
         let (is_msvc, abilities) = (toolchain.system() == System::Msvc, toolchain.abilities());
@@ -59,7 +65,7 @@ impl Asker<'_> {
     /// The compiler for a program of ours that holds the source.
     pub fn compiler(self, alterations: Alterations) -> Command {
         let (mut command, toolchain) = (self.compilation.compiler(), &self.compilation.toolchain);
-        command.args(["-g0", "-fno-strict-aliasing"]).args(alterations.flag());
+        command.args(["-g0", "-fno-strict-aliasing"]).args(alterations.flag(self.compilation));
         if self.runs && !matches!(toolchain.system(), System::MinGw | System::Msvc) {
             command.args(["-ffunction-sections", "-fdata-sections"]);
         }
@@ -85,12 +91,12 @@ impl Asker<'_> {
     /// Starts the probe's compiler before its questions are known. It reads the user's source while
     /// discovery does, then waits for the rest on its standard input.
     pub fn head_start(self) -> Option<Running> {
-        let (compilation, alterations) = (self.compilation, Alterations::first(self.compilation));
+        let (compilation, alterations) = (self.compilation, self.first_alterations());
         // Two compilers at once would both write a unit's compiled module.
         let is_possible =
             compilation.toolchain.abilities().includes_pipes && !compilation.is_module;
         let input = os::STANDARD_INPUT.filter(|_| is_possible && !compilation.workspace.is_kept)?;
-        let source = format!("{}#include \"{input}\"\n", alterations.opening(compilation));
+        let source = format!("{}#include \"{input}\"\n", alterations.opening(compilation, None));
         let mut command = self.probe_compiler(alterations);
         compilation.add_source(compilation.add_object(&mut command, NAME), NAME, &source).ok()?;
         compilation.workspace.start(&mut command, Stdio::piped()).ok()
@@ -134,7 +140,9 @@ impl Asker<'_> {
             // A source that uses `final` as a name is broken by our macro, and its errors say
             // nothing of the questions.
             let may_be_broken = alterations == Alterations::Broad
-                && (blame.includes_source || questions.mention("final"));
+                && (blame.includes_source
+                    || questions.mention("final")
+                    || self.shortened.is_some() && !self.compilation.is_cxx());
             if !may_be_broken && refusals.0.len() == count {
                 let compiles = |refusals: &Refusals| {
                     let (_, _, text) = self.write(found, wanted, alterations, refusals);
@@ -149,7 +157,8 @@ impl Asker<'_> {
             if may_be_broken || refusals.0.len() == count {
                 let failure =
                     || format!("the source compiles, but its probe does not: {}", output.failure());
-                alterations = alterations.fewer().ok_or_else(|| Error::Probe(failure()))?;
+                alterations =
+                    alterations.fewer(self.compilation).ok_or_else(|| Error::Probe(failure()))?;
                 refusals = Refusals::default();
             }
         }
@@ -165,7 +174,7 @@ impl Asker<'_> {
         alterations: Alterations,
         refusals: &Refusals,
     ) -> (Plan, Questions, String) {
-        let (style, identity) = (self.style(alterations), &self.compilation.toolchain.identity);
+        let style = self.style(alterations);
         let mut seen = FxHashSet::default();
         let roots = wanted.iter().map(|root| {
             root.otherwise
@@ -174,21 +183,21 @@ impl Asker<'_> {
                 .unwrap_or(root)
         });
         let roots: Vec<&Wanted> = roots.filter(|root| seen.insert(&root.heading.name)).collect();
-        let is_i386 = identity.defines("__i386__") && identity.abi() == Abi::SystemV;
-        let greatest_align =
-            if is_i386 { 4 } else { identity.number("__BIGGEST_ALIGNMENT__").unwrap_or(16) };
-        let scalars = Scalars { pointer_size: style.pointer_size, greatest_align };
-        let outline = layout::outline(
-            &found.declarations,
-            &roots,
-            identity.abi(),
-            scalars,
-            alterations != Alterations::None,
-        );
+        let outline = self.outline(found, &roots, alterations != Alterations::None);
         let (plan, questions) = probe::plan(outline, &found.declarations, style, refusals);
         let text = probe::additions(&found.additions, style.is_cxx, false)
             + &probe::questions(&plan, &questions, style);
         (plan, questions, text)
+    }
+
+    pub fn outline(self, found: &Discovery, roots: &[&Wanted], is_altered: bool) -> Outline {
+        let (toolchain, identity) =
+            (&self.compilation.toolchain, &self.compilation.toolchain.identity);
+        let is_i386 = identity.defines("__i386__") && identity.abi() == Abi::SystemV;
+        let greatest_align =
+            if is_i386 { 4 } else { identity.number("__BIGGEST_ALIGNMENT__").unwrap_or(16) };
+        let scalars = Scalars { pointer_size: toolchain.pointer_size(), greatest_align };
+        layout::outline(&found.declarations, roots, identity.abi(), scalars, is_altered)
     }
 
     fn compile(self, found: &Discovery, alterations: Alterations, text: &str) -> Result<Output> {
@@ -197,13 +206,13 @@ impl Asker<'_> {
             &found.declarations,
             || self.probe_compiler(alterations),
             NAME,
-            text,
+            &(alterations.opening(self.compilation, self.shortened) + text),
         )
     }
 
     /// Has the compiler dump its class layouts, for the few offsets that neither a probe nor the
     /// debug info gives. A compiler that gives no dump leaves those classes to be skipped.
-    fn add_class_dump(
+    pub fn add_class_dump(
         self,
         found: &Discovery,
         outline: &mut Outline,

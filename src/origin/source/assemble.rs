@@ -58,7 +58,7 @@ pub(super) fn assemble(
 ) -> Staged<Findings> {
     let mut findings = findings(answerer, probe)?;
     let mut tried = findings.alterations;
-    while let Some(fewer) = tried.fewer() {
+    while let Some(fewer) = tried.fewer(asker.compilation) {
         let mut unsure: Vec<_> = findings
             .layouts
             .0
@@ -85,6 +85,27 @@ pub(super) fn assemble(
         }
     }
     Ok(findings)
+}
+
+/// The layouts of the debug info alone, and of the compiler's dump where they have virtual bases.
+pub(super) fn without_probe(
+    asker: Asker<'_>,
+    found: &Discovery,
+    wanted: &[&Wanted],
+) -> Result<Findings> {
+    let (identity, heaps) = (&asker.compilation.toolchain.identity, Heaps::default());
+    let answers = Answers {
+        byte_order: identity.byte_order(),
+        pointer_size: asker.compilation.toolchain.pointer_size(),
+        is_char_signed: !identity.defines("__CHAR_UNSIGNED__"),
+        ..Answers::default()
+    };
+    let mut outline = asker.outline(found, wanted, false);
+    asker.add_class_dump(found, &mut outline, &answers)?;
+    let layouts = layout::assemble_unprobed(&found.declarations, &outline, &answers).into_iter();
+    let layouts = layouts.map(|layout| Assembled { layout, standing: Standing::Sound });
+    let layouts = Layouts::new(&outline, layouts.collect(), &heaps)?;
+    Ok(Findings { layouts, answers, heaps, alterations: Alterations::None })
 }
 
 fn findings(answerer: Answerer<'_>, probe: Probe) -> Staged<Findings> {

@@ -2,17 +2,16 @@
 //! does. The source is compiled again with every such size changed, and a type that changes with
 //! them is not the target's. The text only proposes places; the compiler tells what depends on them.
 
-use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::FxHashSet;
 
 use super::compilation::Compilation;
 use super::trust::Trust;
-use crate::decls::{self, Declarations, Shape, Token, TypeId, tokens};
+use crate::decls::{self, Declarations, Digests, Token, TypeId, tokens};
 use crate::error::Result;
 use crate::model::own_name;
-use crate::{limits, objfile};
+use crate::objfile;
 
 /// One above and one below any real figure, so that a comparison with it comes out both ways.
 const WRONG_SIZES: [&str; 2] = ["4096", "1"];
@@ -55,9 +54,9 @@ pub(super) fn dependent_types(
         let others =
             decls::read(&objfile::read(&compilation.object_path("sizes"))?, compilation.is_cxx())?;
         let mut digests = Digests::new(&others);
-        let known: FxHashSet<u64> = others.ids().map(|id| digests.of(id, 0)).collect();
+        let known: FxHashSet<u64> = others.ids().map(|id| digests.of(id)).collect();
         for (id, is_unchanged) in ids.iter().zip(&mut unchanged) {
-            *is_unchanged &= known.contains(&originals.of(*id, 0));
+            *is_unchanged &= known.contains(&originals.of(*id));
         }
     }
     let mut unchanged = unchanged.into_iter();
@@ -141,51 +140,4 @@ fn operand_length(tokens: &[Token<'_>]) -> usize {
         was_closed && at > 0 && (tokens[0].text == "(" || !is_in_path)
     };
     tokens.iter().enumerate().position(is_past).unwrap_or(tokens.len())
-}
-
-/// Hashes of all that the debug info says of each type's bytes.
-struct Digests<'a> {
-    declarations: &'a Declarations,
-    known: FxHashMap<TypeId, u64>,
-}
-
-impl<'a> Digests<'a> {
-    fn new(declarations: &'a Declarations) -> Digests<'a> {
-        Digests { declarations, known: FxHashMap::default() }
-    }
-
-    fn of(&mut self, id: TypeId, depth: usize) -> u64 {
-        if let Some(known) = self.known.get(&id) {
-            return *known;
-        }
-        let (declared, mut hasher) = (&self.declarations[id], FxHasher::default());
-        (&declared.name, declared.size, declared.declared_align).hash(&mut hasher);
-        match &declared.shape {
-            _ if depth > 4 * limits::NESTING => {}
-            Shape::Typedef(of) | Shape::Qualified(_, of) | Shape::Defined(of) => {
-                self.of(*of, depth + 1).hash(&mut hasher)
-            }
-            Shape::Array { of, dimensions, .. } => {
-                (self.of(*of, depth + 1), dimensions).hash(&mut hasher)
-            }
-            Shape::Enum(values) => values.hash(&mut hasher),
-            Shape::Record(record) => {
-                for base in &record.bases {
-                    (base.offset, self.of(base.of, depth + 1)).hash(&mut hasher);
-                }
-                for field in &record.fields {
-                    (
-                        &field.name,
-                        field.offset,
-                        field.bits,
-                        field.declared_align,
-                        self.of(field.of, depth + 1),
-                    )
-                        .hash(&mut hasher);
-                }
-            }
-            _ => {}
-        }
-        *self.known.entry(id).or_insert(hasher.finish())
-    }
 }

@@ -38,6 +38,8 @@ pub(super) struct Compilation {
     /// Whether to turn off the optimiser that the user's flags turn on. It takes most of the time,
     /// and drops the names of the functions that it inlines.
     pub skips_optimiser: bool,
+    /// The flags under which discovery writes debug info and no code, if it is to.
+    pub skips_code: &'static [&'static str],
 }
 
 impl Compilation {
@@ -48,7 +50,7 @@ impl Compilation {
     /// The compiler with the user's flags.
     pub fn compiler(&self) -> Command {
         let mut command = self.toolchain.compiler(&self.workspace);
-        command.args(self.keeps_header_links);
+        command.args(self.keeps_header_links).arg("-fno-lto");
         if self.skips_optimiser {
             self.add_quietly(&mut command, "-O0", &OPTIMISER_MACROS);
         }
@@ -95,7 +97,7 @@ impl Compilation {
 
     /// Has `command` compile to `NAME.o`.
     pub fn add_object<'c>(&self, command: &'c mut Command, name: &str) -> &'c mut Command {
-        command.args(["-fno-lto", "-c", "-o"]).arg(self.object_path(name))
+        command.args(["-c", "-o"]).arg(self.object_path(name))
     }
 
     pub fn object_path(&self, name: &str) -> PathBuf {

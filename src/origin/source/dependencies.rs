@@ -1,20 +1,22 @@
 //! The files that discovery's compiler read.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::compilation::Compilation;
+use super::disk::{Disk, Facts};
 use super::stop::{Staged, Stop};
-use super::traps;
 use crate::config::Event;
+use crate::error::Error;
 
 /// Where discovery has its compiler write the list, in the scratch folder.
 pub(super) const FILE_NAME: &str = "discover.d";
 
-/// Each file with its contents, where those could be read.
-pub(super) type Files = Vec<(PathBuf, Option<Vec<u8>>)>;
+/// Each file with what it holds, where it could be read.
+pub(super) type Files = Vec<(PathBuf, Option<Arc<Facts>>)>;
 
 /// Reads the files, and stops if the compiler may have misread one.
-pub(super) fn inspect(compilation: &Compilation) -> Staged<Files> {
+pub(super) fn inspect(compilation: &Compilation, disk: &Disk) -> Staged<Files> {
     let rule = std::fs::read(compilation.workspace.path(FILE_NAME)).unwrap_or_default();
     let paths = parse(&String::from_utf8_lossy(&rule)).unwrap_or_default();
     if compilation.keeps_header_links.is_some() && paths.iter().any(|path| leads_elsewhere(path)) {
@@ -22,13 +24,11 @@ pub(super) fn inspect(compilation: &Compilation) -> Staged<Files> {
     }
     let read = |path: PathBuf| -> Staged<_> {
         compilation.workspace.observer.tell(Event::Read(&path));
-        let text = std::fs::read(&path).ok();
-        traps::check(
-            &path.display().to_string(),
-            text.as_deref().unwrap_or_default(),
-            "save it as UTF-8",
-        )?;
-        Ok((path, text))
+        let facts = disk.facts(&path);
+        match facts.as_ref().and_then(|facts| facts.trap.clone()) {
+            Some(trap) => Err(Error::Input(trap).into()),
+            None => Ok((path, facts)),
+        }
     };
     paths.into_iter().map(read).collect()
 }

@@ -11,7 +11,7 @@ use super::trust::Trust;
 use super::{borrowed_sizes, dependencies, dumped_bits};
 use crate::config::Request;
 use crate::context::Output;
-use crate::decls::{self, Declarations, Listing, Spelling};
+use crate::decls::{self, Declarations, Embedding, Listing, Spelling};
 use crate::error::{Error, Result};
 use crate::layout::Wanted;
 use crate::model::{Language, Reason, Skipped};
@@ -48,7 +48,7 @@ impl Discovery {
 pub(super) fn discover(
     compilation: &Compilation,
     request: &Request,
-    names: &mut FileNames<'_>,
+    names: &FileNames<'_>,
     borrowed: &[PathBuf],
     classes: &Classes,
     mut on_compiled: impl FnMut() -> Result<()>,
@@ -65,6 +65,7 @@ pub(super) fn discover(
         ]
         .concat();
         let mut command = compilation.describer();
+        command.args(compilation.skips_code);
         command.args(["-MD", "-MF"]).arg(compilation.workspace.path(dependencies::FILE_NAME));
         let needs_dump = toolchain.abilities().confuses_bit_fields;
         if needs_dump {
@@ -106,6 +107,7 @@ pub(super) fn discover(
                 );
                 return Err(Error::Limit(message).into());
             }
+            narrow(request, names, &declarations, &mut selection.chosen);
             skip_untrusted(compilation, &source, borrowed, &declarations, &mut selection)?;
             let Selection { chosen, skipped, unmatched, .. } = selection;
             let files: Vec<Option<String>> =
@@ -145,6 +147,22 @@ fn refuse_blamed(
         additions.refused.insert(additions.accepted.remove(number), message);
     }
     Ok(())
+}
+
+/// Applies `--under`, `--exclude` and `--contains`.
+fn narrow(
+    request: &Request,
+    names: &FileNames<'_>,
+    declarations: &Declarations,
+    chosen: &mut Vec<Choice>,
+) {
+    let admitted: Vec<bool> =
+        declarations.files.iter().map(|file| names.scope.admits(names.original(file))).collect();
+    chosen.retain(|choice| choice.listing.file.is_none_or(|file| admitted[file]));
+    if !request.contains.is_empty() {
+        let mut embedding = Embedding::new(declarations, &request.contains);
+        chosen.retain(|choice| embedding.holds_one(choice.listing.id));
+    }
 }
 
 fn skip_untrusted(

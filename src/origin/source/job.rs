@@ -1,51 +1,76 @@
 //! Takes one source through the stages, on one target.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::alterations::Alterations;
 use super::answer::Answerer;
 use super::ask::Asker;
-use super::assemble::{Findings, assemble};
+use super::assemble::{Findings, assemble, without_probe};
+use super::batch::{Batch, digests};
 use super::cache::Key;
 use super::compilation::Compilation;
 use super::discover::discover;
 use super::file_names::FileNames;
 use super::measured::Measured;
 use super::prepare::{self, Prepared};
+use super::shorten::shorten;
 use super::stop::{Staged, Stop};
 use super::unit::Unit;
 use super::{dependencies, diagnostics, keep, live, objc_classes};
-use crate::config::Request;
-use crate::context::Context;
+use crate::config::Source;
 use crate::error::{Error, Result};
 use crate::heap::Allocator;
-use crate::model::{Language, Target};
-use crate::toolchain::Execution;
+use crate::model::Language;
+use crate::toolchain::{Execution, read_macros};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
-    pub context: &'a Context,
-    pub request: &'a Request,
-    pub unit: &'a Unit<'a>,
-    pub target: &'a Target,
+    pub batch: &'a Batch<'a>,
+    pub source: Option<&'a Source>,
     /// Its place among the jobs of the request.
     pub number: usize,
+    /// Whether it has to probe types that it had left to another unit.
+    pub is_repeat: bool,
 }
 
 impl fmt::Display for Job<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} on {}", self.unit.name, self.target)
+        let name = self.source.map(|source| source.path.display().to_string());
+        write!(out, "{} on {}", name.as_deref().unwrap_or("the request"), self.batch.target)
     }
 }
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Measured> {
-        self.in_first_language(|prepared| self.measure(prepared))
+        let unit = Unit::new(self.source, self.batch.request)?;
+        self.in_first_language(&unit, |prepared| self.measure(&unit, prepared))
+    }
+
+    /// The macros that are defined at the end of the source, with their values.
+    pub fn macros(&self) -> Result<BTreeMap<String, String>> {
+        self.in_first_language(
+            &Unit::new(self.source, self.batch.request)?,
+            |Prepared { compilation, .. }| {
+                let mut command = compilation.compiler();
+                command.arg("-dM");
+                let output = compilation.preprocess(command, "macros", &compilation.opening())?;
+                if output.succeeded() {
+                    Ok(read_macros(&output.stdout))
+                } else {
+                    Err(Stop::Rejected(output.stderr))
+                }
+            },
+        )
     }
 
     /// Does `work` in the first language that the source compiles as.
-    pub(super) fn in_first_language<T>(&self, work: impl Fn(&Prepared) -> Staged<T>) -> Result<T> {
-        let Job { context, request, unit, target, .. } = *self;
+    pub(super) fn in_first_language<T>(
+        &self,
+        unit: &Unit<'_>,
+        work: impl Fn(&Prepared) -> Staged<T>,
+    ) -> Result<T> {
+        let Batch { context, request, target, .. } = *self.batch;
         let (mut rejections, is_cxx) = (Vec::new(), || unit.looks_like_cxx(request));
         for language in unit.languages(request, target, &prepare::flags(request, unit, target)) {
             let mut prepared = match prepare::prepare(context, request, unit, target, language) {
@@ -82,83 +107,106 @@ impl Job<'_> {
 
     /// Where to keep the probe: in the folder itself, or in one of its own when there are several.
     fn keep_folder(&self) -> Option<PathBuf> {
-        let folder = self.context.folder.join(self.request.keep.as_ref()?);
-        let name = self
-            .target
-            .to_string()
-            .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "_");
-        let is_alone = self.request.targets.len() <= 1 && self.request.sources.len() <= 1;
+        let Batch { context, request, target, .. } = self.batch;
+        let folder = context.folder.join(request.keep.as_ref()?);
+        let name =
+            target.to_string().replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "_");
+        let is_alone = request.targets.len() <= 1 && request.sources.len() <= 1;
         Some(if is_alone { folder } else { folder.join(format!("{}-{name}", self.number + 1)) })
     }
 
-    fn measure(&self, prepared: &Prepared) -> Staged<Measured> {
-        let (
-            Job { context, request, unit, target, .. },
-            Prepared { compilation, execution, stand_ins },
-        ) = (self, prepared);
-        let Compilation { toolchain, workspace, .. } = compilation;
+    fn measure(&self, unit: &Unit<'_>, prepared: &Prepared) -> Staged<Measured> {
+        let (batch, Prepared { compilation, execution, stand_ins }) = (self.batch, prepared);
+        let (Batch { context, request, .. }, Compilation { toolchain, workspace, .. }) =
+            (batch, compilation);
         let allocators = &Allocator::list(&request.allocators, toolchain, execution, workspace)?;
         live::check(request, toolchain, execution)?;
-        let key = Key::of(context, request, unit, target, compilation, execution);
-        if let Some(measured) = key.as_ref().and_then(|key| key.load(&request.observer)) {
+        let key = Key::of(batch, unit, compilation, execution);
+        if let Some(measured) =
+            key.as_ref().filter(|_| !self.is_repeat).and_then(|key| key.load(&request.observer))
+        {
+            batch
+                .claim(self.number, &Vec::from_iter(measured.probed.iter().map(|probed| probed.0)));
             return Ok(measured);
         }
-        let asker =
-            Asker { compilation, runs: execution.machine().is_some(), asks_heap: request.heap };
+        let runs = execution.machine().is_some();
+        let asker = Asker { compilation, runs, asks_heap: request.heap, shortened: None };
         let answerer =
             Answerer { context, compilation, execution, allocators, asks_heap: request.heap };
         // With two cores, a third compiler would only slow a large discovery down.
         if !request.all || context.cores() > 2 {
             answerer.start_runtime()?;
         }
-        let head_start = asker.head_start();
-        let mut names = FileNames::new(compilation, &unit.name, &context.folder);
-        let classes = objc_classes::select(compilation, request, &names, asker.runs)?;
-        let found =
-            discover(compilation, request, &mut names, &stand_ins.borrowed, &classes, || {
-                answerer.start_runtime()
-            })?;
-        std::thread::scope(|scope| {
+        // Where units share their types, most need no probe.
+        let head_start =
+            (!batch.shares_types() && !request.no_probe).then(|| asker.head_start()).flatten();
+        let names =
+            FileNames::new(compilation, unit, batch.scope, &context.folder, request.project);
+        let classes = objc_classes::select(compilation, request, &names, runs)?;
+        let found = discover(compilation, request, &names, &stand_ins.borrowed, &classes, || {
+            answerer.start_runtime()
+        })?;
+        let inspect = || dependencies::inspect(compilation, &batch.disk);
+        let listed = match batch.shares_types() {
+            true => digests(compilation, &inspect()?, &found.declarations, &found.wanted),
+            false => Vec::new(),
+        };
+        let (wanted, probed) = batch.share_out(self.number, &found.wanted, &listed);
+        let last_line = wanted.iter().filter(|root| {
+            root.spelling.is_some() && root.heading.file.as_ref() == Some(&unit.name)
+        });
+        let last_line = last_line.filter_map(|root| root.heading.line).max().unwrap_or(0) as usize;
+        let may_shorten = batch.shares_types() && !wanted.is_empty() && found.additions.is_empty();
+        let shortened = may_shorten.then(|| shorten(unit, last_line)).flatten();
+        let asker = Asker { shortened: shortened.as_deref(), ..asker };
+        let (inputs, of_classes, findings) = std::thread::scope(|scope| {
             let inputs = scope.spawn(|| -> Staged<_> {
-                let files = dependencies::inspect(compilation)?;
-                Ok(key.as_ref().and_then(|key| {
+                let files = inspect()?;
+                let inputs = key.as_ref().and_then(|key| {
                     key.inputs(&files, compilation, &stand_ins.borrowed, &unit.folder)
-                }))
+                });
+                Ok((files, inputs))
             });
             let of_classes = toolchain
                 .language
                 .is_objc()
                 .then(|| scope.spawn(|| objc_classes::ask(asker, answerer, &classes, &found)));
-            let wanted: Vec<_> = found.wanted.iter().collect();
-            let probe = asker.ask(&found, &wanted, Alterations::first(compilation), head_start);
-            let findings = probe
-                .map_err(Stop::from)
-                .and_then(|probe| assemble(asker, answerer, &found, probe));
-            // What is wrong with the files explains any failure of the probe.
-            let inputs = join(inputs)?;
-            let Findings { layouts, answers, heaps, alterations } = findings?;
-            let mut report = prepared.empty_report(request, unit, &found.declarations.files);
-            report.skipped.clone_from(&found.skipped);
-            layouts.add_to(&mut report, &answers, &heaps);
-            if let Some(live) = &request.live {
-                live::capture(asker, answerer, live, &found, alterations, &mut report.types)?;
-            }
-            if let Some(thread) = of_classes {
-                objc_classes::add(
-                    answerer,
-                    request,
-                    &mut names,
-                    &classes,
-                    join(thread)?,
-                    &mut report,
-                )?;
-            }
-            let measured = Measured { report, unmatched: found.unmatched.clone() };
-            if let Some((key, inputs)) = key.as_ref().zip(inputs) {
-                key.store(inputs, &heaps.libraries, &measured);
-            }
-            Ok(measured)
-        })
+            let findings = if request.no_probe || (batch.shares_types() && wanted.is_empty()) {
+                without_probe(asker, &found, &wanted).map_err(Stop::from)
+            } else {
+                match asker.ask(&found, &wanted, asker.first_alterations(), head_start) {
+                    Ok(probe) => assemble(asker, answerer, &found, probe),
+                    Err(Error::Probe(failure)) if compilation.skips_optimiser => {
+                        Err(Stop::Rejected(failure))
+                    }
+                    Err(error) => Err(error.into()),
+                }
+            };
+            (join(inputs), of_classes.map(join), findings)
+        });
+        // What is wrong with the files explains any failure of the probe.
+        let (files, inputs) = inputs?;
+        let Findings { layouts, answers, heaps, alterations } = findings?;
+        let mut report = prepared.empty_report(request, unit, &found.declarations.files);
+        report.skipped.clone_from(&found.skipped);
+        layouts.add_to(&mut report, &answers, &heaps);
+        if let Some(live) = &request.live {
+            live::capture(asker, answerer, live, &found, alterations, &mut report.types)?;
+        }
+        if let Some(answered) = of_classes {
+            objc_classes::add(answerer, request, &names, &classes, answered?, &mut report)?;
+        }
+        let own = files
+            .iter()
+            .map(|(path, _)| path)
+            .filter(|path| request.sources.len() > 1 && names.is_own(path));
+        let own_files = own.map(|path| batch.scope.real(names.original(path))).collect();
+        let measured =
+            Measured { report, unmatched: found.unmatched.clone(), listed, probed, own_files };
+        if let Some((key, inputs)) = key.as_ref().zip(inputs) {
+            key.store(inputs, &heaps.libraries, &measured);
+        }
+        Ok(measured)
     }
 }
 

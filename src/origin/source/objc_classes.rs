@@ -75,7 +75,7 @@ pub(super) fn ask<'a>(
 pub(super) fn add(
     answerer: Answerer<'_>,
     request: &Request,
-    names: &mut FileNames<'_>,
+    names: &FileNames<'_>,
     classes: &Classes,
     answered: Answered<'_>,
     report: &mut TargetReport,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::alterations::Alterations;
 use super::ask::{Asker, Probe};
+use super::batch::Batch;
 use super::compilation::Compilation;
 use super::dependencies;
 use super::discover::{Discovery, discover};
@@ -22,6 +23,7 @@ use crate::heap::Allocator;
 use crate::layout::{self, Standing};
 use crate::model::{Family, TargetReport};
 use crate::objc::Classes;
+use crate::origin::scope::Scope;
 use crate::probe::{self, Plan, Program};
 use crate::toolchain::{self, Linking, System};
 use crate::{files, limits, objfile};
@@ -60,9 +62,19 @@ struct BuildScript<'a> {
 /// Writes a self-contained probe for one source and one target to `folder`, with a `build.sh`.
 /// It holds the user's own headers, and uses the other machine's system headers.
 pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
-    let request = Request { runner: Some("{}".to_owned()), no_run: false, ..request.clone() };
-    let (units, targets) = (Unit::all(&request)?, request.targets_or_host());
-    let ([unit], [target]) = (&units[..], &targets[..]) else {
+    let mut request = Request {
+        runner: Some("{}".to_owned()),
+        no_run: false,
+        no_probe: false,
+        ..request.clone()
+    };
+    // A header of a build is probed through the nearest unit that includes it.
+    if request.listed.len() == 1 && !request.is_wide() && request.sources.len() > 1 {
+        let nearest = request.sources.iter().position(|source| !source.is_header()).unwrap_or(0);
+        request.sources = vec![request.sources.swap_remove(nearest)];
+    }
+    let targets = request.targets_or_host();
+    let ([] | [_], [target]) = (&request.sources[..], &targets[..]) else {
         return Err(Error::Input(
             "a probe is for one file and one target: make one for each".to_owned(),
         ));
@@ -78,18 +90,21 @@ pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
         )));
     }
     let context = &Context::new(&request)?;
-    Job { context, request: &request, unit, target, number: 0 }.in_first_language(|prepared| {
+    let (scope, source) = (Scope::new(&request, &context.folder)?, request.sources.first());
+    let (batch, unit) =
+        (&Batch::new(context, &request, target, &scope)?, &Unit::new(source, &request)?);
+    Job { batch, source, number: 0, is_repeat: false }.in_first_language(unit, |prepared| {
         let Prepared { compilation, stand_ins, .. } = prepared;
-        let mut names = FileNames::new(compilation, &unit.name, &context.folder);
+        let names = FileNames::new(compilation, unit, &scope, &context.folder, request.project);
         let found = discover(
             compilation,
             &request,
-            &mut names,
+            &names,
             &stand_ins.borrowed,
             &Classes::default(),
             || Ok(()),
         )?;
-        dependencies::inspect(compilation)?;
+        dependencies::inspect(compilation, &batch.disk)?;
         require_types(
             &request,
             &[&found.unmatched],
@@ -103,7 +118,7 @@ pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
             prepared,
             &found,
             report,
-            Asker { compilation, runs: true, asks_heap: request.heap },
+            Asker { compilation, runs: true, asks_heap: request.heap, shortened: None },
             &unit.folder,
             folder,
         )?)
@@ -114,7 +129,7 @@ pub fn export_probe(request: &Request, folder: &Path) -> Result<()> {
 /// second look. Narrow alterations would need that machine's preprocessed text.
 fn sound_probe(asker: Asker<'_>, found: &Discovery) -> Result<Probe> {
     let wanted: Vec<_> = found.wanted.iter().collect();
-    let probe = asker.ask(found, &wanted, Alterations::first(asker.compilation), None)?;
+    let probe = asker.ask(found, &wanted, asker.first_alterations(), None)?;
     let is_sound = || {
         layout::assemble(&probe.plan.outline, &probe.constants)
             .iter()
@@ -156,7 +171,7 @@ fn export(
     let envelope =
         Envelope { version: env!("CARGO_PKG_VERSION").to_owned(), report, plan, allocator };
     let (include_flags, opening) =
-        copy_headers(compilation, home, folder, alterations.opening(compilation))?;
+        copy_headers(compilation, home, folder, alterations.opening(compilation, None))?;
     let compiler = asker.compiler(alterations);
     let given: Vec<String> = compiler
         .get_args()

@@ -10,7 +10,7 @@ use super::unit::{Placed, Unit};
 use crate::config::Request;
 use crate::context::{Context, Workspace};
 use crate::error::Result;
-use crate::model::{Compiler, Language, Note, Target, TargetReport};
+use crate::model::{Compiler, Language, NotRun, Note, Target, TargetReport};
 use crate::objc;
 use crate::toolchain::{Execution, System, Toolchain};
 
@@ -54,7 +54,10 @@ pub(super) fn prepare(
     if of_build.is_some() {
         toolchain.label = target.name.clone().unwrap_or_else(|| toolchain.triple.clone());
     }
-    let execution = Execution::choose(&toolchain, target, request, context)?;
+    let execution = match request.no_probe {
+        true => Execution::Read(NotRun::NoProbe),
+        false => Execution::choose(&toolchain, target, request, context)?,
+    };
     let Placed { path, mut preamble, flags } = unit.place(&workspace)?;
     toolchain.add_flags(flags);
     if let (Some(module), Some(path), Some(own)) = (&module, &path, preamble.last_mut()) {
@@ -69,8 +72,14 @@ pub(super) fn prepare(
     if language.is_objc() {
         preamble.splice(0..0, objc::prepare(&mut toolchain, &workspace, &unit.text)?);
     }
+    let has_code = unit.source.is_some_and(|source| !source.is_header());
     let compilation = Compilation {
         keeps_header_links: toolchain.abilities().keeps_header_links,
+        skips_code: if has_code && !language.is_objc() {
+            toolchain.abilities().skips_code
+        } else {
+            &[]
+        },
         skips_optimiser: toolchain.identity.defines("__OPTIMIZE__"),
         toolchain,
         workspace,
@@ -91,7 +100,11 @@ impl Prepared {
                     || compilation.keeps_header_links.take().is_some()
             }
             // Some inline assembly compiles only once the optimiser has made its operands constant.
-            None => std::mem::take(&mut compilation.skips_optimiser),
+            // A gcc may have been built without its link-time optimiser.
+            None => {
+                std::mem::take(&mut compilation.skips_optimiser)
+                    | !std::mem::take(&mut compilation.skips_code).is_empty()
+            }
         })
     }
 
@@ -105,7 +118,10 @@ impl Prepared {
         let (toolchain, is_borrowed) =
             (&self.compilation.toolchain, !self.stand_ins.borrowed.is_empty());
         let notes = [
-            self.execution.why_not_run().cloned().map(Note::NotRun),
+            self.execution.why_not_run().cloned().map(|reason| match reason {
+                NotRun::NoProbe => Note::DebugInfoOnly,
+                reason => Note::NotRun(reason),
+            }),
             (toolchain.system() == System::Msvc).then_some(Note::ClangsMsvcAbi),
             is_borrowed.then_some(Note::BorrowedHeaders),
         ];
@@ -127,7 +143,9 @@ impl Prepared {
             target: toolchain.label.clone(),
             triple: toolchain.triple.clone(),
             abi: toolchain.identity.abi(),
+            no_probe: request.no_probe,
             sources: source.map(|_| unit.name.clone()).into_iter().collect(),
+
             includes: request.includes.clone(),
             compiler: Compiler {
                 cxx_library: of_system.filter_map(library).next(),

@@ -226,8 +226,11 @@ impl Selector<'_> {
     }
 
     fn choose(&self, listing: &Listing, is_asked: bool, selection: &mut Selection) {
-        let forcing =
-            listing.spelling.as_ref().filter(|_| listing.awaits_instantiation(self.declarations));
+        let forcing = listing.spelling.as_ref();
+        // A whole build has the instantiations that it uses.
+        let forcing = forcing.filter(|_| {
+            listing.awaits_instantiation(self.declarations) && (is_asked || !self.request.is_wide())
+        });
         let forcing = forcing.map(|spelling| literal(&spelling.text));
         match (forcing, self.declarations.lacks_size(listing.id)) {
             (Some(addition), _) if !self.was_tried(&addition) => selection.pending.push(addition),

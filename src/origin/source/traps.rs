@@ -40,7 +40,7 @@ pub(super) fn check(name: &str, text: &[u8], advice: &str) -> Result<()> {
 }
 
 /// The same lines without their comments, and without their strings unless a pragma is in those.
-fn without_comments(mut text: &str) -> String {
+pub(super) fn without_comments(mut text: &str) -> String {
     let mut code = String::with_capacity(text.len());
     while let Some(at) = text.find(['/', '"', '\'']) {
         code.push_str(&text[..at]);

@@ -12,7 +12,7 @@ use crate::limits;
 use crate::model::{Language, Target};
 use crate::toolchain::language_in_flags;
 
-pub(crate) struct Unit<'a> {
+pub(super) struct Unit<'a> {
     /// None when only library and fundamental types are asked for.
     pub source: Option<&'a Source>,
     /// Its name in messages and reports.
@@ -36,15 +36,12 @@ pub(super) struct Placed {
 }
 
 impl<'a> Unit<'a> {
-    pub fn all(request: &'a Request) -> Result<Vec<Unit<'a>>> {
+    /// With no source, only library and fundamental types are asked for.
+    pub fn new(source: Option<&'a Source>, request: &Request) -> Result<Unit<'a>> {
         let includes: Vec<String> =
             request.includes.iter().map(|header| include_header(header)).collect::<Result<_>>()?;
-        if !request.sources.is_empty() {
-            return request
-                .sources
-                .iter()
-                .map(|source| Unit::read(source, request, includes.clone()))
-                .collect();
+        if let Some(source) = source {
+            return Unit::read(source, request, includes);
         }
         if request.types.is_empty()
             && request.extra_types.is_empty()
@@ -60,18 +57,21 @@ impl<'a> Unit<'a> {
         } else {
             request.includes.join(", ")
         };
-        Ok(vec![Unit {
+        Ok(Unit {
             source: None,
             name,
             text: Vec::new(),
             in_place: None,
             folder: ".".into(),
             includes,
-        }])
+        })
     }
 
     fn read(source: &'a Source, request: &Request, includes: Vec<String>) -> Result<Unit<'a>> {
         let name = source.path.display().to_string();
+        if let Some(problem) = &source.problem {
+            return Err(Error::Input(format!("the entry for {name} cannot be used: {problem}")));
+        }
         let saved = source
             .contents
             .clone()

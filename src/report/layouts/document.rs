@@ -3,10 +3,14 @@
 use rayon::prelude::*;
 
 use super::rows::rows;
-use super::{Options, bytes, facts, members, summary};
+use super::{Options, Sort, build, bytes, facts, members, summary};
 use crate::model::{Layout, Report, TargetReport};
 use crate::report::document::{Block, Document, Format};
 use crate::report::line::{BOLD, Line, PLAIN};
+
+/// With more types than this, the ranking is the place to start, and it has this many rows.
+const MANY: usize = 40;
+const RANKED: usize = 15;
 
 /// The report as a terminal shows it.
 pub fn text(report: &Report, options: &Options) -> String {
@@ -30,6 +34,19 @@ fn of_target(target: &TargetReport, options: &Options, format: Format) -> Docume
     };
     let mut document = vec![Block::Heading(2, title, String::new()), Block::Facts(about)];
 
+    if options.ranking && options.shows_all() && target.types.len() > MANY {
+        let worst = Options {
+            sort: Some(Sort::DeepWaste),
+            top: Some(RANKED),
+            min_waste: 1,
+            ..options.clone()
+        }
+        .ordered(&target.types);
+        let grid = Block::Table(summary::grid(&worst, facts::usual_evidence(target)));
+        document.extend(
+            [Block::heading(3, "most waste"), grid].into_iter().filter(|_| !worst.is_empty()),
+        );
+    }
     let (brief, full) = options.brief_and_full(&target.types);
     let mut overview = vec![Block::Break];
     if !brief.is_empty() {
@@ -47,6 +64,12 @@ fn of_target(target: &TargetReport, options: &Options, format: Format) -> Docume
         document.extend([Block::Heading(3, title, String::new()), Block::list(lines)]);
     } else if !target.skipped.is_empty() {
         document.extend([Block::heading(3, "Skipped"), Block::Table(summary::skipped(target))]);
+    }
+    for (title, grid) in build::tables(target) {
+        document.extend([
+            Block::Heading(3, Line::new(members::WASTE.bold(), &title), String::new()),
+            Block::Table(grid),
+        ]);
     }
     if let Some(total) = facts::total(target) {
         let stop = if format.is_text() { "" } else { "." };

@@ -12,7 +12,7 @@ use crate::words::{distinct, joined};
 pub(super) fn usual_evidence(target: &TargetReport) -> Evidence {
     match target.runner.runs() {
         true => Evidence::Run,
-        false if target.binary => Evidence::DebugInfo,
+        false if target.binary || target.no_probe => Evidence::DebugInfo,
         false => Evidence::Object,
     }
 }
@@ -39,7 +39,11 @@ pub(super) fn provenance(target: &TargetReport) -> Vec<Fact> {
     }
     facts.extend(target.binary.then(|| ("binary", target.sources.join(", "))));
     let compilers = std::iter::once(&target.compiler).chain(&target.other_compilers);
-    facts.extend(compilers.map(|used| ("compiler", compiler(used))));
+    facts.extend(
+        crate::words::abridged(compilers.map(compiler), 4)
+            .into_iter()
+            .map(|line| ("compiler", line)),
+    );
     let usual = usual_evidence(target);
     let others = evidence_used(target).into_iter().filter(|evidence| *evidence != usual);
     facts.push(words::evidence(usual, "", &target.runner));
@@ -182,7 +186,11 @@ pub(super) fn total(target: &TargetReport) -> Option<String> {
         0 => String::new(),
         count => format!("; {count} skipped"),
     };
-    Some(format!("{} types, {waste}{skipped}", target.types.len()))
+    let troubles = [(target.conflicts.len(), "conflict"), (target.failed.len(), "failed source")];
+    let troubles = troubles.into_iter().filter(|(count, _)| *count > 0);
+    let troubles: String =
+        troubles.map(|(count, noun)| format!("; {}", words::count(count as u64, noun))).collect();
+    Some(format!("{} types, {waste}{skipped}{troubles}", target.types.len()))
 }
 
 /// The allocators that gave any of these types a block, in their order.

@@ -68,6 +68,9 @@ pub fn html(report: &Report, options: &Options) -> String {
             let table = summary::grid(&brief, facts::usual_evidence(target)).html();
             body.tables.push((format!("{what} on {}", target.target), table));
         }
+        body.tables.extend(
+            super::build::tables(target).into_iter().map(|(title, grid)| (title, grid.html())),
+        );
         if !target.skipped.is_empty() {
             body.tables
                 .push((format!("Skipped on {}", target.target), summary::skipped(target).html()));

@@ -47,7 +47,7 @@ pub fn json_schema() -> String {
 /// reason.
 pub fn json(report: &Report, options: &Options) -> String {
     let mut report = Cow::Borrowed(report);
-    if options.sort.is_some() {
+    if !options.shows_all() {
         for target in &mut report.to_mut().targets {
             target.types = options.ordered(&target.types).into_iter().cloned().collect();
         }

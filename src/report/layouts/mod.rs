@@ -14,6 +14,7 @@
 //! # Ok::<(), layoutprobe::Error>(())
 //! ```
 
+mod build;
 mod bytes;
 mod csv;
 mod document;

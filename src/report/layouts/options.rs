@@ -16,6 +16,13 @@ pub struct Options {
     pub summary: bool,
     /// The order of the types. None keeps the report's.
     pub sort: Option<Sort>,
+    /// Show at most so many types of each target. With no `sort`, those with the most waste.
+    pub top: Option<usize>,
+    /// Show only types that waste at least so many bytes: at any depth under [`Sort::DeepWaste`],
+    /// and else of their own.
+    pub min_waste: u64,
+    /// Whether a text report of many types opens with those that waste most.
+    pub ranking: bool,
     /// Whether each hole is given its reason.
     pub explain: bool,
     /// The bytes of a cache line. Lines are counted from the start of the object.
@@ -27,7 +34,16 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Options {
         let cache_line = const { NonZeroU64::new(64).unwrap() };
-        Options { summary: false, sort: None, explain: false, cache_line, color: false }
+        Options {
+            summary: false,
+            top: None,
+            min_waste: 0,
+            ranking: false,
+            sort: None,
+            explain: false,
+            cache_line,
+            color: false,
+        }
     }
 }
 
@@ -38,14 +54,26 @@ pub enum Sort {
     Size,
     /// The most padding first.
     Waste,
+    /// The most padding at any depth first.
+    DeepWaste,
     /// By name, ignoring case.
     Name,
+}
+
+/// Where the padding inside members is not known, a type's own is the least that it wastes.
+fn deep_waste(layout: &Layout) -> u64 {
+    layout.deep_padding.unwrap_or(layout.padding)
 }
 
 impl Options {
     pub(super) fn ordered<'a>(&self, types: &'a [Layout]) -> Vec<&'a Layout> {
         let mut types: Vec<&Layout> = types.iter().collect();
-        match self.sort {
+        let is_deep = self.sort == Some(Sort::DeepWaste);
+        types.retain(
+            |layout| if is_deep { deep_waste(layout) } else { layout.padding } >= self.min_waste,
+        );
+        match self.sort.or(self.top.map(|_| Sort::Waste)) {
+            Some(Sort::DeepWaste) => types.sort_by_key(|layout| Reverse(deep_waste(layout))),
             Some(Sort::Size) => types.sort_by_key(|layout| Reverse(layout.size)),
             Some(Sort::Waste) => {
                 types.sort_by_key(|layout| Reverse((layout.padding, layout.padding_bits)))
@@ -53,7 +81,13 @@ impl Options {
             Some(Sort::Name) => types.sort_by_cached_key(|layout| layout.name.to_lowercase()),
             None => {}
         }
+        types.truncate(self.top.unwrap_or(usize::MAX));
         types
+    }
+
+    /// Whether it shows every type, in the order of the report.
+    pub(super) fn shows_all(&self) -> bool {
+        self.sort.is_none() && self.top.is_none() && self.min_waste == 0
     }
 
     /// The types that get a line in one table, and those that get a table of their own.

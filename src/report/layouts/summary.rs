@@ -21,6 +21,8 @@ pub(super) fn grid(types: &[&Layout], usual: Evidence) -> Grid {
     if has_records {
         headings.extend(["waste", "share", "holes"]);
     }
+    let has_deep = types.iter().any(|layout| layout.deep_padding > Some(layout.padding));
+    headings.extend(has_deep.then_some("deep waste"));
     let numbers = first_number..headings.len();
     let mut grid = Grid::new(headings).numeric(numbers);
     for allocator in &allocators {
@@ -43,6 +45,7 @@ pub(super) fn grid(types: &[&Layout], usual: Evidence) -> Grid {
         if has_records {
             cells.extend(waste(layout));
         }
+        cells.extend(has_deep.then(|| words::or_unknown(layout.deep_padding)));
         for allocator in &allocators {
             let block = facts::block(layout, allocator);
             let figures =

@@ -7,9 +7,9 @@ use std::time::SystemTime;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::mentions::mentions;
 use crate::config::{Event, Observer};
 use crate::origin::source::dependencies::Files;
+use crate::origin::source::disk::Disk;
 use crate::os;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub(in crate::origin::source) struct Inputs {
     absent: Vec<PathBuf>,
     /// Files that were not read under these names. One may have been tested for, or be a link to
     /// one that was read.
-    stamps: Vec<(PathBuf, String)>,
+    stamps: Vec<(PathBuf, Option<String>)>,
 }
 
 impl Inputs {
@@ -31,6 +31,7 @@ impl Inputs {
         searched: &[PathBuf],
         home: &Path,
         scratch: &Path,
+        disk: &Disk,
     ) -> Option<Inputs> {
         let mut inputs = Inputs::default();
         // Any name that is included, or tested for, could come to be found somewhere else. The sets
@@ -39,15 +40,15 @@ impl Inputs {
             (FxHashSet::<OsString>::default(), FxHashSet::<OsString>::default());
         // `-include` looks in the working folder first.
         let mut folders = FxHashSet::from_iter([Path::new("."), home]);
-        for (path, text) in read {
-            let (text, is_ours) = (text.as_ref()?, path.starts_with(scratch));
+        for (path, facts) in read {
+            let (facts, is_ours) = (facts.as_ref()?, path.starts_with(scratch));
             let folder = if is_ours { home } else { path.parent()? };
-            for (name, is_quoted) in mentions(text)? {
+            for (name, is_quoted) in facts.mentions.as_ref()? {
                 names.insert(name.into());
                 candidates.extend(is_quoted.then(|| folder.join(name).into()));
             }
             folders.insert(folder);
-            inputs.files.extend((!is_ours).then(|| (path.clone(), *blake3::hash(text).as_bytes())));
+            inputs.files.extend((!is_ours).then(|| (path.clone(), facts.hash)));
         }
         // What no directive names came through a macro, from any of the files.
         for (path, _) in read.iter().filter(|(path, _)| !path.starts_with(scratch)) {
@@ -72,10 +73,10 @@ impl Inputs {
         let mut exists = FxHashMap::<&OsStr, bool>::default();
         for path in candidates.iter().map(Path::new).filter(|path| !path.starts_with(scratch)) {
             let folder = path.parent()?;
-            if *exists.entry(folder.as_os_str()).or_insert_with(|| folder.exists()) {
-                match stamp(path) {
-                    none if none.is_empty() => inputs.absent.push(path.to_owned()),
-                    stamp => inputs.stamps.push((path.to_owned(), stamp)),
+            if *exists.entry(folder.as_os_str()).or_insert_with(|| disk.stamp(folder).is_some()) {
+                match disk.stamp(path) {
+                    None => inputs.absent.push(path.to_owned()),
+                    Some(stamp) => inputs.stamps.push((path.to_owned(), Some(stamp.to_string()))),
                 }
             }
         }
@@ -85,8 +86,12 @@ impl Inputs {
         (!read.is_empty()).then_some(inputs)
     }
 
-    pub(super) fn watch(&mut self, files: &[PathBuf]) {
-        self.stamps.extend(files.iter().map(|path| (path.clone(), stamp(path))));
+    pub(super) fn watch(&mut self, files: &[PathBuf], disk: &Disk) {
+        self.stamps.extend(
+            files
+                .iter()
+                .map(|path| (path.clone(), disk.stamp(path).map(|stamp| stamp.to_string()))),
+        );
     }
 
     /// A file that changed during the job may have been read in either state.
@@ -100,25 +105,13 @@ impl Inputs {
             .all(|path| changed_at(path).is_some_and(|time| time < started))
     }
 
-    pub(super) fn are_unchanged(&self, observer: &Observer) -> bool {
+    pub(super) fn are_unchanged(&self, observer: &Observer, disk: &Disk) -> bool {
         let is_unchanged = |(path, hash): &(PathBuf, [u8; 32])| {
             observer.tell(Event::Read(path));
-            std::fs::read(path).is_ok_and(|text| blake3::hash(&text) == *hash)
+            disk.hash(path) == Some(*hash)
         };
         self.files.iter().all(is_unchanged)
-            && self.absent.iter().all(|path| !path.exists())
-            && self.stamps.iter().all(|(path, old)| stamp(path) == *old)
-    }
-}
-
-/// Tells one state of a file from another, without reading it. Empty if there is no such file.
-pub(super) fn stamp(path: &Path) -> String {
-    match path.metadata() {
-        Ok(folder) if folder.is_dir() => "folder".to_owned(),
-        Ok(file) => format!(
-            "{:?}",
-            (file.len(), file.modified().ok(), os::changed_at(&file), os::file_number(&file))
-        ),
-        Err(_) => String::new(),
+            && self.absent.iter().all(|path| disk.stamp(path).is_none())
+            && self.stamps.iter().all(|(path, old)| disk.stamp(path).as_deref() == old.as_deref())
     }
 }

@@ -6,6 +6,5 @@
 
 mod inputs;
 mod key;
-mod mentions;
 
 pub(super) use key::Key;

@@ -209,7 +209,7 @@ impl Capturer<'_> {
             &self.found.declarations,
             compiler,
             "live",
-            &text,
+            &(self.alterations.opening(compilation, None) + &text),
         )?;
         if !output.succeeded() {
             return refused(&output, &text, objects, layouts);
