@@ -20,6 +20,8 @@ struct Pair {
     name: &'static str,
     ours: String,
     peer: String,
+    /// A command that makes their input, and is not timed.
+    setup: &'static str,
 }
 
 fn peer(compiler: &str, language: &str, file: &str) -> String {
@@ -34,7 +36,17 @@ fn pairs() -> Vec<Pair> {
         name,
         ours: ours.to_owned(),
         peer: peer.to_owned(),
+        setup: "true",
     };
+    let libgit2 = |name: &'static str, ours: &str| Pair {
+        setup: "$IN/../libgit2.sh",
+        ..pair(
+            name,
+            &format!("cd libgit2 && {ours}"),
+            "cd libgit2/build && ninja clean && ninja && pahole -j libgit2.so",
+        )
+    };
+    let build = "$LP measure --compile-commands build";
     let (c, cxx) = ("$LP measure $IN/linux_uapi.h --all", "$LP measure $IN/cxx_library.hpp");
     let cold = |command: &str| format!("{command} --no-cache");
     let (gcc, gxx) =
@@ -85,6 +97,9 @@ fn pairs() -> Vec<Pair> {
         pair("--explain against text", &cold(&format!("{c} --explain")), &cold(c)),
         pair("JSON against text", &cold(&format!("{c} --format json")), &cold(c)),
         pair("HTML against text", &cold(&format!("{c} --format html")), &cold(c)),
+        libgit2("libgit2, --no-probe", &format!("rm -rf ../cache && {build} --no-probe")),
+        libgit2("libgit2, cold", &format!("rm -rf ../cache && {build}")),
+        libgit2("libgit2, after one edit", &format!("echo >> src/libgit2/blame.c && {build}")),
     ]
 }
 
@@ -125,6 +140,32 @@ fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     values
 }
 
+/// Each round runs every command of ours, in order, and then the peer that they share.
+fn time_together(pairs: &[Pair], folder: &Path) {
+    let round = || {
+        let ours: Vec<f64> = pairs.iter().map(|pair| seconds(&pair.ours, folder)).collect();
+        (ours, seconds(&pairs[0].peer, folder))
+    };
+    seconds(pairs[0].setup, folder);
+    // The first round warms the file cache, which slow work does not notice.
+    let first = round();
+    let rounds: Vec<_> = if first.1 > 5.0 {
+        vec![first, round(), round()]
+    } else {
+        (0..PAIRS).map(|_| round()).collect()
+    };
+    let (middle, last) = (rounds.len() / 2, rounds.len() - 1);
+    let peer = sorted(rounds.iter().map(|(_, peer)| *peer))[middle];
+    for (at, Pair { name, .. }) in pairs.iter().enumerate() {
+        let ours = sorted(rounds.iter().map(|(ours, _)| ours[at]))[middle];
+        let ratios = sorted(rounds.iter().map(|(ours, peer)| ours[at] / peer));
+        println!(
+            "{name:<28} {ours:>8.3}s {peer:>8.3}s {:>8.3}  {:.3} to {:.3}",
+            ratios[middle], ratios[0], ratios[last]
+        );
+    }
+}
+
 fn main() -> std::io::Result<()> {
     // `cargo test --all-targets` runs benchmarks too, without this flag.
     if !std::env::args().any(|argument| argument == "--bench") {
@@ -135,23 +176,10 @@ fn main() -> std::io::Result<()> {
     let folder = tempfile::tempdir()?;
     write_inputs(folder.path())?;
     println!("{:<28} {:>9} {:>9} {:>8}  least to greatest", "work", "ours", "peer", "ratio");
-    for Pair { name, ours, peer } in pairs().into_iter().filter(|pair| pair.name.contains(&filter))
-    {
-        let time = || (seconds(&ours, folder.path()), seconds(&peer, folder.path()));
-        // The first pair warms the file cache, and tells whether the work is slow.
-        let count: usize = if time().1 > 5.0 { 3 } else { PAIRS };
-        let times: Vec<(f64, f64)> = (0..count).map(|_| time()).collect();
-        let ratios = sorted(times.iter().map(|(ours, peer)| ours / peer));
-        let (ours, peer) = (
-            sorted(times.iter().map(|pair| pair.0))[count / 2],
-            sorted(times.iter().map(|pair| pair.1))[count / 2],
-        );
-        println!(
-            "{name:<28} {ours:>8.3}s {peer:>8.3}s {:>8.3}  {:.3} to {:.3}",
-            ratios[count / 2],
-            ratios[0],
-            ratios[count - 1]
-        );
+    let mut pairs = pairs();
+    pairs.retain(|pair| pair.name.contains(&filter));
+    for group in pairs.chunk_by(|a, b| a.peer == b.peer) {
+        time_together(group, folder.path());
     }
     Ok(())
 }

@@ -33,7 +33,7 @@ fn size(project: &Project, file: &str) -> u64 {
 #[test]
 fn each_header_takes_the_flags_of_a_source_that_includes_it() {
     let project = Project::with("include/deep/a.h", "struct a { char bytes[SIZE]; };");
-    project.write("include/outer.h", "#include \"outer.h\"\n # include \"deep/a.h\"");
+    project.write("include/outer.h", "#pragma once\n#include \"outer.h\"\n # include \"deep/a.h\"");
     project.write("include/b.h", "struct b { char bytes[SIZE]; static int count; };");
     project.write("src/first.c", "#include <outer.h>");
     project.write("src/b.cpp", "#include \"../include/b.h\"");

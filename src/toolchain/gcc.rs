@@ -106,7 +106,8 @@ impl Driver for Gcc {
             has_cxx_designators: major >= 8,
             has_builtin_addressof: major >= 7,
             skips_code: if major >= 8 && identity.defines("__ELF__") {
-                &["-flto", "-fno-fat-lto-objects"]
+                // The old way to compress leaves no mark on the names of these sections.
+                &["-flto", "-fno-fat-lto-objects", "-Wa,--nocompress-debug-sections"]
             } else {
                 &[]
             },

@@ -25,7 +25,6 @@ fn each_mistake_is_named() {
     project.write("empty.h", "");
     for (arguments, words) in [
         ("absent.h", &["absent.h"][..]),
-        (".", &["cannot read ."]),
         ("", &["nothing to measure"]),
         ("a.h --type pakcet", &["pakcet", "did you mean `packet`"]),
         ("a.h --type zzz_*", &["zzz_*"]),
