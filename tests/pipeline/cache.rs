@@ -127,3 +127,42 @@ fn damage_and_a_folder_that_cannot_be_written_cost_only_time() {
     assert!(entries(&project).is_empty() && mine.exists());
     assert_eq!(measure(&project, "a.h", &[("LAYOUTPROBE_CACHE_DIR", "/proc/absent")]), (77, false));
 }
+
+/// The size of `s` is kept or measured again, and follows `change` in both cases.
+#[track_caller]
+fn assert_follows(project: &Project, arguments: &str, change: impl FnOnce(), sizes: [u64; 2]) {
+    assert_eq!([(); 2].map(|()| measure(project, arguments, &[]).0), [sizes[0]; 2]);
+    change();
+    assert_eq!(measure(project, arguments, &[]).0, sizes[1]);
+}
+
+#[test]
+fn flags_that_no_command_line_shows_are_seen() {
+    let project = Project::with("a.h", "struct s { char c; int i; };");
+    let extra = project.write("extra", "");
+    let wrapper = script(&project, "cc", &format!("exec gcc `cat {}` \"$@\"", extra.display()));
+    let change = || drop(project.write("extra", "-fpack-struct=2"));
+    assert_follows(&project, &format!("a.h --target host@{wrapper}"), change, [8, 6]);
+    project.write("tools/other", "");
+    let change = || drop(project.write("tools/specs", "*cc1:\n+ -fpack-struct=2\n\n"));
+    assert_follows(&project, "a.h -- -Btools/", change, [8, 6]);
+}
+
+#[test]
+fn a_link_that_moves_and_a_hidden_test_for_a_header_are_seen() {
+    let project = Project::with("a.h", "#include <word.h>\nstruct s { word w; };");
+    project.write("short.h", "typedef short word;");
+    project.write("int.h", "typedef int word;");
+    project.write("system/other", "");
+    let link = |to: &str| {
+        let _ = std::fs::remove_file(project.path("system/word.h"));
+        std::os::unix::fs::symlink(project.path(to), project.path("system/word.h")).unwrap();
+    };
+    link("short.h");
+    let arguments = format!("a.h -- -isystem {}", project.path("system").display());
+    assert_follows(&project, &arguments, || link("int.h"), [2, 4]);
+    let source =
+        "#define FINDS __has_include\nstruct s { char c;\n#if FINDS(<new.h>)\nchar d;\n#endif\n};";
+    project.write("b.h", source);
+    assert_follows(&project, "b.h -- -I.", || drop(project.write("new.h", "")), [1, 2]);
+}

@@ -146,3 +146,13 @@ fn aligned_blocks_at_alternating_distances_have_their_mean() {
     .ok();
     assert_eq!(layout(&project.measure(&["a.c"]), "line").heap[0].footprint, mean.parse().ok());
 }
+
+/// jemalloc puts each large block at a random place in its first page.
+#[test]
+#[ignore = "needs jemalloc"]
+fn a_footprint_is_the_same_in_every_run() {
+    let line = "heap --from 16000 --to 60000 --step 4000 --allocator jemalloc --format csv";
+    let sweep = || Project::new().run(&Vec::from_iter(line.split(' '))).ok();
+    let first = sweep();
+    (0..3).for_each(|_| assert_eq!(sweep(), first));
+}

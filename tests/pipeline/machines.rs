@@ -193,3 +193,26 @@ fn ssh_copies_runs_and_cleans_up() {
     project.write("user.pub", "");
     run().refused(&["Permission denied"]);
 }
+
+#[test]
+fn output_that_lacks_any_line_is_refused() {
+    let printed = round_trip("host", "./build.sh && ./probe");
+    let lines = Vec::from_iter(printed.lines());
+    for gone in 0..lines.len() {
+        let rest = [&lines[..gone], &lines[gone + 1..]].concat().join("\n");
+        Project::with("out", rest).run(&["import", "out"]).refused(&["out"]);
+    }
+}
+
+#[test]
+fn output_of_the_first_release_is_imported_whole() {
+    let folder = crate::common::repo("tests/fixtures/probe-v1");
+    let project = Project::with("out", std::fs::read(folder.join("output.txt")).unwrap());
+    let imported = project.run(&["import", "out", "--format", "json"]).report();
+    let stored = std::fs::read_to_string(folder.join("report.json")).unwrap();
+    let stored = layoutprobe::Report::from_json(&stored, "the fixture").unwrap();
+    assert_eq!(crate::names(&imported), crate::names(&stored));
+    for (a, b) in imported.targets[0].types.iter().zip(&stored.targets[0].types) {
+        assert_eq!((diff(a, b), &a.heap, a.evidence), (vec![], &b.heap, b.evidence), "{}", a.name);
+    }
+}

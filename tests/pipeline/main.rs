@@ -13,9 +13,11 @@ mod heap;
 mod limits;
 mod live;
 mod machines;
+mod meaning;
 mod objc;
 mod random_classes;
 mod random_records;
+mod random_templates;
 mod safety;
 mod targets;
 

@@ -7,16 +7,37 @@ use layoutprobe::model::diff;
 
 use crate::common::{Project, RUN_TARGETS, Ran, target_arguments};
 
-const SCALARS: [&str; 9] =
-    ["char", "short", "int", "long", "long long", "float", "double", "long double", "void *"];
-const UNITS: [(&str, u32); 5] =
-    [("char", 8), ("unsigned short", 16), ("int", 16), ("unsigned long", 32), ("long long", 64)];
+const TYPEDEFS: &str = "typedef int loose __attribute__((aligned(1)));
+typedef long long looser __attribute__((aligned(2)));
+typedef int lanes __attribute__((vector_size(32)));\n";
+const SCALARS: [&str; 11] = [
+    "char",
+    "short",
+    "int",
+    "long",
+    "long long",
+    "float",
+    "double",
+    "long double",
+    "void *",
+    "loose",
+    "lanes",
+];
+const UNITS: [(&str, u32); 7] = [
+    ("char", 8),
+    ("unsigned short", 16),
+    ("int", 16),
+    ("unsigned long", 32),
+    ("long long", 64),
+    ("loose", 16),
+    ("looser", 64),
+];
 
 fn members(rng: &mut Rng, earlier: usize, next: &mut usize, depth: u32) -> String {
     let member = |_| {
         *next += 1;
         let (name, scalar, (unit, bits)) =
-            (format!("m{next}"), SCALARS[rng.usize(..9)], UNITS[rng.usize(..5)]);
+            (format!("m{next}"), rng.choice(SCALARS).unwrap(), rng.choice(UNITS).unwrap());
         match rng.u32(..12) {
             0..=2 => format!("{unit} {name} : {};", rng.u32(1..=bits)),
             3 => format!("{unit} : {}; char {name};", rng.u32(0..=bits)),
@@ -56,7 +77,7 @@ pub fn records(seed: u64, count: usize) -> String {
         let body = members(&mut rng, number, &mut 0, 0);
         format!("#pragma pack({pack})\ntypedef {keyword} {attribute} {{ {body} }} r{number};\n")
     };
-    (0..count).map(record).collect()
+    TYPEDEFS.to_owned() + &(0..count).map(record).collect::<String>()
 }
 
 /// Static assertions confirm sizes and offsets. A bit-field has no offset, so the program writes it and compares.
@@ -68,7 +89,9 @@ pub fn confirm(compiler: &str, seed: u64) {
     for layout in &report.targets[0].types {
         let (name, size, align) = (&layout.name, layout.size, layout.align.unwrap());
         checks += &format!(
-            "_Static_assert(sizeof({name}) == {size} && _Alignof({name}) == {align}, \"\");\n"
+            "struct after_{name} {{ char c; {name} it; }};
+             _Static_assert(sizeof({name}) == {size}, \"\");
+             _Static_assert(offsetof(struct after_{name}, it) == {align}, \"\");\n"
         );
         for member in layout.leaves() {
             let (field, offset, size) = (member.label(), member.offset, member.size);
@@ -87,8 +110,8 @@ pub fn confirm(compiler: &str, seed: u64) {
             };
         }
     }
-    let includes =
-        "#include <assert.h>\n#include <stddef.h>\n#include <string.h>\n#include \"a.h\"";
+    let includes = "#include <assert.h>\n#include <stddef.h>\n#include <string.h>\n#include \"a.h\"\n\
+                    #pragma pack()";
     project.write("check.c", format!("{includes}\nint main(void) {{\n{checks}}}\n"));
     Ran::of(
         Command::new("sh")

@@ -102,3 +102,52 @@ fn an_interrupt_leaves_no_process_and_no_folder() {
         &|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))
     ));
 }
+
+#[test]
+fn an_ifunc_resolver_never_runs() {
+    let source = "struct s { int i; };
+        static void (*choose(void))(void) { __builtin_trap(); }
+        void chosen(void) __attribute__((ifunc(\"choose\")));
+        __attribute__((used, retain)) static void (*const kept)(void) = chosen;";
+    let report = Project::with("a.c", source).measure(&["a.c"]);
+    assert_eq!(layout(&report, "s").evidence, layoutprobe::Evidence::Run);
+}
+
+#[test]
+#[ignore = "needs GNUstep and clang"]
+fn a_category_on_a_library_class_never_runs() {
+    let source = "#import <Foundation/Foundation.h>
+        @interface Cell : NSObject { int value; } @end
+        @implementation Cell @end
+        @implementation NSObject (Trap)
+        + (id)alloc { __builtin_trap(); }
+        + (id)allocWithZone:(NSZone *)zone { __builtin_trap(); }
+        @end";
+    let report = Project::with("a.m", source).measure(&["a.m"]);
+    let cell = layout(&report, "Cell");
+    assert_eq!((cell.evidence, cell.heap.len()), (layoutprobe::Evidence::Run, 1));
+}
+
+#[test]
+fn no_file_that_was_read_is_replaced() {
+    let project = Project::with("a.h", "#include \"inner.h\"\nstruct s { int i; };");
+    let files = [("inner.h", "/* mine */"), ("first.h", "/* also */"), ("flags", "-O1")];
+    for (name, text) in files {
+        project.write(name, text);
+    }
+    std::os::unix::fs::symlink("inner.h", project.path("link")).unwrap();
+    for output in ["inner.h", "first.h", "flags", "link"] {
+        let line = ["measure", "a.h", "--include", "first.h", "-o", output, "--", "@flags"];
+        project.run(&line).refused(&[output]);
+    }
+    files.iter().for_each(|(name, text)| assert_eq!(project.read(name), *text));
+}
+
+#[test]
+fn a_full_disk_is_called_a_full_disk() {
+    let project = Project::with("a.h", "struct s { int i; };");
+    let body = "case \"$*\" in *-g2*) exec gcc \"$@\" -MF /dev/full;; esac; exec gcc \"$@\"";
+    let compiler = format!("host@{}", script(&project, "cc", body));
+    let said = project.run(&["measure", "a.h", "--target", &compiler]).refused(&["full"]);
+    assert!(!said.contains("does not compile"), "{said}");
+}
