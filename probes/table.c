@@ -1,4 +1,4 @@
-#if __SIZEOF_LONG_LONG__ >= 8
+#if __SIZEOF_LONG_LONG__ != 4
 typedef unsigned layoutprobe_word __attribute__((__mode__(__DI__)));
 #define layoutprobe_wide(high, low) (layoutprobe_word)high << 32 | low,
 #define layoutprobe_comma ,

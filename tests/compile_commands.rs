@@ -65,9 +65,9 @@ fn paths_become_absolute_and_outputs_go() {
     let project = Project::with("a.c", "");
     project.write("build/config.h", "");
     project.write("build/flags.rsp", "-DFROM_FILE\r\n-isystem \"third party\"\r\n");
-    let command = "ccache tools/arm-none-eabi-gcc-12 -Igen -include config.h -include stdint.h @flags.rsp -D ../a.c \
-                   -Wp,-MMD,a.d,-DWP -MT a.o -oa.o -save-temps=obj -wrapper sh,-c -Xclang -include-pch -Xclang p.pch \
-                   -mcpu=cortex-m4 --param n=1 -x c++ -c ../a.c";
+    let command = "ccache tools/arm-none-eabi-gcc-12 -Igen -include config.h -include stdint.h \
+        @flags.rsp -D ../a.c -Wp,-MMD,a.d,-DWP -MT a.o -oa.o -save-temps=obj -wrapper sh,-c \
+        -Xclang -include-pch -Xclang p.pch -mcpu=cortex-m4 --param n=1 -x c++ -c ../a.c";
     database(&project, &[("../a.c", json!(command))]);
     let source = applied(&project, "a.c");
     let relative = |words: &[String]| {
@@ -76,8 +76,9 @@ fn paths_become_absolute_and_outputs_go() {
     assert_eq!(relative(&source.compiler), "BUILD/tools/arm-none-eabi-gcc-12");
     assert_eq!(
         relative(&source.flags),
-        "-IBUILD/gen -include BUILD/config.h -include stdint.h -DFROM_FILE -isystem BUILD/third party -D ../a.c \
-         -mcpu=cortex-m4 --param n=1 -Wp,-DWP -Xclang -include-pch -Xclang BUILD/p.pch"
+        "-IBUILD/gen -include BUILD/config.h -include stdint.h -DFROM_FILE \
+         -isystem BUILD/third party -D ../a.c -mcpu=cortex-m4 --param n=1 -Wp,-DWP \
+         -Xclang -include-pch -Xclang BUILD/p.pch"
     );
     assert_eq!(source.language, Some(Language::Cxx));
 }
@@ -132,7 +133,8 @@ fn tables_follow_a_cmake_build() {
     project.write("src/ring.c", "#include <ring.h>\n");
     project.write(
         "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.16)\nproject(ring C)\nconfigure_file(options.h.in options.h)\n\
+        "cmake_minimum_required(VERSION 3.16)\nproject(ring C)\n\
+         configure_file(options.h.in options.h)\n\
          add_library(ring src/ring.c)\ntarget_compile_definitions(ring PRIVATE SCALE=2)\n\
          target_include_directories(ring PRIVATE include ${CMAKE_BINARY_DIR})\n",
     );

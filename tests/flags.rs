@@ -69,6 +69,7 @@ fn no_flag_has_clang_write_a_file() {
             "--serialize-diagnostics out -ftime-trace=out -foptimization-record-file=out -MJ out",
             "-Xclang -dependency-file -Xclang out -Xclang -MT -Xclang a -fproc-stat-report=out",
             "-fprofile-instr-generate=out -Xclang -stats-file=out -gen-cdb-fragment-path parts",
+            "-Xarch_host -MD -Xarch_host -ftime-trace=out -Wp,-MD,out -save-stats -fstack-usage",
             "-mllvm -info-output-file=out -ftime-report -Xclang -header-include-file -Xclang out",
         ],
     );
@@ -111,6 +112,8 @@ fn probes_run_under_the_flags_of_kernels_and_of_instrumented_builds() {
             "-mindirect-branch=thunk-extern -mfunction-return=thunk-extern -fcf-protection=none",
             "-fno-PIE -mcmodel=kernel -mno-red-zone -mno-sse -mpreferred-stack-boundary=3",
             "-mabi=ms",
+            "-undef -O2",
+            "-U__linux__ -U__GNUC__",
             "-fstack-protector-all -mstack-protector-guard=global -pg -mfentry -mrecord-mcount",
             "-fsanitize-coverage=trace-pc -finstrument-functions -fprofile-generate --coverage",
             "-fsanitize=kernel-address -fsplit-stack -flto -fwhole-program",
@@ -237,4 +240,13 @@ fn kernel_types_run_under_a_modules_flags_and_agree_with_gdb() {
         println!("{name}: {} bytes, {compared} members", layout.size);
         assert!(compared > 70);
     }
+}
+
+#[test]
+#[ignore = "needs the cross toolchains and qemu"]
+fn flags_that_the_c_library_was_not_built_for_are_given_as_the_reason() {
+    let target = ["a.c", "--target", "riscv64-linux-gnu", "--", "-march=rv64imac", "-mabi=lp64"];
+    let report = Project::with("a.c", PAIR).measure(&target);
+    let note = report.targets[0].notes[0].to_string();
+    assert!(note.contains("does not link under these flags"), "{note}");
 }

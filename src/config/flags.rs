@@ -68,8 +68,8 @@ type Row = (Role, Value, &'static str);
 const COMPILER: &[Row] = &[
     (Role::Source, Value::Text,
         "-D: -U: -A: -G: --define-macro= --undefine-macro= --assert= --param= --std= -undef \
-         -Wno-* -Wwrite-strings -mthread-model= -target-feature: -Xarch_host: -Xarch_device: \
-         -Xopenmp-target: -fexperimental-openacc-macro-override= -hlsl-entry= -object-file-name="),
+         -Wno-* -Wwrite-strings -mthread-model= -target-feature: \
+         -fexperimental-openacc-macro-override= -hlsl-entry= -object-file-name="),
     (Role::Source, Value::Path,
         "-fsanitize-ignorelist= -fsanitize-blacklist= -frandomize-layout-seed-file="),
     (Role::Source, Value::Searched, "-fplugin= -load= @*"),
@@ -124,6 +124,7 @@ const COMPILER: &[Row] = &[
          -fvirtual-function-elimination -fembed-bitcode* -fsanitize=cfi* -fsanitize-cfi-* \
          -mllvm: -mmlir: -fpass-plugin=* -fpch-* -fno-validate-pch -fmodule-only -fmodule-header* \
          -T: -u: -z: -e: -b: -J: -undefined= -framework= -rpath= -shared -Xoffload-linker: \
+         -Xopenmp-target: -fpreprocessed -fdirectives-only \
          -Xcuda-fatbinary: -Xcuda-ptxas: -Hd: -Hf: -Xf: -fintrinsic-modules-path="),
     // Files on the side.
     (Role::Output, Value::Text,
@@ -194,6 +195,18 @@ impl Flag {
             _ => (&[COMPILER], Role::Source),
         };
         let next = rest.first().map(String::as_str);
+        // The next word is a flag for one architecture only.
+        if let Some(inner) =
+            next.filter(|next| word.starts_with("-Xarch_") && !next.starts_with("-Xarch_"))
+        {
+            *rest = &rest[1..];
+            let role = match Flag::read(inner, &mut &[][..], stage).role {
+                Role::Source | Role::Machine | Role::Search | Role::Include => Role::Source,
+                _ => Role::Output,
+            };
+            let (name, value) = (word.to_owned(), inner.to_owned());
+            return Flag { name, value, role, kind: Value::Text, stage, is_separate: true };
+        }
         let best = |word: &str| {
             let rows = tables.iter().flat_map(|table| table.iter());
             rows.flat_map(|&(role, kind, names)| {

@@ -54,6 +54,18 @@ const DURATIONS: &[(&str, &str)] = &[
     ("std::ratio<1, 1000>", "milliseconds"),
 ];
 
+/// gcc writes an imported name as `point@geo:part`, which no source can.
+pub(super) fn without_modules(mut name: String) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
+    let word = |text: &str| text.len() - text.trim_start_matches(is_word).len();
+    while let Some((at, _)) = name.match_indices('@').find(|(at, _)| word(&name[at + 1..]) > 0) {
+        let end = at + 1 + word(&name[at + 1..]);
+        let partition = name[end..].strip_prefix(':').map(word).filter(|length| *length > 0);
+        name.replace_range(at..end + partition.map_or(0, |length| 1 + length), "");
+    }
+    name
+}
+
 /// `std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >` becomes
 /// `std::string`.
 pub(crate) fn tidy(name: &str) -> String {
@@ -313,6 +325,12 @@ fn close(text: &mut String, mut arguments: Vec<String>) {
 #[cfg(test)]
 mod tests {
     use super::tidy;
+
+    #[test]
+    fn names_lose_the_modules_that_gcc_adds() {
+        let name = "box@a.b<part@geo:part::inner, '@'>".to_owned();
+        assert_eq!(super::without_modules(name), "box<part::inner, '@'>");
+    }
 
     #[test]
     fn names_read_as_people_write_them() {

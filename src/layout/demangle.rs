@@ -32,9 +32,32 @@ pub(super) fn name(symbol: &str) -> String {
                 .to_owned()
         })
     } else {
-        cpp_demangle::Symbol::new(symbol).ok().and_then(|parsed| parsed.demangle().ok())
+        let itanium = |symbol: &str| cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+        itanium(symbol).or_else(|| itanium(&without_modules(symbol)?))
     };
     demangled.map_or_else(|| symbol.to_owned(), |name| tidy(&name.replace("[abi:cxx11]", "")))
+}
+
+/// The symbol without the modules that its names are attached to, which the demangler does not
+/// read. Back-references count those too, so a symbol with one must stay as it is.
+fn without_modules(mut symbol: &str) -> Option<String> {
+    let mut plain = String::new();
+    while !symbol.is_empty() {
+        let module = symbol.strip_prefix("WP").or(symbol.strip_prefix('W'));
+        let rest = module.unwrap_or(symbol);
+        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+        let is_destructor = rest.starts_with("D0") || rest.starts_with("D1");
+        let length = rest[..digits]
+            .parse()
+            .map_or(1 + usize::from(is_destructor), |n: usize| digits.saturating_add(n));
+        let (part, after) = rest.split_at_checked(length)?;
+        if part == "S" && !after.starts_with(|c: char| c.is_ascii_lowercase()) {
+            return None;
+        }
+        plain.extend(module.is_none().then_some(part));
+        symbol = after;
+    }
+    Some(plain)
 }
 
 fn msvc(symbol: &str) -> Option<String> {

@@ -126,7 +126,8 @@ impl<'a> Program<'a> {
     /// Whether this toolchain links any program at all.
     pub fn has_linker(&self) -> bool {
         let source = "int main(void) { return 0; }\n";
-        self.toolchain.build_program(self.workspace, "empty", source, &[], &self.linking).is_ok()
+        let toolchain = self.toolchain.without_machine_flags();
+        toolchain.build_program(self.workspace, "empty", source, &[], &self.linking).is_ok()
     }
 }
 

@@ -78,13 +78,9 @@ impl Driver for Clang {
         let mut flags = vec!["-gdwarf-4", "-g2", "-fno-eliminate-unused-debug-types"];
         flags.extend(["-fstandalone-debug", "-fno-debug-types-section", "-gno-split-dwarf"]);
         flags.push(KEEPS_PATHS);
-        // It otherwise leaves an imported type to the debug info of the module's own object.
-        if identity.front_end.iter().any(|word| IMPORTING.iter().any(|flag| word.starts_with(flag)))
-        {
-            flags.extend(["-Xclang", "-building-pch-with-obj"]);
-        }
         // The default for Apple's newer systems leaves a template's arguments out of its name.
-        flags.extend((self.version(identity)[0] >= 14).then_some("-gno-simple-template-names"));
+        let knows_flag = self.version(identity)[0] >= if is_apples(identity) { 15 } else { 14 };
+        flags.extend(knows_flag.then_some("-gno-simple-template-names"));
         // Strings in place save a relocation each.
         if !is_apples(identity) {
             flags.extend(["-mllvm", "-dwarf-inlined-strings=Enable"]);
@@ -128,10 +124,15 @@ impl Driver for Clang {
     }
 
     fn abilities(&self, identity: &Identity) -> Abilities {
+        let imports = |word: &String| IMPORTING.iter().any(|flag| word.starts_with(flag));
         Abilities {
             folds_constructors: true,
             has_cxx_designators: true,
             has_builtin_addressof: true,
+            describes_imports: match identity.front_end.iter().any(imports) {
+                true => &["-Xclang", "-building-pch-with-obj"],
+                false => &[],
+            },
             // zig reads each included file again, for its cache.
             includes_pipes: !identity.is_zig(),
             confuses_bit_fields: self.version(identity)[0] < 16,

@@ -9,8 +9,8 @@ use crate::model::Note;
 /// Overrides any renaming of files by a wrapper, under which no type would be the source's own.
 pub(super) const KEEPS_PATHS: &str = "-fdebug-prefix-map=/=/";
 
-/// A record, as a compiler's dump has it. Compilers spell scopes and arguments differently there, so
-/// names have neither.
+/// A record, as a compiler's dump has it. Compilers spell scopes and arguments differently there,
+/// so names have neither.
 #[derive(Default)]
 pub(crate) struct DumpedClass<'a> {
     pub name: &'a str,
@@ -47,6 +47,8 @@ pub(crate) struct Abilities {
     pub includes_pipes: bool,
     /// Its debug info takes a member for a bit-field just where its size is not its type's.
     pub confuses_bit_fields: bool,
+    /// The flags without which it leaves imported types to the debug info of their own module.
+    pub describes_imports: &'static [&'static str],
     /// The flag that names a list of compiled modules, if it takes them so.
     pub module_mapper: Option<&'static str>,
 }

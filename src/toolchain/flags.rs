@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::platforms::PLATFORMS;
 use crate::config::compiled_modules;
 use crate::config::flags::{self, Flag, Role, Stage};
 use crate::error::Result;
@@ -52,7 +53,8 @@ impl Sorted {
         Ok(Sorted {
             source: flags::words(&all, is_for_source),
             support: flags::words(&flags::parse(&own), |flag| {
-                flag.role == Role::Linker || (flag.role == Role::Library && !flag.name.is_empty())
+                matches!(flag.role, Role::Linker | Role::Search)
+                    || (flag.role == Role::Library && !flag.name.is_empty())
             }),
             instrumenting: flags::words(&all, |flag| flag.role == Role::Instrument),
             profiling: flags::words(&all, |flag| flag.role == Role::Profile),
@@ -95,9 +97,28 @@ pub(super) fn left_open(implied: &[String], given: &[String]) -> Vec<String> {
     flags::words(&flags::parse(implied), |flag| !made.contains(&choice(flag)))
 }
 
-/// The flags without `-imacros`, whose file may lie in a folder that is added later.
+/// Whether a flag undefines a macro by which we know a compiler or a target.
+fn hides_identity(flag: &Flag) -> bool {
+    let tested = format!("defined({})", flag.value);
+    let is_telling = ["__GNUC__", "__clang__"].contains(&flag.value.as_str())
+        || PLATFORMS.iter().any(|platform| platform.condition.contains(&tested));
+    flag.name == "-undef" || (flag.name == "-U" && is_telling)
+}
+
+pub(super) fn hiding(words: &[String]) -> Vec<String> {
+    flags::words(&flags::parse(words), hides_identity)
+}
+
+/// The flags without those, and without `-imacros`, whose file may lie in a folder that is added
+/// later.
 pub(super) fn for_identity(words: &[String]) -> Vec<String> {
-    flags::words(&flags::parse(words), |flag| !flag.name.contains("-imacros"))
+    flags::words(&flags::parse(words), |flag| {
+        !flag.name.contains("-imacros") && !hides_identity(flag)
+    })
+}
+
+pub(super) fn for_tools(words: &[String]) -> Vec<String> {
+    flags::words(&flags::parse(words), |flag| flag.role == Role::Tools)
 }
 
 /// The flags that pick the machine, its ABI and its libraries.

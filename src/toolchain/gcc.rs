@@ -21,7 +21,7 @@ impl Driver for Gcc {
     }
 
     fn aim_flags(&self, identity: &Identity, recipe: &Recipe) -> Vec<String> {
-        // A gcc for another processor would refuse them, before it could be told from the right one.
+        // A gcc for another processor would refuse them, and so hide that it is the wrong one.
         let is =
             |processor: &str, name| recipe.triple.starts_with(processor) && identity.defines(name);
         let fits = is("arm", "__arm__")
@@ -101,6 +101,7 @@ impl Driver for Gcc {
         Abilities {
             folds_constructors: false,
             includes_pipes: true,
+            describes_imports: &[],
             confuses_bit_fields: false,
             module_mapper: Some("-fmodule-mapper="),
             has_cxx_designators: major >= 8,

@@ -1,9 +1,11 @@
 //! Finds and identifies compilers, builds their flags, links programs and runs them. Targets are
 //! rows of data, and what differs between families of compilers is behind [`driver::Driver`].
 
+mod aim;
 mod clang;
 mod compiler;
 mod driver;
+mod find;
 mod fingerprint;
 mod flags;
 mod gcc;
@@ -12,6 +14,7 @@ mod link;
 mod locate;
 mod modules;
 pub(crate) mod platforms;
+mod proof;
 mod recipe;
 mod runner;
 mod survey;

@@ -18,7 +18,8 @@ use crate::{files, limits, os};
 /// Copies a program from standard input, runs it and removes it, whatever the remote login shell
 /// is.
 const REMOTE_SCRIPT: &str = concat!(
-    r#"sh -c 'd=$(mktemp -d) || exit; trap "rm -rf \"$d\"" EXIT; trap "exit 1" HUP INT TERM PIPE; "#,
+    r#"sh -c 'd=$(mktemp -d) || exit; trap "rm -rf \"$d\"" EXIT; "#,
+    r#"trap "exit 1" HUP INT TERM PIPE; "#,
     r#"cat > "$d/probe" && chmod +x "$d/probe" && "$d/probe"'"#
 );
 
@@ -49,7 +50,7 @@ impl Execution {
         let chosen =
             match target.runner.as_ref().or(request.runner.as_ref()).map(|text| text.trim()) {
                 _ if request.no_run => Err(NotRun::Asked),
-                // clang would link this machine's library, and its heap would pass for the target's.
+                // clang would link this machine's glibc, whose heap would pass for musl's.
                 _ if toolchain.lacks_library && toolchain.is_musl() => Err(no_library(toolchain)),
                 None => on_this_machine(toolchain),
                 Some("") => {

@@ -8,7 +8,7 @@ use super::runner::Execution;
 use crate::config::Request;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::model::{Compiler, Language, NotRun, Runner, Target};
+use crate::model::{Compiler, Language, NotRun, Note, Runner, Target};
 
 /// What this machine can do for one target.
 #[derive(Debug, Clone, Serialize)]
@@ -53,6 +53,11 @@ fn availability(target: &Target, request: &Request, context: &Context) -> Result
     let (runner, missing) = match Execution::choose(&toolchain, target, request, context)? {
         Execution::Run(machine) => (Some(machine.runner), None),
         Execution::Read(reason @ NotRun::Missing { .. }) => (None, Some(reason.to_string())),
+        Execution::Read(_) if toolchain.notes().contains(&Note::ClangEnums) => {
+            let missing =
+                "its gcc, which has smaller enums, is missing (install gcc-arm-none-eabi)";
+            (None, target.compiler.is_empty().then(|| missing.to_owned()))
+        }
         Execution::Read(_) => (None, None),
     };
     let compiler = Some(toolchain.describe());

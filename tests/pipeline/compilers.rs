@@ -1,4 +1,4 @@
-//! What must hold with any compiler. These test gcc, and `tests/toolchains` names each of the others.
+//! What must hold with any compiler. These test gcc, and `tests/toolchains` names the others.
 
 use std::process::Command;
 
@@ -145,19 +145,24 @@ fn a_module_and_what_imports_it_are_measured_and_its_compiled_form_stays() {
          struct hidden { char c; int i; };",
     );
     project.write("wide.h", "typedef long wide;");
+    project.write("impl.cpp", "module geo;\nstruct own { char c; hidden h; };");
     project.write("use.cpp", "import geo;\nstruct mine { char c; point p; };");
     let report = measure(&project, "geo.cppm", &cxx(), &[]);
     assert_eq!(names(&report), ["point", "shape", "hidden"]);
     assert_eq!(map(layout(&report, "shape")), "vptr@0:8 b@64+3");
+    // gcc 12 gives no slots in a module, and a note says so.
+    let shape = layout(&report, "shape");
+    let slot = shape.members[0].slots.first().map(|slot| slot.function.as_str());
+    assert_eq!(slot, shape.notes.is_empty().then_some("shape::draw()"));
     assert_eq!(layout(&report, "point").line, Some(5));
-    assert_eq!(project.path("").read_dir().unwrap().count(), 3);
+    assert_eq!(project.path("").read_dir().unwrap().count(), 4);
 
     let (flags, build) = match report.targets[0].compiler.family {
         Family::Gcc => ("-fmodules-ts -fmodule-mapper=map", "-c -x c++ ../geo.cppm"),
         _ => ("-fprebuilt-module-path=.", "--precompile ../geo.cppm -o geo.pcm"),
     };
     let command = format!("{} -std=c++20 {flags}", cxx());
-    let entries = ["../geo.cppm", "../use.cpp"].map(|file| {
+    let entries = ["../geo.cppm", "../impl.cpp", "../use.cpp"].map(|file| {
         let command = format!("{command} -c {file}");
         serde_json::json!({ "directory": project.path("build"), "file": file, "command": command })
     });
@@ -179,6 +184,8 @@ fn a_module_and_what_imports_it_are_measured_and_its_compiled_form_stays() {
         (24, Evidence::Run)
     );
     project.measure(&["geo.cppm", "--compile-commands", "build"]);
+    let report = project.measure(&["impl.cpp", "--compile-commands", "build"]);
+    assert_eq!(map(layout(&report, "own")), "c@0:1 h@4:8");
     assert_eq!(shell("cksum geo.?cm"), sum);
 }
 

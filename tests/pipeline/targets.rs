@@ -7,7 +7,7 @@ use crate::common::{OBJECT_TARGETS, Project, RUN_TARGETS, Ran, target_arguments}
 use crate::{layout, map, script};
 
 const HEADER: &str = "#include <stddef.h>\n#include <stdint.h>
-                      struct s { uint8_t c; uint64_t wide; size_t n; }; struct bits { unsigned mode : 3; };";
+    struct s { uint8_t c; uint64_t wide; size_t n; }; struct bits { unsigned mode : 3; };";
 
 #[test]
 #[ignore = "needs the cross toolchains, qemu and wine"]

@@ -6,6 +6,7 @@ use gimli::{AttributeValue, DwTag, EndianSlice, Endianity, Reader as _, RunTimeE
 use object::Object;
 use rustc_hash::FxHashMap;
 
+use crate::decls::tidy::without_modules;
 use crate::decls::types::{
     Base, Declarations, Field, Record, Scope, ScopeKind, Shape, Type, TypeId, Variable,
     VirtualFunction,
@@ -285,7 +286,7 @@ impl<'a> Builder<'a> {
         let mut scope = parent.scope;
         match tag {
             gimli::DW_TAG_namespace => {
-                let name = self.text(attributes.name);
+                let name = self.text(attributes.name).map(without_modules);
                 scope = self.open_scope(
                     scope,
                     ScopeKind::Namespace { name, is_inline: attributes.is_inline },
@@ -327,7 +328,7 @@ impl<'a> Builder<'a> {
         // In C a record opens no scope.
         let opens_scope = matches!(shape, Shape::Record(_)) && self.found.is_cxx;
         let mut new = Type {
-            name: self.text(attributes.name),
+            name: self.text(attributes.name).map(without_modules),
             scope: parent.scope,
             file: attributes
                 .file

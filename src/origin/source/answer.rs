@@ -74,7 +74,8 @@ impl<'a> Answerer<'a> {
 /// The line of a failure that says most, without the paths of our files.
 fn gist(failure: &str) -> String {
     let mut lines = failure.lines();
-    let ending = lines.next().unwrap_or_default().split_once(": ").unwrap_or_default().1;
+    let first = lines.next().unwrap_or_default();
+    let ending = first.split_once("): ").or(first.split_once(": ")).unwrap_or_default().1;
     let line = lines.find(|line| !line.ends_with(':')).unwrap_or(ending);
     line.split(' ')
         .map(|word| word.rsplit('/').next().unwrap_or(word))

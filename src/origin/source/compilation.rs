@@ -32,6 +32,8 @@ pub(super) struct Compilation {
     pub preamble: Vec<String>,
     /// Whether the source is a unit of a module, and so lies in the preamble itself.
     pub is_module: bool,
+    /// The flags that have imported types described, while they do the source no harm.
+    pub describes_imports: &'static [&'static str],
     /// gcc resolves the links in every path where it looks for a system header, which takes an
     /// eighth of a parse of many headers. With this flag it does not.
     pub keeps_header_links: Option<&'static str>,
@@ -61,6 +63,7 @@ impl Compilation {
     pub fn describer(&self) -> Command {
         let mut command = self.compiler();
         command.args(self.toolchain.driver().debug_flags(&self.toolchain.identity));
+        command.args(self.describes_imports);
         command
     }
 
@@ -68,7 +71,7 @@ impl Compilation {
     pub fn add_quietly(&self, command: &mut Command, flag: &str, macros: &[&str]) {
         command.arg(flag);
         for name in macros {
-            let value = self.toolchain.identity.macros.get(*name);
+            let value = self.toolchain.macro_in_source(name);
             command.arg(format!("-U{name}")).args(value.map(|value| format!("-D{name}={value}")));
         }
     }

@@ -49,10 +49,14 @@ pub(super) fn parse(rule: &str) -> Option<Vec<PathBuf>> {
         .split_once(": ")?
         .1
         .replace("\\\n", " ")
+        // With modules, gcc adds rules for their compiled forms, which are no sources.
+        .lines()
+        .next()?
         .replace("\\ ", "\0")
         .replace("\\#", "#")
         .replace("$$", "$");
     let mut names: Vec<&str> = list.split_ascii_whitespace().collect();
+    names.retain(|name| !name.ends_with(".gcm") && !name.ends_with(".pcm"));
     names.sort_unstable();
     names.dedup();
     Some(names.into_iter().map(|name| name.replace('\0', " ").into()).collect())

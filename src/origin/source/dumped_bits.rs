@@ -1,5 +1,5 @@
-//! Tells bit-fields from other members by the compiler's dump of its layouts. Old clang's debug info
-//! goes by size alone: `char c : 8` is no bit-field there, and a padded `_Atomic` is one.
+//! Tells bit-fields from other members by the compiler's dump of its layouts. Old clang's debug
+//! info goes by size alone: `char c : 8` is no bit-field there, and a padded `_Atomic` is one.
 
 use rustc_hash::FxHashMap;
 

@@ -157,6 +157,9 @@ fn export(
             "there is no portable probe for {what}: use --runner, or run layoutprobe there"
         )))
     };
+    if compilation.is_module {
+        return refuse("a unit of a module");
+    }
     if toolchain.language.is_objc() || toolchain.system() == System::Msvc {
         return refuse("Objective-C or the MSVC ABI");
     }

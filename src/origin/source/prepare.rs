@@ -74,6 +74,7 @@ pub(super) fn prepare(
     }
     let has_code = unit.source.is_some_and(|source| !source.is_header());
     let compilation = Compilation {
+        describes_imports: toolchain.abilities().describes_imports,
         keeps_header_links: toolchain.abilities().keeps_header_links,
         skips_code: if has_code && !language.is_objc() {
             toolchain.abilities().skips_code
@@ -101,9 +102,11 @@ impl Prepared {
             }
             // Some inline assembly compiles only once the optimiser has made its operands constant.
             // A gcc may have been built without its link-time optimiser.
+            // A clang that describes imports may lose the names that a module does not export.
             None => {
                 std::mem::take(&mut compilation.skips_optimiser)
                     | !std::mem::take(&mut compilation.skips_code).is_empty()
+                    || !std::mem::take(&mut compilation.describes_imports).is_empty()
             }
         })
     }
