@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex};
+use object::{
+    BinaryFormat, CompressedData, CompressionFormat, Object, ObjectSection, ObjectSymbol,
+    RelocationTarget, SectionIndex,
+};
 
 use super::bytes::{number, store, unreadable};
 use crate::error::Result;
@@ -33,12 +36,23 @@ pub(crate) fn debug_sections<'a>(
         let Some(section) = file.section_by_name(name).or_else(early).filter(|_| is_needed) else {
             return Ok(Cow::Borrowed(&[][..]));
         };
-        let mut data = section.uncompressed_data().map_err(unreadable)?;
+        let mut data = contents(&section).map_err(unreadable)?;
         if file.format() == BinaryFormat::Elf {
             relocate(file, &section, &debug, &mut data);
         }
         Ok(data)
     })
+}
+
+/// GNU's older compression renames a section, but not one whose name starts with [`BEFORE_CODE`].
+fn contents<'a>(section: &object::Section<'a, '_>) -> object::Result<Cow<'a, [u8]>> {
+    let mut stored = section.compressed_data()?;
+    let header = stored.data.strip_prefix(b"ZLIB\0\0\0\0").and_then(<[u8]>::split_first_chunk);
+    if let (CompressionFormat::None, Some((size, data))) = (stored.format, header) {
+        let uncompressed_size = u32::from_be_bytes(*size).into();
+        stored = CompressedData { format: CompressionFormat::Zlib, data, uncompressed_size };
+    }
+    stored.decompress()
 }
 
 /// Unrelocated ELF gives wrong names without an error. Other formats store section offsets in
