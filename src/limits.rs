@@ -12,6 +12,8 @@ pub const NESTING: usize = 256;
 pub const ROWS: usize = 100_000;
 /// What one program may print, and the size of a saved report or table.
 pub const OUTPUT_BYTES: u64 = 512 << 20;
+/// How many times its own size a section of a binary may unpack to.
+pub const COMPRESSION: u64 = 2048;
 /// The size of an object that `--live` and `--bytes` capture.
 pub const LIVE_BYTES: u64 = 1 << 20;
 /// The request sizes in one sweep of the heap.

@@ -47,7 +47,10 @@ impl Source {
     }
 
     pub(crate) fn is_folder(&self) -> bool {
-        self.contents.is_none() && self.path.is_dir()
+        // A dSYM bundle stands for the binary inside it.
+        self.contents.is_none()
+            && self.path.is_dir()
+            && !self.path.join("Contents/Resources/DWARF").is_dir()
     }
 
     /// Whether it is meant to be included.

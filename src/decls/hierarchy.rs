@@ -76,6 +76,9 @@ impl<'a> Hierarchy<'a> {
                 add(&mut found.parts, &inherited.parts);
             }
         }
+        // clang can leave out the member functions that a unit does not use.
+        found.has_virtual_functions |=
+            found.virtual_bases.is_empty() && record.is_some_and(|record| record.has_own_vptr);
         found.all_parts = found.parts.clone();
         for (shared, _) in &found.virtual_bases {
             add(&mut found.all_parts, &self.within(*shared, depth + 1)?.parts);

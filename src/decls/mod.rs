@@ -2,6 +2,7 @@
 //! and their names.
 
 mod catalogue;
+mod circles;
 mod contents;
 mod digest;
 mod hierarchy;
@@ -19,4 +20,4 @@ pub(crate) use names::Spelling;
 pub(crate) use read::dwarf::read;
 pub(crate) use tidy::tidy;
 pub(crate) use tokens::{Token, literal_length, tokens};
-pub(crate) use types::{Declarations, Field, Record, Shape, TypeId, VirtualFunction};
+pub(crate) use types::{Declarations, Field, Record, Shape, Type, TypeId, VirtualFunction};

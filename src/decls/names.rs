@@ -69,7 +69,7 @@ impl Declarations {
             });
         }
         parts.reverse();
-        tidy(&parts.join("::"))
+        if self.is_foreign { parts.join("::") } else { tidy(&parts.join("::")) }
     }
 
     /// The qualified name of a tag or typedef, with no keyword.
@@ -114,6 +114,12 @@ impl Declarations {
             _ if depth > limits::NESTING => "...".to_owned(),
             Shape::Void => join("void", &declarator),
             Shape::Defined(definition) => self.declare(*definition, declarator, depth + 1),
+            Shape::Pointer(..) | Shape::Array { .. } | Shape::Function { .. }
+                if self.is_foreign
+                    && let Some(name) = &declared.name =>
+            {
+                join(name, &declarator)
+            }
             Shape::Pointer(sign, to) => behind(*to, format!("{sign}{declarator}")),
             Shape::MemberPointer { class, to } => {
                 behind(*to, format!("{}::*{declarator}", self.describe(*class)))
@@ -201,7 +207,7 @@ impl Declarations {
         name: &str,
         scope: Option<usize>,
     ) -> Option<Spelling> {
-        let mut inner = name.to_owned();
+        let mut inner = Some(name.to_owned()).filter(|_| !self.is_foreign)?;
         let mut namespaces = Vec::new();
         for scope in self.scopes_from(scope) {
             match scope {

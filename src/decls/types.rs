@@ -25,6 +25,8 @@ pub(crate) struct Declarations {
     /// The source files, by the numbers that types refer to.
     pub files: Vec<PathBuf>,
     pub is_cxx: bool,
+    /// Whether they are in no language of the C family, so that names stay as they are.
+    pub is_foreign: bool,
     /// The typedefs that name a type with no tag. In C, a tag of the same name is another type.
     pub tagless_names: FxHashSet<String>,
     /// The bits in the significand of `long double`, which the debug info does not tell.
@@ -92,6 +94,9 @@ pub(crate) struct Record {
     pub lacks_members: bool,
     /// For a template's instantiation, its first type argument.
     pub argument: Option<TypeId>,
+    /// For each direct virtual base, how many bytes before a vtable's first function its offset is
+    /// stored.
+    pub virtual_base_slots: Vec<(TypeId, u64)>,
     /// Where its virtual bases lie in a complete object, if a binary tells.
     pub virtual_base_offsets: Vec<(TypeId, u64)>,
 }

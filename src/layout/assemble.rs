@@ -262,7 +262,7 @@ impl<'a> Assembler<'a> {
             kind,
             name: Some(name.clone()),
             align: into.plausible(self.answers.align(base.subject), &subject.possible_align),
-            type_size: self.answers.size(base.subject),
+            type_size: self.answers.size(base.subject).or(subject.debug_size),
             evidence: Some(self.evidence(measured)),
             members: inside.members.clone(),
             ..Member::default()
@@ -340,7 +340,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn place_bits(&self, field: &Field, member: &mut Member, into: &mut Part) -> Outcome<()> {
-        member.type_size = self.answers.value(field.type_facts);
+        member.type_size = self.answers.value(field.type_facts).or(member.type_size);
         let order = member.byte_order.unwrap_or(self.answers.byte_order);
         let window = field.window.and_then(|number| self.answers.windows.get(number));
         if let Some(found) = window.and_then(|window| bits::locate(window, order)) {

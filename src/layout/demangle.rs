@@ -18,6 +18,11 @@ pub(crate) fn slot(symbol: &str) -> Slot {
     Slot { destructor: Some(destructor.to_owned()), thunk, ..Slot::default() }
 }
 
+/// The class that the Itanium ABI mangles so in the names of its tables.
+pub(crate) fn class(mangled: &str) -> String {
+    name(&format!("_ZTS{mangled}")).replacen("typeinfo name for ", "", 1)
+}
+
 /// A function's qualified name and parameters, alike on both ABIs.
 pub(super) fn name(symbol: &str) -> String {
     let demangled = if symbol.starts_with('?') {

@@ -216,6 +216,9 @@ impl Outliner<'_> {
             expected.data_size =
                 self.data_size(declarations.resolve(of), 0).filter(|used| *used < expected.size);
         }
+        if field.bits.is_some() || expected.count == Some(0) {
+            expected.type_size = declarations.size(declarations.element(of).0, pointer_size);
+        }
         expected.shift(origin);
         let has_size = field.bits.is_some() || declarations.size(of, pointer_size).is_some();
         Field {
@@ -266,12 +269,13 @@ impl Outliner<'_> {
         for base in &record.bases {
             let used = self.data_size(self.declarations.resolve(base.of), depth + 1);
             ends.push(
-                used.zip(base.offset).map(|(used, at)| if used == 0 { 0 } else { at + used }),
+                used.zip(base.offset)
+                    .map(|(used, at)| if used == 0 { 0 } else { at.saturating_add(used) }),
             );
         }
         ends.extend(record.fields.iter().map(|field| match field.bits {
-            Some((first, width)) => Some((first + width).div_ceil(8)),
-            None => Some(field.offset + self.declarations.size(field.of, self.pointer_size)?),
+            Some((first, width)) => Some(first.saturating_add(width).div_ceil(8)),
+            None => field.offset.checked_add(self.declarations.size(field.of, self.pointer_size)?),
         }));
         let end = ends.into_iter().try_fold(0, |last, end| Some(end?.max(last)));
         self.data_sizes.insert(id, end);

@@ -65,6 +65,12 @@ pub enum Note {
         asked for one; unnamed bit-fields show as padding"
     )]
     DebugInfoOnly,
+    /// A stripped binary's debug info is in this file.
+    #[display("the debug info is from {_0}")]
+    DebugFile(String),
+    /// These members of an archive were compiled without `-g`, or stripped.
+    #[display("the types of {_0} are not listed, for lack of debug info")]
+    NoDebugInfo(String),
     /// This class from a binary has virtual bases on the MSVC ABI.
     #[display("a vtordisp of {_0} would show as a hole")]
     NoVtordisps(String),

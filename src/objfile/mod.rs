@@ -1,13 +1,15 @@
 //! Sections, symbols and relocations of ELF, COFF, Mach-O and wasm object files.
 
 mod bytes;
+mod data;
 mod debug;
 mod mapped;
 mod seal;
 mod symbols;
 
 pub(crate) use bytes::{number, parse, read};
-pub(crate) use debug::debug_sections;
+pub(crate) use data::{Data, Datum, Place};
+pub(crate) use debug::{DebugSections, Reader, has_dwarf};
 pub(crate) use mapped::Bytes;
 pub(crate) use seal::{Sealing, has_resolvers, is_inert, seal, seal_library};
 pub(crate) use symbols::{Symbols, Word};

@@ -4,10 +4,10 @@ use std::fmt;
 
 use super::conflicts::{self, Units};
 use super::merge::absorb;
-use crate::config::{Request, Source};
+use crate::config::{Event, Request, Source};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::model::{Target, TargetReport};
+use crate::model::{FailedUnit, Target, TargetReport};
 use crate::origin::binary::{self, Extracted};
 use crate::origin::source::require_types;
 use crate::toolchain::is_same_machine;
@@ -24,7 +24,14 @@ impl fmt::Display for Job<'_> {
 pub(super) fn measure(context: &Context, request: &Request) -> Result<Vec<TargetReport>> {
     let jobs = Vec::from_iter(request.sources.iter().map(Job));
     let mut groups: Vec<Vec<Extracted>> = Vec::new();
-    for images in context.run(&jobs, |job| binary::read(context, request, job.0)) {
+    let results = context.run(&jobs, |job| binary::read(context, request, job.0));
+    let goes_on = request.keep_going && results.iter().any(Result::is_ok);
+    let mut failed = Vec::new();
+    for (job, images) in jobs.iter().zip(results) {
+        if let Some(Error::Input(reason)) = images.as_ref().err().filter(|_| goes_on) {
+            failed.push(FailedUnit { file: job.to_string(), reason: reason.clone() });
+            continue;
+        }
         for image in images? {
             let triple = &image.measured.report.triple;
             match groups.iter_mut().find(|group| group[0].measured.report.triple == *triple) {
@@ -32,6 +39,9 @@ pub(super) fn measure(context: &Context, request: &Request) -> Result<Vec<Target
                 None => groups.push(vec![image]),
             }
         }
+    }
+    if let Some(first) = groups.iter_mut().flatten().next() {
+        first.measured.report.failed.append(&mut failed);
     }
     let reports: Vec<_> =
         groups.into_iter().map(|group| merge(request, group)).collect::<Result<_>>()?;
@@ -67,6 +77,7 @@ fn merge(request: &Request, images: Vec<Extracted>) -> Result<TargetReport> {
         }
         match &mut merged {
             Some(merged) => {
+                merged.failed.append(&mut report.failed);
                 merged.sources.append(&mut report.sources);
                 absorb(merged, report);
             }
@@ -75,6 +86,11 @@ fn merge(request: &Request, images: Vec<Extracted>) -> Result<TargetReport> {
     }
     let mut report = merged.unwrap_or_default();
     conflicts::settle(&mut report, layouts.into_iter(), &|unit| names[unit].clone());
+    if let Some(FailedUnit { file, reason }) = report.failed.first().filter(|_| !request.keep_going)
+    {
+        return Err(Error::Input(format!("{file} cannot be read: {reason}")));
+    }
+    report.failed.iter().for_each(|unit| request.observer.tell(Event::Failed(unit)));
     Ok(report)
 }
 

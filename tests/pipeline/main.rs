@@ -4,10 +4,13 @@
 mod common;
 
 mod bad_input;
+mod binaries;
+mod binary_formats;
 mod c_types;
 mod cache;
 mod classes;
 mod compilers;
+mod damaged_binaries;
 mod files;
 mod heap;
 mod limits;
@@ -15,6 +18,7 @@ mod live;
 mod machines;
 mod meaning;
 mod objc;
+mod random_binaries;
 mod random_classes;
 mod random_records;
 mod random_templates;

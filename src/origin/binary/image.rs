@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::machine::Machine;
 use crate::decls::{Declarations, TypeId};
-use crate::model::{Compiler, Language, Note};
+use crate::model::{Compiler, FailedUnit, Language, Note};
 
 /// One architecture of one binary.
 pub(super) struct Image {
@@ -15,6 +15,8 @@ pub(super) struct Image {
     pub units: Vec<String>,
     pub parts: Vec<Part>,
     pub notes: Vec<Note>,
+    /// The files that hold more of its debug info, and cannot be read.
+    pub failed: Vec<FailedUnit>,
 }
 
 /// An image's declarations in one language.

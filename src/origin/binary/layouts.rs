@@ -18,13 +18,13 @@ use crate::model::{
     Compiler, Family, Layout, Note, Origin, Reason, Skipped, TargetReport, TypeClass,
     memory_changes,
 };
+use crate::origin::scope::Scope;
 use crate::origin::source::Measured;
 
 /// The types in one batch share the work on their bases and their members' types.
 const BATCH: usize = 256;
 
 /// The distinct layouts of one architecture of one binary.
-
 pub(crate) struct Extracted {
     pub measured: Measured,
     /// The names of its compile units.
@@ -39,8 +39,9 @@ pub(super) fn extract(
     name: &str,
     image: Image,
 ) -> Result<Extracted> {
-    let Image { machine, compilers, units, parts, mut notes } = image;
-    let Selection { chosen, mut skipped, unmatched } = select(request, &parts);
+    let Image { machine, compilers, units, parts, mut notes, failed } = image;
+    let Selection { chosen, mut skipped, unmatched } =
+        select(request, &Scope::new(request, &context.folder)?, &parts);
     if chosen.len() > limits::TYPES {
         return Err(Error::Limit(format!(
             "{name} has more than the limit of {} types: narrow it with --type",
@@ -83,13 +84,14 @@ pub(super) fn extract(
         notes,
         types: distinct.layouts,
         skipped,
+        failed,
         ..TargetReport::default()
     };
     // Freeing a large program's declarations takes a while, and nothing waits for it.
     rayon::spawn(move || drop(parts));
     Ok(Extracted {
         measured: Measured { report, unmatched, ..Measured::default() },
-        units,
+        units: units.iter().map(|unit| short(Path::new(unit), &context.folder)).collect(),
         users: distinct.users,
     })
 }
@@ -104,10 +106,7 @@ fn layouts(
     let declarations = &part.declarations;
     let want = |(_, listing): &Choice| {
         let file = listing.file.map(|file| declarations.files[file].as_path());
-        let file = file.filter(|file| !file.as_os_str().is_empty()).map(|file| {
-            let short = file.strip_prefix(here).ok().filter(|_| here.parent().is_some());
-            short.unwrap_or(file).display().to_string()
-        });
+        let file = file.filter(|file| !file.as_os_str().is_empty()).map(|file| short(file, here));
         let expands = request.expand
             || (!request.types.is_empty()
                 && declarations.is_library_type(declarations.resolve(listing.id)));
@@ -115,6 +114,12 @@ fn layouts(
     };
     let wanted = Vec::from_iter(batch.iter().map(want));
     layout::unprobed(declarations, &wanted, machine.abi, machine.byte_order, machine.pointer_size)
+}
+
+/// A file beneath the current folder is named from there.
+fn short(file: &Path, here: &Path) -> String {
+    let inside = file.strip_prefix(here).ok().filter(|_| here.parent().is_some());
+    inside.unwrap_or(file).display().to_string()
 }
 
 /// None unless some unit describes plain `char`, and all that do agree.

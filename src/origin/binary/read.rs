@@ -26,7 +26,7 @@ pub(crate) fn read(
         )));
     }
     let images = match input.format {
-        Format::Object => dwarf::images(&input)?,
+        Format::Object => dwarf::images(context, request, &input)?,
         Format::Bitcode => {
             return Err(Error::Input(format!(
                 "{name} is LLVM bitcode: name the linked binary, or compile it without -flto"
