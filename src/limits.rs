@@ -16,6 +16,8 @@ pub const OUTPUT_BYTES: u64 = 512 << 20;
 pub const COMPRESSION: u64 = 2048;
 /// The size of an object that `--live` and `--bytes` capture.
 pub const LIVE_BYTES: u64 = 1 << 20;
+/// One object that `decode` reads, and a text of hex.
+pub const DECODE_BYTES: u64 = 64 << 20;
 /// The request sizes in one sweep of the heap.
 pub const SWEEP_SIZES: u64 = 65_536;
 /// How long one compiler or linker may take by default.

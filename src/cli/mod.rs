@@ -1,13 +1,16 @@
 //! Arguments, progress and exit status: the only place that prints or writes results.
 
+mod at;
 mod bench;
 mod compare;
+mod decode;
 mod heap;
 mod housekeeping;
 mod inputs;
 mod layouts;
 mod measure;
 mod mirror;
+mod opened;
 mod outcome;
 mod output;
 mod portable;
@@ -39,6 +42,10 @@ enum Command {
     Compare(compare::Arguments),
     /// Find smaller member orders, and prove them by compiling
     Reorder(reorder::Arguments),
+    /// Name the member that lies at an offset
+    At(at::Arguments),
+    /// Show bytes as the values of a type
+    Decode(decode::Arguments),
     /// Show the size classes of allocators
     Heap(heap::Arguments),
     /// Time aligned against misaligned access on this CPU
@@ -85,6 +92,8 @@ pub fn run() -> ExitCode {
         Command::Measure(arguments) => measure::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Reorder(arguments) => reorder::run(arguments),
+        Command::At(arguments) => at::run(arguments),
+        Command::Decode(arguments) => decode::run(arguments),
         Command::Heap(arguments) => heap::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Table(arguments) => table::run(arguments),

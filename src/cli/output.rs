@@ -48,6 +48,11 @@ impl Destination {
     pub fn write(&self, text: &str) -> Result<()> {
         let text =
             &if self.has_color() { text.into() } else { layoutprobe::report::unstyled(text) };
+        self.stream(|out| out.write_all(text.as_bytes()))
+    }
+
+    /// Writes a result piece by piece. A reader that has gone ends it, and is no error.
+    pub fn stream(&self, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
         if let Some(path) = self.file() {
             if is_also_an_input(path) {
                 return Err(Error::Input(format!(
@@ -55,10 +60,9 @@ impl Destination {
                     path.display()
                 )));
             }
-            return replace_file(path, text).map_err(Error::io("write", path.display()));
+            return replace_file(path, write).map_err(Error::io("write", path.display()));
         }
-        match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush())
-        {
+        match buffered(std::io::stdout().lock(), write) {
             Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
                 Err(Error::io("write", "the output")(cause))
             }
@@ -84,12 +88,25 @@ fn is_also_an_input(output: &Path) -> bool {
 }
 
 /// A device or a pipe, such as /dev/stdout, is written to as it is.
-fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
+fn replace_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> std::io::Result<()> {
     if path.is_file() {
-        Staged::new(path, text.as_bytes())?.commit()
+        let staged = Staged::new(path, &[])?;
+        buffered(staged.file(), write)?;
+        staged.commit()
     } else {
-        std::fs::write(path, text)
+        buffered(std::fs::File::create(path)?, write)
     }
+}
+
+fn buffered(
+    out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> std::io::Result<()> {
+    let mut out = std::io::BufWriter::with_capacity(1 << 16, out);
+    write(&mut out).and_then(|()| out.flush())
 }
 
 /// A line on standard error. A closed stream is no reason to stop.

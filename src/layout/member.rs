@@ -1,7 +1,7 @@
 //! A member as the debug info has it, before any probe has answered.
 
 use crate::decls::{Declarations, Field, Shape, TypeId};
-use crate::model::{Member, MemberKind};
+use crate::model::{Lanes, Member, MemberKind};
 
 pub(crate) fn expected_member(
     declarations: &Declarations,
@@ -28,6 +28,10 @@ pub(super) fn of_type(declarations: &Declarations, id: TypeId, pointer_size: u64
             .then(|| dimensions.iter().map(|count| count.unwrap_or(0)).collect()),
         type_key: declarations.key(element),
         precision: declarations.precision(element),
+        type_size: (dimensions.iter().any(|count| count.unwrap_or(0) == 0))
+            .then(|| declarations.size(element, pointer_size))
+            .flatten(),
+        lanes: lanes(declarations, resolved, pointer_size).map(Box::new),
         flexible: dimensions.first() == Some(&None),
         size: declarations.size(id, pointer_size).unwrap_or(0),
         declared_align: layers.find_map(|layer| declarations[layer].declared_align),
@@ -38,6 +42,20 @@ pub(super) fn of_type(declarations: &Declarations, id: TypeId, pointer_size: u64
         },
         ..Member::default()
     }
+}
+
+fn lanes(declarations: &Declarations, id: TypeId, pointer_size: u64) -> Option<Lanes> {
+    let Shape::Array { of, dimensions, is_vector: true } = &declarations[id].shape else {
+        return None;
+    };
+    let (count, size) = ((*dimensions.first()?)?, declarations.size(*of, pointer_size)?);
+    // clang packs a vector of bool into bits.
+    (count.checked_mul(size)? <= declarations.size(id, pointer_size)?).then(|| Lanes {
+        type_name: declarations.describe(declarations.resolve(*of)),
+        class: declarations.class(*of),
+        count,
+        size,
+    })
 }
 
 pub(super) fn placed(of_type: Member, field: &Field) -> Member {

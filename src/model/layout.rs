@@ -296,6 +296,9 @@ pub struct Member {
     /// (the 80 bits of x87 and m68k), 106 or 113. For a `_BitInt`, its width.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub precision: Option<u64>,
+    /// For a vector, or an array of vectors, its lanes. From the debug info.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lanes: Option<Box<Lanes>>,
     /// When expanded, the values of the enum that it holds. From the debug info.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub enumerators: Option<Vec<Enumerator>>,
@@ -318,6 +321,21 @@ pub struct Member {
     /// Whether the addresses are those of the table of an empty class derived from `vtable`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub helper_vtable: bool,
+}
+
+/// The elements of a SIMD vector.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Lanes {
+    /// The type of one, behind any typedefs.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// What each holds.
+    pub class: TypeClass,
+    /// How many there are.
+    pub count: u64,
+    /// The bytes of one.
+    pub size: u64,
 }
 
 /// One entry in a table of virtual functions.

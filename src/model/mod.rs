@@ -26,7 +26,9 @@ pub(crate) use diff::{content_changes, memory_changes};
 pub use evidence::Evidence;
 pub use heap::{AllocatorInfo, HeapBlock};
 pub(crate) use identity::{Listed, match_types};
-pub use layout::{ByteOrder, Enumerator, Layout, Member, MemberKind, Slot, TypeClass, TypeKind};
+pub use layout::{
+    ByteOrder, Enumerator, Lanes, Layout, Member, MemberKind, Slot, TypeClass, TypeKind,
+};
 pub use names::without_keyword;
 pub(crate) use names::{own_name, unqualified};
 pub use not_run::NotRun;
