@@ -27,6 +27,8 @@ pub(crate) struct Declarations {
     pub is_cxx: bool,
     /// Whether they are in no language of the C family, so that names stay as they are.
     pub is_foreign: bool,
+    /// Whether an array may have lost its dimensions, as BTF makes `[2][3]` into `[6]`.
+    pub flattens_arrays: bool,
     /// The typedefs that name a type with no tag. In C, a tag of the same name is another type.
     pub tagless_names: FxHashSet<String>,
     /// The bits in the significand of `long double`, which the debug info does not tell.
@@ -99,6 +101,8 @@ pub(crate) struct Record {
     pub virtual_base_slots: Vec<(TypeId, u64)>,
     /// Where its virtual bases lie in a complete object, if a binary tells.
     pub virtual_base_offsets: Vec<(TypeId, u64)>,
+    /// Where its first vbptr lies, which only CodeView tells.
+    pub vbptr_offset: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -24,7 +24,7 @@ pub(super) fn of_type(declarations: &Declarations, id: TypeId, pointer_size: u64
         class: Some(declarations.class(element)),
         count: (!dimensions.is_empty())
             .then(|| dimensions.iter().fold(1, |all, n| n.unwrap_or(0).saturating_mul(all))),
-        dimensions: (!dimensions.is_empty())
+        dimensions: (!dimensions.is_empty() && !declarations.flattens_arrays)
             .then(|| dimensions.iter().map(|count| count.unwrap_or(0)).collect()),
         type_key: declarations.key(element),
         precision: declarations.precision(element),

@@ -344,6 +344,7 @@ impl Outliner<'_> {
             has_virtual_destructor: ancestry.has_virtual_destructor,
             vbptr: (is_msvc && !ancestry.virtual_bases.is_empty() && !inherits_vbptr)
                 .then(Vec::new),
+            dumped_vbptr: record.vbptr_offset,
             functions: functions.filter_map(function).collect(),
             ..Dynamic::default()
         })

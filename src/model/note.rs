@@ -71,6 +71,21 @@ pub enum Note {
     /// These members of an archive were compiled without `-g`, or stripped.
     #[display("the types of {_0} are not listed, for lack of debug info")]
     NoDebugInfo(String),
+    /// The layouts are from a PDB, or from the same records in an object file.
+    #[display(
+        "CodeView keeps no typedefs in members' types, and no anonymous structs or unions: those \
+        are shown where members overlap, and reach as far as these do"
+    )]
+    CodeView,
+    /// The layouts are from BTF.
+    #[display(
+        "BTF has no files or lines, may give an array of arrays as one array, and does not tell a \
+        flexible array from one of length 0"
+    )]
+    Btf,
+    /// The file whose BTF that of a module continues.
+    #[display("the kernel's types are from {_0}")]
+    BaseBtf(String),
     /// This class from a binary has virtual bases on the MSVC ABI.
     #[display("a vtordisp of {_0} would show as a hole")]
     NoVtordisps(String),

@@ -18,6 +18,7 @@ mod live;
 mod machines;
 mod meaning;
 mod objc;
+mod pdb_btf;
 mod random_binaries;
 mod random_classes;
 mod random_records;

@@ -24,6 +24,8 @@ pub(super) struct Image {
 pub(super) struct Part {
     pub language: Language,
     pub declarations: Declarations,
+    /// How many of the first types belong to another file, as a kernel's do to its module.
+    pub inherited: usize,
     /// The units that have each record and enum, as places in [`Image::units`].
     pub units: FxHashMap<TypeId, Vec<u32>>,
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::Source;
 use crate::error::{Error, Result};
-use crate::objfile::Bytes;
+use crate::objfile::{Bytes, PDB_MAGIC};
 
 /// Enough of a file's start to tell its format.
 const HEAD: usize = 64;
@@ -17,6 +17,9 @@ pub(super) enum Format {
     Object,
     /// What `clang -flto -c` writes.
     Bitcode,
+    Pdb,
+    /// BTF outside an ELF file, as the kernel shows its own.
+    Btf,
 }
 
 impl Format {
@@ -31,6 +34,8 @@ impl Format {
             | [0xca, 0xfe, 0xba, 0xbe | 0xbf, ..] => Format::Object,
             _ if head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n") => Format::Object,
             [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Format::Bitcode,
+            _ if head.starts_with(&PDB_MAGIC[..27]) => Format::Pdb,
+            [0x9f, 0xeb, 1, ..] | [0xeb, 0x9f, 1, ..] => Format::Btf,
             [b'M', b'Z', ..] if head.contains(&0) => Format::Object,
             // COFF starts with no more than the number of its machine.
             _ if is_no_text && object::FileKind::parse(head).is_ok() => Format::Object,

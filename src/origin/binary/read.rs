@@ -1,8 +1,9 @@
 //! Gives a binary to the reader of its format.
 
-use super::dwarf;
+use super::image::Image;
 use super::input::{Format, Input};
 use super::layouts::{self, Extracted};
+use super::{btf, dwarf, windows};
 use crate::config::{Request, Source};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -26,7 +27,9 @@ pub(crate) fn read(
         )));
     }
     let images = match input.format {
-        Format::Object => dwarf::images(context, request, &input)?,
+        Format::Object => of_object(context, request, &input)?,
+        Format::Pdb => vec![windows::of_pdb(&input)?],
+        Format::Btf => vec![btf::of_raw(&input)?],
         Format::Bitcode => {
             return Err(Error::Input(format!(
                 "{name} is LLVM bitcode: name the linked binary, or compile it without -flto"
@@ -34,4 +37,18 @@ pub(crate) fn read(
         }
     };
     images.into_iter().map(|image| layouts::extract(context, request, name, image)).collect()
+}
+
+/// DWARF tells more than BTF, so BTF serves only where there is none.
+fn of_object(context: &Context, request: &Request, input: &Input) -> Result<Vec<Image>> {
+    if let Some(image) = windows::of_object(input)? {
+        return Ok(vec![image]);
+    }
+    let images = dwarf::images(context, request, input);
+    let has_types =
+        |image: &Image| image.parts.iter().any(|part| part.declarations.types.len() > 1);
+    match images.as_ref().is_ok_and(|images| images.iter().any(has_types)) {
+        true => images,
+        false => btf::of_object(input).map_or(images, |image| Ok(vec![image?])),
+    }
 }

@@ -63,11 +63,13 @@ fn is_foreign_library(name: &str) -> bool {
 struct Section<'a> {
     declarations: &'a Declarations,
     system_files: Vec<bool>,
+    inherited: usize,
 }
 
 impl Section<'_> {
     fn is_own(&self, id: TypeId) -> bool {
         match self.declarations[id].file {
+            _ if (id.0 as usize) < self.inherited => false,
             Some(file) => !self.system_files[file],
             None if self.declarations.is_foreign => {
                 self.declarations.name(id).is_some_and(|name| !is_foreign_library(&name))
@@ -108,10 +110,12 @@ fn stem(text: &str) -> &str {
 }
 
 pub(super) fn select(request: &Request, scope: &Scope, parts: &[Part]) -> Selection {
-    let sections = Vec::from_iter(parts.iter().map(|Part { declarations, .. }| Section {
-        declarations,
-        system_files: declarations.files.iter().map(|file| is_system_file(file)).collect(),
-    }));
+    let sections =
+        Vec::from_iter(parts.iter().map(|Part { declarations, inherited, .. }| Section {
+            inherited: *inherited,
+            declarations,
+            system_files: declarations.files.iter().map(|file| is_system_file(file)).collect(),
+        }));
     let mut selection = Selection::default();
     for (part, section) in sections.iter().enumerate().filter(|_| request.types.is_empty()) {
         let is_shown = |id: TypeId| request.all || section.is_own(id);

@@ -1,0 +1,71 @@
+//! CodeView gives a virtual base only a place in a table. The table is in the program or the object
+//! file, if that constructs the class.
+
+use std::collections::BTreeMap;
+
+use msvc_demangler::{DemangleFlags, demangle};
+
+use crate::decls::read::codeview::VirtualBases;
+use crate::decls::{Declarations, Shape, TypeId};
+use crate::limits;
+use crate::model::own_name;
+
+/// The bytes from each table's start on, by its mangled name.
+pub(super) type Tables<'a> = BTreeMap<String, &'a [u8]>;
+
+pub(super) fn place(all: &mut Declarations, classes: &[VirtualBases], tables: &Tables<'_>) {
+    for class in classes {
+        if let Some(offsets) = offsets(all, class, tables)
+            && let Shape::Record(record) = &mut all.types[class.class.0 as usize].shape
+        {
+            record.virtual_base_offsets = offsets;
+        }
+    }
+}
+
+/// A class has a table for each of its vbptrs, and the places count in that of the first. So there
+/// is an answer only if all tables that could be that one agree.
+fn offsets(
+    all: &Declarations,
+    VirtualBases { class, symbol, slots }: &VirtualBases,
+    tables: &Tables<'_>,
+) -> Option<Vec<(TypeId, u64)>> {
+    let (vbptr, size) = (all.record(*class)?.vbptr_offset?, all[*class].size?);
+    let (prefix, sharers) = (format!("??_8{}7B", symbol.get(4..)?), sharers(all, *class));
+    let own = tables.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
+    let read = |(_, table): (&String, &&[u8])| -> Option<Vec<(TypeId, u64)>> {
+        let base = |(base, slot): &(TypeId, u64)| {
+            let entry = table.get(usize::try_from(slot * 4).ok()?..)?.first_chunk()?;
+            let offset = vbptr.checked_add_signed(i32::from_le_bytes(*entry).into())?;
+            (vbptr < offset && offset <= size).then(|| (all.resolve(*base), offset))
+        };
+        slots.iter().map(base).collect()
+    };
+    let mut readings = own.filter(|(name, _)| may_serve(name, &sharers)).filter_map(read);
+    let first = readings.next()?;
+    readings.all(|other| other == first).then_some(first)
+}
+
+/// The names of a class and of the chain of bases from which it has its first vbptr.
+fn sharers(all: &Declarations, class: TypeId) -> Vec<&str> {
+    let next = |id: &TypeId| {
+        let record = all.record(*id)?;
+        let shares = record.bases.iter().find(|base| {
+            let place =
+                all.record(base.of).and_then(|inner| Some(base.offset? + inner.vbptr_offset?));
+            place.is_some() && place == record.vbptr_offset
+        });
+        shares.map(|base| all.resolve(base.of))
+    };
+    let chain = std::iter::successors(Some(class), next).take(limits::NESTING);
+    chain.filter_map(|id| all[id].name.as_deref()).map(own_name).collect()
+}
+
+/// Whether a name such as ``D::`vbtable'{for `B'}`` has no base in it that is off that chain.
+fn may_serve(symbol: &str, sharers: &[&str]) -> bool {
+    // The demangler recurses, and only a damaged file has a name this long.
+    let name =
+        (symbol.len() < 1024).then(|| demangle(symbol, DemangleFlags::llvm()).ok()).flatten();
+    let path = name.as_deref().and_then(|name| name.split_once("{for `")?.1.strip_suffix("'}"));
+    path.is_none_or(|path| path.split("'s `").all(|base| sharers.contains(&own_name(base))))
+}
