@@ -54,7 +54,6 @@ impl Node {
     }
 
     fn new(member: &Member, bases: Vec<String>, evidence: Evidence) -> Node {
-        let evidence = member.evidence.unwrap_or(evidence);
         let mut dimensions =
             member.dimensions.clone().unwrap_or_else(|| Vec::from_iter(member.count));
         let mut stride = if dimensions.is_empty() {
@@ -76,7 +75,7 @@ impl Node {
             dimensions,
             stride,
             is_tail: false,
-            evidence,
+            evidence: member.evidence.unwrap_or(evidence),
             inside: record(&member.members, evidence),
         }
     }
@@ -147,7 +146,7 @@ fn dissolve(members: &[Member], bases: &mut Vec<String>, evidence: Evidence, int
         if member.is_transparent() {
             let depth = bases.len();
             bases.extend(member.name.clone());
-            dissolve(&member.members, bases, member.evidence.unwrap_or(evidence), into);
+            dissolve(&member.members, bases, evidence, into);
             bases.truncate(depth);
         } else {
             let mut node = Node::new(member, bases.clone(), evidence);

@@ -36,37 +36,26 @@ fn assert_agrees(probed: &Report, read: &Report) {
     for expected in &probed.targets[0].types {
         let found = layout(read, &expected.name);
         let mut changes = diff(expected, found);
+        let is_probes_alone = |path: &str| {
+            ["vtordisp", "(unnamed)", "reserved"].iter().any(|word| path.contains(word))
+        };
         changes.retain(|change| {
             change.kind != ChangeKind::Type
-                && !change.member.as_deref().is_some_and(|path| path.contains("vtordisp"))
+                && !change.member.as_deref().is_some_and(is_probes_alone)
         });
         assert_eq!((changes, found.evidence), (vec![], Evidence::DebugInfo), "{}", found.name);
     }
 }
 
-/// Debug info has no unnamed bit-fields, and clang misplaces in CodeView those that follow them.
-fn named_records(seed: u64, count: usize) -> String {
-    let is_named = |member: &&str| {
-        member
-            .split_once(" : ")
-            .is_none_or(|(before, _)| before.ends_with(|c: char| c.is_ascii_digit()))
-    };
-    let member = |member: &str| match member.rfind('{') {
-        _ if is_named(&member) => member.to_owned(),
-        brace => member[..brace.map_or(0, |at| at + 1)].to_owned(),
-    };
-    with_variables(
-        &String::from_iter(records(seed, count).split_inclusive(';').map(member)),
-        "r",
-        count,
-    )
+fn used_records(seed: u64, count: usize) -> String {
+    with_variables(&records(seed, count), "r", count)
 }
 
 #[test]
 #[ignore = "needs clang and lld"]
 fn random_records_through_codeview_equal_the_probes() {
     for (seed, target) in [(1, "x86_64-pc-windows-msvc"), (2, "i686-pc-windows-msvc")] {
-        let project = Project::with("a.c", named_records(seed, 150));
+        let project = Project::with("a.c", used_records(seed, 150));
         build(&project, "a.c", target);
         shell(&project, "llvm-ar-19 rc a.lib a.obj");
         let probed = project.measure(&["a.c", "--target", target, "--no-run", "--expand"]);
@@ -164,7 +153,7 @@ fn a_name_that_units_define_differently_is_not_mixed_up() {
 #[ignore = "needs pahole, clang and the cross toolchains"]
 fn random_records_through_btf_equal_the_probes() {
     for (seed, target) in [(5, "x86_64-linux-gnu"), (6, "s390x-linux-gnu"), (7, "i686-linux-gnu")] {
-        let project = Project::with("a.c", named_records(seed, 100));
+        let project = Project::with("a.c", used_records(seed, 100));
         let script = format!(
             "{target}-gcc -w -g -c a.c; LLVM_OBJCOPY=llvm-objcopy-19 pahole -J --btf_gen_floats a.o
              llvm-objcopy-19 --strip-debug --dump-section .BTF=a.btf a.o"
@@ -247,7 +236,7 @@ fn damaged_files_end_in_a_report_or_an_error() {
     let rounds = std::env::var("FUZZ_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
     let classes = with_variables(&Hierarchy::random(8, 8).source, "C", 8);
     let project = Project::with("a.cpp", classes + NAMES);
-    project.write("a.c", named_records(9, 8));
+    project.write("a.c", used_records(9, 8));
     build(&project, "a.cpp", "x86_64-pc-windows-msvc");
     shell(
         &project,

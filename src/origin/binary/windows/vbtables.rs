@@ -3,8 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use msvc_demangler::{DemangleFlags, demangle};
-
 use crate::decls::read::codeview::VirtualBases;
 use crate::decls::{Declarations, Shape, TypeId};
 use crate::limits;
@@ -41,7 +39,8 @@ fn offsets(
         };
         slots.iter().map(base).collect()
     };
-    let mut readings = own.filter(|(name, _)| may_serve(name, &sharers)).filter_map(read);
+    let mut readings =
+        own.filter(|(name, _)| may_serve(&name[prefix.len()..], &sharers)).filter_map(read);
     let first = readings.next()?;
     readings.all(|other| other == first).then_some(first)
 }
@@ -61,11 +60,15 @@ fn sharers(all: &Declarations, class: TypeId) -> Vec<&str> {
     chain.filter_map(|id| all[id].name.as_deref()).map(own_name).collect()
 }
 
-/// Whether a name such as ``D::`vbtable'{for `B'}`` has no base in it that is off that chain.
-fn may_serve(symbol: &str, sharers: &[&str]) -> bool {
-    // The demangler recurses, and only a damaged file has a name this long.
-    let name =
-        (symbol.len() < 1024).then(|| demangle(symbol, DemangleFlags::llvm()).ok()).flatten();
-    let path = name.as_deref().and_then(|name| name.split_once("{for `")?.1.strip_suffix("'}"));
-    path.is_none_or(|path| path.split("'s `").all(|base| sharers.contains(&own_name(base))))
+/// A table's name ends in the bases that lead to its vbptr, as in `A@@Left@ns@@@`. Tells whether
+/// none of them is known to be off that chain.
+fn may_serve(path: &str, sharers: &[&str]) -> bool {
+    // After a template's name come its arguments, which look like bases.
+    let path = path.split_inclusive("@@").scan(false, |has_ended, base| {
+        (!std::mem::replace(has_ended, base.contains('?'))).then_some(base)
+    });
+    let names = path.filter_map(|base| base.trim_start_matches("?$").split('@').next());
+    // A digit stands for an earlier name.
+    let mut names = names.filter(|name| name.starts_with(|c: char| c.is_alphabetic() || c == '_'));
+    names.all(|name| sharers.contains(&name))
 }
