@@ -81,7 +81,7 @@ pub(crate) fn read(sources: &Sources<'_>) -> Result<(Declarations, Vec<VirtualBa
         if tag.is_none_or(|tag| tag.name != Cow::Borrowed(name)) && seen.insert((name, resolved)) {
             let ((name, scope), &Type { file, line, .. }) =
                 (namer.split(name, false), &found[resolved]);
-            let line = line.filter(|_| found[resolved].name.is_none());
+            // A typedef has no place of its own, so it is listed at that of its type.
             let shape = Shape::Typedef(resolved);
             found.types.push(Type { name, scope, file, line, shape, ..Type::default() });
         }

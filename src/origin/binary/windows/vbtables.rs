@@ -30,12 +30,17 @@ fn offsets(
 ) -> Option<Vec<(TypeId, u64)>> {
     let (vbptr, size) = (all.record(*class)?.vbptr_offset?, all[*class].size?);
     let (prefix, sharers) = (format!("??_8{}7B", symbol.get(4..)?), sharers(all, *class));
+    let record = all.record(*class)?;
+    // Virtual bases follow all else.
+    let starts = record.bases.iter().filter_map(|base| base.offset);
+    let last = starts.chain(record.fields.iter().map(|field| field.offset + 1)).max();
+    let room = last.unwrap_or(0).max(vbptr + 4)..=size;
     let own = tables.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
     let read = |(_, table): (&String, &&[u8])| -> Option<Vec<(TypeId, u64)>> {
         let base = |(base, slot): &(TypeId, u64)| {
             let entry = table.get(usize::try_from(slot * 4).ok()?..)?.first_chunk()?;
             let offset = vbptr.checked_add_signed(i32::from_le_bytes(*entry).into())?;
-            (vbptr < offset && offset <= size).then(|| (all.resolve(*base), offset))
+            room.contains(&offset).then(|| (all.resolve(*base), offset))
         };
         slots.iter().map(base).collect()
     };
