@@ -35,7 +35,7 @@
 //! | see what this machine can do | [`survey_targets`] |
 //! | see an allocator's size classes | [`sweep_heap`] |
 //! | compare, explain and reorder | [`analysis`] |
-//! | name the member at an offset, and decode bytes | [`analysis::at`], [`analysis::decode`] |
+//! | find the member at an offset; decode bytes | [`analysis::at`], [`analysis::decode`] |
 //! | time misaligned access | [`access`] |
 //! | guard layouts | [`tables`], [`mirror`] |
 //! | render any result | [`report`] |

@@ -1,5 +1,5 @@
-//! The streams of a PDB, as LLVM's "The PDB File Format" describes them. No stream is believed to be
-//! larger than the file.
+//! The streams of a PDB, as LLVM's "The PDB File Format" describes them. No stream is believed to
+//! be larger than the file.
 
 use ms_codeview::parser::{Parser, ParserError};
 

@@ -81,7 +81,8 @@ fn random_classes_through_codeview_equal_the_probes() {
         for file in ["a.pdb", "a.dll", "a.obj"] {
             let read = project.measure(&[file]);
             let skipped = &read.targets[0].skipped;
-            assert!(skipped.len() <= 10, "{skipped:?}");
+            // clang does not list a virtual base that is also a direct base that is not virtual.
+            assert!(skipped.len() <= 20, "{skipped:?}");
             probed.targets[0].types.retain(|own| skipped.iter().all(|it| it.name != own.name));
             assert_agrees(&probed, &read);
         }

@@ -100,7 +100,7 @@ impl Decoder {
             ([first, rest @ ..], _) if rest.iter().all(|other| other.name == first.name) => {
                 let sizes = Vec::from_iter(target.types.iter().map(|own| own.size.to_string()));
                 refuse(format!(
-                    "{} has {} layouts here, of {} bytes: name only the file that has the right one",
+                    "{} has {} layouts here, of {} bytes: name only the file with the right one",
                     first.name,
                     sizes.len(),
                     some_of(&sizes, 5)

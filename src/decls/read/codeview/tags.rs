@@ -1,4 +1,4 @@
-//! Records and enums. Members refer to declarations of them, which only a name ties to a definition.
+//! Records and enums. A member refers to a declaration, which only a name ties to a definition.
 
 use std::borrow::Cow;
 
