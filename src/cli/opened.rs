@@ -37,7 +37,8 @@ pub fn report(inputs: &mut Inputs) -> Result<Report> {
     if !texts.is_empty() && inputs.files.is_empty() {
         inputs.execution.targets.clear();
     }
-    let mut request = Request { expand: true, heap: false, ..inputs.request()? };
+    // The type that was meant could be in a unit that fails.
+    let mut request = Request { expand: true, heap: false, keep_going: false, ..inputs.request()? };
     // No source starts with a brace, so one on standard input is a report.
     for piped in request.sources.extract_if(.., |source| {
         source.contents.as_ref().is_some_and(|bytes| bytes.trim_ascii_start().starts_with(b"{"))
