@@ -136,6 +136,7 @@ fn a_program_finds_only_its_own_pdb() {
     project.run(&["measure", "moved/b.dll"]).refused(&["does not match"]);
     shell(&project, "mv kept moved/a.pdb");
     assert_eq!(layout(&project.measure(&["moved/b.dll"]), "a").size, 4);
+    project.run(&["measure", "moved/b.dll", "-o", "moved/a.pdb"]).refused(&["both an input"]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use super::image::{Image, Part};
 use super::input::Input;
 use super::machine::Machine;
 use super::producer;
+use crate::config::{Event, Observer};
 use crate::decls::read::Damage;
 use crate::decls::read::btf::{Btf, read};
 use crate::decls::{Declarations, Record, Shape, TypeId};
@@ -22,9 +23,9 @@ fn section<'a>(file: &object::File<'a>, name: &str) -> Option<&'a [u8]> {
     file.section_by_name(name)?.data().ok()
 }
 
-pub(super) fn of_raw(input: &Input) -> Result<Image> {
+pub(super) fn of_raw(observer: &Observer, input: &Input) -> Result<Image> {
     let blob = Btf::parse(&input.bytes).map_err(damaged(input))?;
-    let (part, notes) = part(input, blob, None)?;
+    let (part, notes) = part(observer, input, blob, None)?;
     let pointer_size = pointer_size(&part.declarations).ok_or_else(|| {
         let name = &input.name;
         Error::Input(format!("{name} does not tell the size of a pointer: name its ELF file"))
@@ -38,11 +39,18 @@ pub(super) fn of_raw(input: &Input) -> Result<Image> {
     };
     let triple = cpu.map_or("unknown".to_owned(), |cpu| format!("{cpu}-linux-gnu"));
     let machine = Machine::new(triple, blob.byte_order(), pointer_size);
-    Ok(Image { machine, compilers: Vec::new(), units: Vec::new(), parts: vec![part], notes })
+    Ok(Image {
+        machine,
+        compilers: Vec::new(),
+        units: Vec::new(),
+        parts: vec![part],
+        notes,
+        failed: Vec::new(),
+    })
 }
 
 /// Gives nothing for a file with no BTF.
-pub(super) fn of_object(input: &Input) -> Option<Result<Image>> {
+pub(super) fn of_object(observer: &Observer, input: &Input) -> Option<Result<Image>> {
     let file = object::File::parse(&*input.bytes).ok()?;
     let blob = Btf::parse(section(&file, ".BTF")?).map_err(damaged(input));
     let comments = String::from_utf8_lossy(section(&file, ".comment").unwrap_or_default());
@@ -52,10 +60,10 @@ pub(super) fn of_object(input: &Input) -> Option<Result<Image>> {
         None => line.contains("clang version").then(|| line.to_owned()),
     });
     let compilers = compilers.map(|line| producer::compiler(&line, Language::C)).collect();
-    let read = blob.and_then(|blob| part(input, blob, section(&file, ".BTF.base")));
+    let read = blob.and_then(|blob| part(observer, input, blob, section(&file, ".BTF.base")));
     Some(read.map(|(part, notes)| {
         let (machine, units) = (Machine::of(&file), Vec::new());
-        Image { machine, compilers, units, parts: vec![part], notes }
+        Image { machine, compilers, units, parts: vec![part], notes, failed: Vec::new() }
     }))
 }
 
@@ -64,7 +72,12 @@ fn damaged(input: &Input) -> impl Fn(Damage) -> Error {
 }
 
 /// `distilled` is the outline of the kernel's types that a module may bring along.
-fn part(input: &Input, blob: Btf<'_>, distilled: Option<&[u8]>) -> Result<(Part, Vec<Note>)> {
+fn part(
+    observer: &Observer,
+    input: &Input,
+    blob: Btf<'_>,
+    distilled: Option<&[u8]>,
+) -> Result<(Part, Vec<Note>)> {
     let mut notes = vec![Note::Btf];
     let (mut declarations, inherited) = match distilled {
         _ if !blob.is_split() => read(&[blob]).map_err(damaged(input))?,
@@ -72,7 +85,7 @@ fn part(input: &Input, blob: Btf<'_>, distilled: Option<&[u8]>) -> Result<(Part,
             Btf::parse(base).and_then(|base| read(&[base, blob])).map_err(damaged(input))?
         }
         None => {
-            let (kernel, found) = with_kernel(input, blob)?;
+            let (kernel, found) = with_kernel(observer, input, blob)?;
             notes.push(Note::BaseBtf(kernel.display().to_string()));
             found
         }
@@ -86,7 +99,11 @@ fn part(input: &Input, blob: Btf<'_>, distilled: Option<&[u8]>) -> Result<(Part,
 }
 
 /// Reads a module's BTF on top of the nearest `vmlinux` that it fits, or the running kernel's.
-fn with_kernel(input: &Input, module: Btf<'_>) -> Result<(PathBuf, (Declarations, usize))> {
+fn with_kernel(
+    observer: &Observer,
+    input: &Input,
+    module: Btf<'_>,
+) -> Result<(PathBuf, (Declarations, usize))> {
     let own = std::path::absolute(&input.path).unwrap_or_else(|_| input.path.clone());
     let folders = own.ancestors().skip(1).chain([Path::new(RUNNING)]);
     let kernels =
@@ -96,7 +113,10 @@ fn with_kernel(input: &Input, module: Btf<'_>) -> Result<(PathBuf, (Declarations
         let Ok(bytes) = Bytes::open(&kernel) else { continue };
         let inside = object::File::parse(&*bytes).ok().and_then(|file| section(&file, ".BTF"));
         match Btf::parse(inside.unwrap_or(&bytes)).and_then(|base| read(&[base, module])) {
-            Ok(found) => return Ok((kernel, found)),
+            Ok(found) => {
+                observer.tell(Event::Read(&kernel));
+                return Ok((kernel, found));
+            }
             Err(_) => drop(misfit.get_or_insert(kernel)),
         }
     }

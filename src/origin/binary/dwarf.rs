@@ -102,7 +102,12 @@ fn image<'a>(
     let parts = parts.into_iter().map(|mut part| {
         unstated::settle(&mut part.declarations, &machine, has_clang);
         virtual_bases::place(&mut part.declarations, &holders, machine.pointer_size);
-        Part { language: part.language, declarations: part.declarations, units: part.units }
+        Part {
+            language: part.language,
+            declarations: part.declarations,
+            units: part.units,
+            inherited: 0,
+        }
     });
     let (parts, units) = (parts.collect(), units.into_iter().map(|unit| unit.name).collect());
     Ok(Image { machine, compilers, units, parts, notes, failed })

@@ -79,7 +79,10 @@ pub(super) fn extract(
         compiler: compilers.next().unwrap_or_else(unknown),
         other_compilers: compilers.collect(),
         byte_order: machine.byte_order,
-        char_signed: is_char_signed(&parts),
+        // CodeView has one `char` for both signs, and older BTF marks no `char` as signed.
+        char_signed: is_char_signed(&parts).filter(|is_signed| {
+            !notes.contains(&Note::CodeView) && (*is_signed || !notes.contains(&Note::Btf))
+        }),
         pointer_size: machine.pointer_size,
         notes,
         types: distinct.layouts,

@@ -28,8 +28,8 @@ pub(crate) fn read(
     }
     let images = match input.format {
         Format::Object => of_object(context, request, &input)?,
-        Format::Pdb => vec![windows::of_pdb(&input)?],
-        Format::Btf => vec![btf::of_raw(&input)?],
+        Format::Pdb => vec![windows::of_pdb(&request.observer, &input)?],
+        Format::Btf => vec![btf::of_raw(&request.observer, &input)?],
         Format::Bitcode => {
             return Err(Error::Input(format!(
                 "{name} is LLVM bitcode: name the linked binary, or compile it without -flto"
@@ -41,7 +41,7 @@ pub(crate) fn read(
 
 /// DWARF tells more than BTF, so BTF serves only where there is none.
 fn of_object(context: &Context, request: &Request, input: &Input) -> Result<Vec<Image>> {
-    if let Some(image) = windows::of_object(input)? {
+    if let Some(image) = windows::of_object(&request.observer, input)? {
         return Ok(vec![image]);
     }
     let images = dwarf::images(context, request, input);
@@ -49,6 +49,6 @@ fn of_object(context: &Context, request: &Request, input: &Input) -> Result<Vec<
         |image: &Image| image.parts.iter().any(|part| part.declarations.types.len() > 1);
     match images.as_ref().is_ok_and(|images| images.iter().any(has_types)) {
         true => images,
-        false => btf::of_object(input).map_or(images, |image| Ok(vec![image?])),
+        false => btf::of_object(&request.observer, input).map_or(images, |image| Ok(vec![image?])),
     }
 }

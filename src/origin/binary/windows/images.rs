@@ -7,6 +7,7 @@ use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, SectionIndex};
 
 use super::locate::{self, Identity};
 use super::vbtables::{self, Tables};
+use crate::config::Observer;
 use crate::decls::read::Damage;
 use crate::decls::read::codeview::{self, Elsewhere, Sources, Stream, Symbols};
 use crate::error::{Error, Result};
@@ -25,15 +26,18 @@ fn damaged<E: Into<Damage>>(path: &Path) -> impl Fn(E) -> Error {
     move |cause| Error::format(format!("{} is damaged or cut short", path.display()), cause.into())
 }
 
-pub(in crate::origin::binary) fn of_pdb(input: &Input) -> Result<Image> {
+pub(in crate::origin::binary) fn of_pdb(observer: &Observer, input: &Input) -> Result<Image> {
     let identity = Pdb::parse(&input.bytes).ok().as_ref().and_then(Identity::of);
-    let program = identity.and_then(|identity| locate::program(&input.path, identity));
+    let program = identity.and_then(|identity| locate::program(observer, &input.path, identity));
     let program = program.as_ref().and_then(|bytes| object::File::parse(&**bytes).ok());
     linked(&input.path, &input.bytes, program.as_ref())
 }
 
 /// Gives nothing for a file that has no CodeView, or that has DWARF.
-pub(in crate::origin::binary) fn of_object(input: &Input) -> Result<Option<Image>> {
+pub(in crate::origin::binary) fn of_object(
+    observer: &Observer,
+    input: &Input,
+) -> Result<Option<Image>> {
     let is_ours = |file: &object::File<'_>| {
         matches!(file.format(), BinaryFormat::Pe | BinaryFormat::Coff)
             && file.section_by_name(".debug_info").is_none()
@@ -47,7 +51,7 @@ pub(in crate::origin::binary) fn of_object(input: &Input) -> Result<Option<Image
         }
     } else if let Some(file) = object::File::parse(&*input.bytes).ok().filter(is_ours) {
         if let Some((identity, recorded)) = Identity::named_by(&file) {
-            let (path, bytes) = locate::pdb(&input.path, &recorded, identity)?;
+            let (path, bytes) = locate::pdb(observer, &input.path, &recorded, identity)?;
             return linked(&path, &bytes, Some(&file)).map(Some);
         }
         objects.push((input.name.clone(), file));
@@ -58,7 +62,14 @@ pub(in crate::origin::binary) fn of_object(input: &Input) -> Result<Option<Image
     let mut is_itanium = false;
     for (unit, (_, file)) in (0..).zip(&objects) {
         let mut symbols = Symbols::default();
-        let read = unlinked(&input.path, file, machine.pointer_size, &mut symbols, &mut servers)?;
+        let read = unlinked(
+            observer,
+            &input.path,
+            file,
+            machine.pointer_size,
+            &mut symbols,
+            &mut servers,
+        )?;
         compilers.append(&mut symbols.compilers);
         if let Some((mut part, has_itanium_names)) = read {
             let all = &part.declarations;
@@ -82,6 +93,7 @@ fn types_section<'a>(file: &object::File<'a>) -> Option<object::Result<&'a [u8]>
 
 /// The types of an object file, unless they are in one of the PDBs that were read before.
 fn unlinked(
+    observer: &Observer,
     path: &Path,
     file: &object::File<'_>,
     pointer_size: u64,
@@ -109,7 +121,8 @@ fn unlinked(
         Some(Elsewhere::Pdb(guid, _)) if servers.contains(&guid) => Ok(None),
         Some(Elsewhere::Pdb(guid, recorded)) => {
             servers.push(guid);
-            let (path, bytes) = locate::pdb(path, &recorded, Identity { guid, age: None })?;
+            let (path, bytes) =
+                locate::pdb(observer, path, &recorded, Identity { guid, age: None })?;
             let pdb = Pdb::parse(&bytes).map_err(damaged(&path))?;
             stored(&path, &pdb, symbols, pointer_size, &tables).map(Some)
         }
@@ -196,5 +209,12 @@ fn image(
     uses.sort_by_key(|(_, units)| std::cmp::Reverse(units.len()));
     let compilers: Vec<Compiler> =
         uses.iter().map(|((name, language), _)| producer::compiler(name, *language)).collect();
-    Image { machine, compilers, units: Vec::new(), parts, notes: vec![Note::CodeView] }
+    Image {
+        machine,
+        compilers,
+        units: Vec::new(),
+        parts,
+        notes: vec![Note::CodeView],
+        failed: Vec::new(),
+    }
 }

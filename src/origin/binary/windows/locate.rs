@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
+use crate::config::{Event, Observer};
 use crate::error::{Error, Result};
 use crate::objfile::{Bytes, Pdb};
 
@@ -32,7 +33,12 @@ impl Identity {
 }
 
 /// The PDB that `holder` names: beside it, or else at the recorded path.
-pub(super) fn pdb(holder: &Path, recorded: &str, wanted: Identity) -> Result<(PathBuf, Bytes)> {
+pub(super) fn pdb(
+    observer: &Observer,
+    holder: &Path,
+    recorded: &str,
+    wanted: Identity,
+) -> Result<(PathBuf, Bytes)> {
     let (recorded, name) = (recorded.replace('\\', "/"), holder.display());
     let file_name = recorded.rsplit('/').next().unwrap_or_default();
     let mut places = vec![holder.with_file_name(file_name), holder.with_extension("pdb")];
@@ -42,6 +48,7 @@ pub(super) fn pdb(holder: &Path, recorded: &str, wanted: Identity) -> Result<(Pa
     }
     let mut problem = None;
     for place in places.into_iter().filter(|place| place.is_file()) {
+        observer.tell(Event::Read(&place));
         let bytes = Bytes::open(&place)?;
         let fault = match Pdb::parse(&bytes).ok().as_ref().and_then(Identity::of) {
             Some(found) if wanted.accepts(&found) => return Ok((place, bytes)),
@@ -60,9 +67,10 @@ pub(super) fn pdb(holder: &Path, recorded: &str, wanted: Identity) -> Result<(Pa
 }
 
 /// The program beside a PDB that was linked with it.
-pub(super) fn program(path: &Path, pdb: Identity) -> Option<Bytes> {
+pub(super) fn program(observer: &Observer, path: &Path, pdb: Identity) -> Option<Bytes> {
     let places = ["exe", "dll", "sys", "pyd", "efi"].map(|ending| path.with_extension(ending));
     let files = places.iter().filter(|place| place.is_file());
+    let files = files.inspect(|place| observer.tell(Event::Read(place)));
     files.filter_map(|place| Bytes::open(place).ok()).find(|bytes| {
         let named = object::File::parse(&**bytes).ok().and_then(|file| Identity::named_by(&file));
         named.is_some_and(|(wanted, _)| wanted.accepts(&pdb))
