@@ -216,12 +216,14 @@ fn rarer_scalars_come_back() {
         int main(void) { fwrite(&x, sizeof x, 1, fopen(\"data\", \"wb\")); }";
     let project = Project::with("a.h", header);
     project.write("a.c", program);
-    let script = ["-c", "gcc -w a.c && ./a.out"];
+    let script = ["-c", "gcc -w -g a.c && ./a.out"];
     Ran::of(Command::new("sh").args(script).current_dir(project.path(""))).ok();
-    let csv =
-        project.run(&["decode", "a.h", "-t", "all", "--data", "data", "--format", "csv"]).ok();
-    let values = csv.lines().skip(1).map(|row| row.split(',').nth(4).unwrap());
     let expected = "65504.0 0.1 -4e-4951 inf 0.33333333333333333334 1.5-2.0i -1 2 é€ -7 4660 -300 \
         0.25 C";
-    assert_eq!(Vec::from_iter(values).join(" "), expected);
+    for input in ["a.h", "a.out"] {
+        let csv = project.run(&["decode", input, "-t", "all", "--data=data", "--format=csv"]).ok();
+        let values = csv.lines().skip(1).map(|row| row.split(',').nth(4).unwrap());
+        assert_eq!(Vec::from_iter(values).join(" "), expected);
+        assert_eq!(csv.contains("usual format"), input == "a.out");
+    }
 }

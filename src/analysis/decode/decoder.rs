@@ -59,7 +59,7 @@ impl Decoder {
     /// For a layout of `target`, which should have been measured with `expand`.
     pub fn new(target: &TargetReport, layout: &Layout) -> Result<Decoder> {
         let nodes = Node::of(&Listed::new(&target.types).opened(layout));
-        let parts = Part::all(nodes, target.byte_order, target.abi);
+        let parts = Part::all(nodes, target);
         let tail = Part::tail(&parts);
         if layout.size == 0 && tail.is_none() {
             return Err(Error::Input(format!("{} has no bytes to decode", layout.name)));

@@ -4,7 +4,7 @@ use rustc_apfloat::ieee::{BFloat, Half, Quad, X87DoubleExtended};
 use rustc_apfloat::ppc::DoubleDouble;
 use rustc_apfloat::{Float, FloatConvert};
 
-use crate::model::ByteOrder;
+use crate::model::{ByteOrder, TargetReport};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Format {
@@ -63,6 +63,21 @@ impl Format {
             Format::DoubleDouble => shortest(DoubleDouble::from_bits(bits)),
             Format::Quad => shortest(Quad::from_bits(bits)),
         }
+    }
+}
+
+/// The precision that `long double` has on a target unless a flag changes it, which debug info does
+/// not tell. PowerPC has two in common use.
+pub(super) fn usual_precision(target: &TargetReport) -> Option<u64> {
+    let is_cpu = |starts: &[&str]| starts.iter().any(|start| target.triple.starts_with(start));
+    let mut flags =
+        target.other_compilers.iter().chain([&target.compiler]).flat_map(|it| &it.flags);
+    match () {
+        () if flags.any(|flag| flag == "-mlong-double-128") && is_cpu(&["x86_64", "i686"]) => None,
+        () if is_cpu(&["x86_64"]) && target.triple.contains("android") => Some(113),
+        () if is_cpu(&["x86_64", "i686", "m68k"]) => Some(64),
+        () if is_cpu(&["aarch64", "riscv", "s390x", "sparc", "mips64", "wasm"]) => Some(113),
+        () => None,
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::scalar::Scalar;
 use super::value::{Padding, Remark, Value};
 use crate::analysis::paths::Node;
-use crate::model::{Abi, ByteOrder};
+use crate::model::TargetReport;
 
 /// A member, with the way to read it or else with its inside.
 pub(super) struct Part {
@@ -17,10 +17,10 @@ pub(super) struct Part {
 }
 
 impl Part {
-    pub fn all(nodes: Vec<Node>, order: ByteOrder, abi: Abi) -> Vec<Part> {
+    pub fn all(nodes: Vec<Node>, target: &TargetReport) -> Vec<Part> {
         let part = |mut node: Node| Part {
-            scalar: node.inside.is_empty().then(|| Scalar::of(&node, order, abi)),
-            inside: Part::all(std::mem::take(&mut node.inside), order, abi),
+            scalar: node.inside.is_empty().then(|| Scalar::of(&node, target)),
+            inside: Part::all(std::mem::take(&mut node.inside), target),
             node,
         };
         nodes.into_iter().map(part).collect()

@@ -1,15 +1,17 @@
 //! How the bytes of one member or element become a value.
 
-use super::float::Format;
+use super::float::{Format, usual_precision};
 use super::strings::{escaped, holds_characters};
 use super::value::{Form, Remark, Value};
 use crate::analysis::paths::Node;
-use crate::model::{Abi, ByteOrder, Enumerator, MemberKind, TypeClass};
+use crate::model::{Abi, ByteOrder, Enumerator, MemberKind, TargetReport, TypeClass};
 
 /// A way to read bytes, worked out once for each member.
 pub(super) struct Scalar {
     kind: Kind,
     order: ByteOrder,
+    /// Whether its format is only the usual one of the target.
+    is_assumed: bool,
     /// The bits of an integer that does not fill its bytes: the first, in allocation order, and
     /// how many.
     bits: Option<(u64, u64)>,
@@ -35,9 +37,9 @@ enum Kind {
 }
 
 impl Scalar {
-    pub fn of(node: &Node, target_order: ByteOrder, abi: Abi) -> Scalar {
+    pub fn of(node: &Node, target: &TargetReport) -> Scalar {
         let (member, size) = (&node.member, node.stride);
-        let order = member.byte_order.unwrap_or(target_order);
+        let order = member.byte_order.unwrap_or(target.byte_order);
         let resolved = member.resolved_type.as_deref().filter(|_| member.lanes.is_none());
         let name = resolved.or(node.element_type()).unwrap_or("its type");
         let unknown = || Kind::Raw(Remark::UnknownFormat(name.to_owned()));
@@ -51,11 +53,16 @@ impl Scalar {
         };
         let (first, width) = bits.unwrap_or((0, size.saturating_mul(8)));
         let fits = (1..=128).contains(&width) && (first + width).div_ceil(8) <= size;
+        let mut is_assumed = false;
         let kind = match (member.kind, member.class) {
             _ if member.is_record() => Kind::Raw(Remark::Closed),
             (_, Some(TypeClass::Float)) => {
                 let is_complex = name.to_lowercase().contains("complex");
-                Format::of(name, size >> u8::from(is_complex), member.precision, order)
+                let size = size >> u8::from(is_complex);
+                let lacks_format = size > 8 && member.precision.is_none();
+                let usual = usual_precision(target).filter(|_| name.ends_with("long double"));
+                is_assumed = lacks_format && usual.is_some();
+                Format::of(name, size, member.precision.or(usual), order)
                     .map_or_else(unknown, |format| Kind::Float { format, is_complex })
             }
             _ if !fits => unknown(),
@@ -71,12 +78,12 @@ impl Scalar {
             (_, Some(TypeClass::Bool)) => Kind::Bool,
             (_, Some(TypeClass::Enum)) => Kind::Enum {
                 values: member.enumerators.clone().unwrap_or_default(),
-                prefers_signed: abi == Abi::Msvc,
+                prefers_signed: target.abi == Abi::Msvc,
             },
             (_, None) if bits.is_some() => Kind::Integer { is_signed: false },
             _ => unknown(),
         };
-        Scalar { kind, order, bits: bits.filter(|_| fits) }
+        Scalar { kind, order, is_assumed, bits: bits.filter(|_| fits) }
     }
 
     /// Whether a whole row of its array makes one value.
@@ -130,7 +137,7 @@ impl Scalar {
 
     /// Sets what the bytes tell of a value.
     pub fn read(&self, bytes: &[u8], into: &mut Value) {
-        (into.bits, into.remark) = (None, None);
+        (into.bits, into.remark) = (None, self.is_assumed.then_some(Remark::UsualFormat));
         (into.form, into.value) = match &self.kind {
             Kind::Integer { is_signed } => {
                 let (bits, signed) = self.integer(bytes);

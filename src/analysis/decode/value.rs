@@ -78,6 +78,9 @@ pub enum Remark {
     /// A flexible array with this many bytes that make no whole element.
     #[display("{} after it: less than an element", counted(*_0, "byte"))]
     PartialElement(u64),
+    /// A `long double` whose format the layout does not tell.
+    #[display("in the target's usual format: debug info does not tell that of long double")]
+    UsualFormat,
     /// A record whose members the report does not hold.
     #[display("raw bytes: the layout holds no members for it")]
     Closed,
