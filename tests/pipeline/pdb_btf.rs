@@ -139,6 +139,22 @@ fn a_program_finds_only_its_own_pdb() {
     project.run(&["measure", "moved/b.dll", "-o", "moved/a.pdb"]).refused(&["both an input"]);
 }
 
+/// clang cannot write such an object, so the record that cl.exe's `/Zi` leaves is put into one.
+#[test]
+#[ignore = "needs clang and lld"]
+fn an_object_may_leave_its_types_to_a_pdb() {
+    let project = Project::with("a.c", "struct a { char c; int x; } a;");
+    build(&project, "a.c", "x86_64-pc-windows-msvc");
+    let program = std::fs::read(project.path("a.dll")).unwrap();
+    let start = program.windows(4).position(|mark| mark == b"RSDS").unwrap() + 4;
+    let section = [b"\x04\0\0\0\x1e\0\x15\x15", &program[start..start + 20], b"a.pdb\0\xf2\xf1"];
+    project.write("section", section.concat());
+    shell(&project, "llvm-objcopy-19 --update-section '.debug$T=section' a.obj");
+    assert_eq!(map(layout(&project.measure(&["a.obj"]), "a")), "c@0:1 x@4:4");
+    shell(&project, "rm a.pdb");
+    project.run(&["measure", "a.obj"]).refused(&["a.pdb", "not there"]);
+}
+
 #[test]
 #[ignore = "needs clang and lld"]
 fn a_name_that_units_define_differently_is_not_mixed_up() {
