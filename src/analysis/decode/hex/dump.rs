@@ -13,7 +13,10 @@ pub(super) fn parse(text: &str, options: HexOptions) -> Result<Vec<u8>, String> 
     find_bare_addresses(&mut lines)?;
     if lines.iter().any(|line| line.address.is_some() && !line.groups.is_empty()) {
         // Other messages of the log that the dump is in.
-        lines.retain(|line| line.address.is_some() || !line.has_prefix);
+        lines.retain(|line| line.address.is_some() || !line.has_prefix && !is_ruler(line));
+        if let Some(line) = lines.iter().find(|line| line.address.is_none()) {
+            return Err(format!("line {} has no offset, and the others have one", line.number));
+        }
     } else if lines.iter().any(|line| line.groups.len() > 1)
         && let Some(line) = lines.iter().find(|line| is_lone_number(line, &lines))
     {
@@ -36,6 +39,12 @@ pub(super) fn parse(text: &str, options: HexOptions) -> Result<Vec<u8>, String> 
         [Ok(bytes), ..] | [_, Ok(bytes), _] | [.., Ok(bytes)] => Ok(bytes),
         [Err(cause), ..] => Err(cause),
     }
+}
+
+/// The numbers of the columns, above a hex editor's dump.
+fn is_ruler(line: &Line) -> bool {
+    line.groups.len() >= 4
+        && line.groups.iter().enumerate().all(|(at, group)| group.bytes == [at as u8])
 }
 
 /// One word after a label, unlike the groups of the first line that has several.

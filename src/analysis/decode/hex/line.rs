@@ -63,6 +63,23 @@ pub(super) fn parse(text: &str) -> Result<Option<Line>, String> {
     let (prefix, own) = (&words[..run.start], &words[run.clone()]);
     let groups = own.iter().filter_map(|word| word.group.clone()).collect();
     let mut line = with_prefix(Line { groups, ..Line::default() }, prefix);
+    // A number with `0x` before bytes without it is their address.
+    if let [first, rest @ ..] = &line.groups[..]
+        && line.address.is_none()
+        && first.is_number
+        && rest.len() > 1
+        && rest.iter().all(|group| !group.is_number && group.bytes.len() == 1)
+        && (first.bytes.len() > 1 || first.bytes[0] % 4 == 0)
+    {
+        if first.bytes.len() == 1 {
+            let first = own[0].text.escape_debug();
+            return Err(format!(
+                "`{first}` may be an offset or a byte: put a colon after an offset"
+            ));
+        }
+        line.address = address(own[0].text);
+        line.groups.drain(..usize::from(line.address.is_some()));
+    }
     if line.address.is_none() {
         line.possible_address = address(own[0].text);
         line.is_first_apart = own.get(1).is_some_and(|word| word.is_apart);
