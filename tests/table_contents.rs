@@ -336,7 +336,7 @@ fn the_spelling_of_another_compiler_is_no_difference() {
         &["a.hpp", "-ts", "--target", "host@g++", "--target", "t", "--", "-std=c++17"],
     );
     assert_eq!([&found["differences"], &found["missing"]], [&serde_json::json!([]); 2]);
-    assert_eq!(found["notes"][0], "the manifest is layoutprobe.toml");
+    assert_eq!(found["targets"][1]["notes"][0], "this target is defined in layoutprobe.toml");
 }
 
 #[test]

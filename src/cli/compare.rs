@@ -38,7 +38,7 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Outcome> {
-    let (reports, manifest) = gather(&mut arguments.inputs)?;
+    let reports = gather(&mut arguments.inputs)?;
     // Each program and binary has only the types that it uses.
     let is_partial = |target: &TargetReport| {
         target.binary
@@ -48,8 +48,7 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
                 .any(|file| !Source::file(file).is_header() && arguments.inputs.files.len() > 1)
     };
     let lacks_count = !reports.iter().flat_map(|report| &report.targets).any(is_partial);
-    let mut comparison = compare(reports, arguments.expand);
-    comparison.notes.extend(manifest.map(|path| format!("the manifest is {}", path.display())));
+    let comparison = compare(reports, arguments.expand);
     let detail = if arguments.summary { Detail::Causes } else { Detail::Types };
     if !comparison.targets.is_empty() {
         arguments.destination.write(&match arguments.format {
@@ -68,9 +67,8 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
     })
 }
 
-/// The saved reports, in the order given, then the measurement of the sources. With them comes any
-/// manifest that was found by searching and defined a target.
-fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
+/// The saved reports, in the order given, then the measurement of the sources.
+fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
     let is_json = |path: &PathBuf| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
     };
@@ -81,10 +79,7 @@ fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
         && inputs.execution.targets.len() < 2
         && !inputs.files.contains(&"-".into())
     {
-        return Ok((
-            inputs.files.iter().map(|file| side(inputs, file)).collect::<Result<_>>()?,
-            None,
-        ));
+        return inputs.files.iter().map(|file| side(inputs, file)).collect();
     }
     let mut request = Request { expand: true, heap: false, ..inputs.request()? };
     // No source starts with a brace, so one on standard input is a report.
@@ -110,12 +105,11 @@ fn gather(inputs: &mut Inputs) -> Result<(Vec<Report>, Option<PathBuf>)> {
         )));
     }
     keep_types(&mut gathered, &request.types, measures)?;
-    let found = request.targets.iter().find_map(|target| target.manifest.clone());
-    let found = found.filter(|_| measures && inputs.execution.manifest.is_none());
+
     if measures {
         gathered.push(progress::watch(request, &inputs.execution, layoutprobe::measure)?);
     }
-    Ok((gathered, found))
+    Ok(gathered)
 }
 
 /// With one target, each file or folder is a side of its own. A program brings the types of its

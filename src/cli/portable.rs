@@ -51,7 +51,8 @@ pub fn import(arguments: ImportArguments) -> Result<Outcome> {
             &read_text(path, limits::OUTPUT_BYTES)?,
             &path.display().to_string(),
         )?;
-        report = Report { targets: [report.targets, imported.targets].concat(), ..imported };
+        report.schema = imported.schema;
+        report.targets.extend(imported.targets);
     }
     arguments.presentation.show(&report)?;
     Ok(Outcome::Done)

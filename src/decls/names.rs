@@ -3,7 +3,7 @@
 use super::tidy::tidy;
 use super::types::{Declarations, ScopeKind, Shape, TypeId};
 use crate::limits;
-use crate::model::TypeKind;
+use crate::model::{TypeClass, TypeKind};
 
 /// Parts of a name by which compilers show a type that code cannot name.
 const UNNAMEABLE: &[&str] =
@@ -179,10 +179,17 @@ impl Declarations {
             (None, Some(name))
                 if name == "complex" && matches!(declared.shape, Shape::Basic(..)) =>
             {
-                let part = [(8, "float"), (16, "double")]
-                    .iter()
-                    .find(|(size, _)| declared.size == Some(*size))
-                    .map_or("long double", |(_, part)| part);
+                let is_real = matches!(declared.shape, Shape::Basic(TypeClass::Float, ..));
+                let part = match (is_real, declared.size.unwrap_or(0)) {
+                    (true, 4) => "_Float16",
+                    (true, 8) => "float",
+                    (true, 16) => "double",
+                    (true, _) => "long double",
+                    (false, 2) => "char",
+                    (false, 4) => "short",
+                    (false, 8) => "int",
+                    (false, _) => "long long",
+                };
                 format!("_Complex {part}")
             }
             (None, Some(name)) if !self.is_cxx => tidy(name),

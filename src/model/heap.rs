@@ -7,6 +7,7 @@ use super::Evidence;
 
 /// What one request takes from one allocator.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct HeapBlock {
     /// The allocator's name.
     pub allocator: String,
@@ -29,6 +30,7 @@ pub struct HeapBlock {
 
 /// An allocator that answered.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct AllocatorInfo {
     /// The name that its blocks carry.
     pub allocator: String,

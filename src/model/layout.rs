@@ -31,6 +31,7 @@ impl ByteOrder {
 /// What sort of type a layout describes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum TypeKind {
     /// A `struct`.
     #[default]
@@ -72,6 +73,7 @@ impl TypeKind {
 /// What a member holds once typedefs are resolved; for an array, what its elements hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum TypeClass {
     /// A signed integer or character.
     Signed,
@@ -101,6 +103,7 @@ pub enum TypeClass {
 
 /// One type on one target.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Layout {
     /// The qualified name, with no keyword unless a typedef of another type has the same name.
     pub name: String,
@@ -167,6 +170,7 @@ pub struct Layout {
 
 /// One named value of an enum.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Enumerator {
     /// Its name, without any scope.
     pub name: String,
@@ -181,6 +185,7 @@ fn is_zero(number: &u64) -> bool {
 /// What a piece of an object is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum MemberKind {
     /// A data member. An anonymous struct or union is a field with no name, and with members.
     #[default]
@@ -221,6 +226,7 @@ impl MemberKind {
 
 /// One piece of an object. Every offset counts from the start of the outermost object.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Member {
     /// What it is.
     pub kind: MemberKind,
@@ -340,6 +346,7 @@ pub struct Lanes {
 
 /// One entry in a table of virtual functions.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Slot {
     /// The demangled name of the function that a call ends up in.
     pub function: String,

@@ -6,6 +6,7 @@ use super::layout::{ByteOrder, Layout, Member, MemberKind, TypeClass, TypeKind, 
 
 /// A run of unused bits: either whole bytes, or the spare bits of one byte that bit-fields share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Gap {
     /// The first unused bit, counted like a bit-field's offset.
     pub bit_offset: u64,

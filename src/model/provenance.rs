@@ -86,6 +86,7 @@ impl fmt::Display for Family {
 
 /// The compiler that built a probe.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Compiler {
     /// The command, with the arguments that pick the target. A binary does not tell it.
     pub command: Vec<String>,

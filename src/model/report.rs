@@ -13,6 +13,7 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 /// Everything that one measurement found.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Report {
     /// The version of this format.
     pub schema: u32,
@@ -25,6 +26,7 @@ pub struct Report {
 
 /// A target that could not be measured.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Failure {
     /// The target, as it was asked for.
     pub target: String,
@@ -34,6 +36,7 @@ pub struct Failure {
 
 /// The layouts of one target.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct TargetReport {
     /// Its name in a manifest, else its triple, with `@COMPILER` where one was asked for.
     pub target: String,
@@ -116,6 +119,7 @@ impl Default for Revision {
 
 /// A type that could not be measured.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Skipped {
     /// Its name.
     pub name: String,

@@ -7,6 +7,7 @@ use super::{AllocatorInfo, Evidence, Failure, Runner};
 
 /// A sweep of request sizes on each target.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct HeapReport {
     /// The version of this format.
     pub schema: u32,
@@ -19,6 +20,7 @@ pub struct HeapReport {
 
 /// A sweep on one target.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct TargetSweep {
     /// The target's name.
     pub target: String,
@@ -30,6 +32,7 @@ pub struct TargetSweep {
 
 /// The size classes of one allocator.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct AllocatorSweep {
     /// Which allocator answered.
     #[serde(flatten)]
@@ -42,6 +45,7 @@ pub struct AllocatorSweep {
 
 /// A run of request sizes that all take the same room.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SizeClass {
     /// The smallest request of the run.
     pub from: u64,

@@ -1,0 +1,7 @@
+struct queue {
+    char tag;
+#ifndef NDEBUG
+    long checks;
+#endif
+    int length;
+};
