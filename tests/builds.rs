@@ -214,6 +214,8 @@ fn work_is_done_once_and_an_edit_repeats_one_unit() {
     let cold = commands_shown(&project, line);
     let counts = [count(&cold, " -dM"), compiled(&cold, "runtime"), compiled(&cold, "discover.o")];
     assert_eq!(counts, [1, 1, 6], "{cold}");
+    (4..=6).for_each(|n| drop(project.write(&format!("{n}.c"), "#include \"common.h\"\n")));
+    assert_eq!(compiled(&commands_shown(&project, line), "probe.o"), 0);
     project.write("3.c", source(7));
     assert_eq!(compiled(&commands_shown(&project, line), "discover.o"), 1);
 }

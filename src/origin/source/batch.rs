@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::compilation::Compilation;
 use super::dependencies::Files;
+use super::discover;
 use super::disk::Disk;
 use super::measured::{Digest, Probed};
 use crate::config::Request;
@@ -111,7 +112,10 @@ pub(super) fn digests(
         flag.role != Role::Search && !is_macro(&flag.name) && !flag.name.starts_with("-W")
     });
     (&toolchain.words().0[0], toolchain.language, flags).hash(&mut unit);
-    for (path, facts) in files.iter().filter_map(|(path, facts)| Some((path, facts.as_ref()?))) {
+    // Our own file only ends any packing, after the source.
+    let ours = compilation.workspace.path(&compilation.source_name(discover::OBJECT));
+    let theirs = files.iter().filter(|(path, _)| *path != ours);
+    for (path, facts) in theirs.filter_map(|(path, facts)| Some((path, facts.as_ref()?))) {
         facts.sets_packing.then_some(path).iter().for_each(|path| path.hash(&mut unit));
         let defined = facts
             .packing_conditions

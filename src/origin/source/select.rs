@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::measured::{Advice, Unmatched};
 use crate::config::Request;
-use crate::decls::{Catalogue, Declarations, Listing, Spelling, TypeId};
+use crate::decls::{Catalogue, Declarations, Listing, Shape, Spelling, TypeId};
 use crate::error::did_you_mean;
 use crate::model::{Reason, Skipped, without_keyword};
 use crate::objc::Classes;
@@ -218,6 +218,8 @@ impl Selector<'_> {
             addition.declarations.is_empty().then(|| Spelling::plain(addition.expression.clone()));
         let (file, line) = place.map_or((None, None), |place| (place.file, place.line));
         let code = Some(Spelling::plain(format!("layoutprobe_asked_{number}")));
+        // The typedef is ours, and no report may name it.
+        let id = if let Shape::Typedef(of) = self.declarations[id].shape { of } else { id };
         Choice {
             listing: Listing { name, id, spelling, file, line, is_listed: true },
             code,
