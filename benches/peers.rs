@@ -21,7 +21,9 @@ struct Pair {
     ours: String,
     peer: String,
     /// A command that makes their input, and is not timed.
-    setup: &'static str,
+    setup: String,
+    /// The binary that they read, which may not be at hand. Their memory is compared too.
+    binary: Option<String>,
 }
 
 fn peer(compiler: &str, language: &str, file: &str) -> String {
@@ -36,14 +38,24 @@ fn pairs() -> Vec<Pair> {
         name,
         ours: ours.to_owned(),
         peer: peer.to_owned(),
-        setup: "true",
+        setup: "true".to_owned(),
+        binary: None,
     };
     let libgit2 = |name: &'static str, ours: &str| Pair {
-        setup: "$IN/../libgit2.sh",
+        setup: "$IN/../libgit2.sh".to_owned(),
         ..pair(
             name,
             &format!("cd libgit2 && {ours}"),
             "cd libgit2/build && ninja clean && ninja && pahole -j libgit2.so",
+        )
+    };
+    let binary = |name: &'static str, file: &str, options: &str| Pair {
+        setup: format!("$IN/../binaries.sh {file}"),
+        binary: Some(format!("binaries/{file}")),
+        ..pair(
+            name,
+            &format!("$LP measure binaries/{file} {options}"),
+            &format!("pahole -j binaries/{file}"),
         )
     };
     let build = "$LP measure --compile-commands build";
@@ -100,6 +112,12 @@ fn pairs() -> Vec<Pair> {
         libgit2("libgit2, --no-probe", &format!("rm -rf ../cache && {build} --no-probe")),
         libgit2("libgit2, cold", &format!("rm -rf ../cache && {build}")),
         libgit2("libgit2, after one edit", &format!("echo >> src/libgit2/blame.c && {build}")),
+        binary("binary, python3.11d", "python", "--all"),
+        binary("binary, glibc", "glibc", "--all"),
+        binary("binary, librados", "librados", "--all"),
+        binary("binary, librados, its own", "librados", ""),
+        binary("binary, vmlinux", "vmlinux", "--all"),
+        binary("binary, vmlinux, one type", "vmlinux", "--type task_struct"),
     ]
 }
 
@@ -134,6 +152,13 @@ fn seconds(line: &str, folder: &Path) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// The peak of a command's resident memory.
+fn megabytes(line: &str, folder: &Path) -> f64 {
+    seconds(&format!("env time -f %M -o peak {line}"), folder);
+    let kilobytes = std::fs::read_to_string(folder.join("peak")).unwrap_or_default();
+    kilobytes.trim().parse().unwrap_or(f64::NAN) / 1000.0
+}
+
 fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
@@ -146,7 +171,11 @@ fn time_together(pairs: &[Pair], folder: &Path) {
         let ours: Vec<f64> = pairs.iter().map(|pair| seconds(&pair.ours, folder)).collect();
         (ours, seconds(&pairs[0].peer, folder))
     };
-    seconds(pairs[0].setup, folder);
+    seconds(&pairs[0].setup, folder);
+    if let Some(file) = pairs[0].binary.as_ref().filter(|file| !folder.join(file).exists()) {
+        println!("{:<28} skipped: benches/binaries.sh could not get {file}", pairs[0].name);
+        return;
+    }
     // The first round warms the file cache, which slow work does not notice.
     let first = round();
     let rounds: Vec<_> = if first.1 > 5.0 {
@@ -163,6 +192,11 @@ fn time_together(pairs: &[Pair], folder: &Path) {
             "{name:<28} {ours:>8.3}s {peer:>8.3}s {:>8.3}  {:.3} to {:.3}",
             ratios[middle], ratios[0], ratios[last]
         );
+        if pairs[at].binary.is_some() {
+            let [ours, peer] =
+                [&pairs[at].ours, &pairs[at].peer].map(|line| megabytes(line, folder));
+            println!("{:<28} {ours:>7.0}MB {peer:>7.0}MB {:>8.3}", "  memory", ours / peer);
+        }
     }
 }
 

@@ -83,4 +83,4 @@ pub use model::{Evidence, Language, Layout, Member, Report, Target};
 pub use origin::source::export_probe;
 pub use origin::{import_output, is_binary, open_report};
 pub use project::measure;
-pub use toolchain::{Availability, survey as survey_targets};
+pub use toolchain::{Availability, is_same_machine, survey as survey_targets};

@@ -6,7 +6,9 @@ use layoutprobe::analysis::compare::compare;
 use layoutprobe::config::read_text;
 use layoutprobe::model::{TargetReport, without_keyword};
 use layoutprobe::report::compare::Detail;
-use layoutprobe::{Error, Report, Request, Result, Source, limits, report};
+use layoutprobe::{
+    Error, Report, Request, Result, Source, Target, is_binary, is_same_machine, limits, report,
+};
 use wildmatch::WildMatch;
 
 use super::inputs::Inputs;
@@ -62,6 +64,10 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
     let differs = !comparison.differences.is_empty()
         || (lacks_count && comparison.missing.iter().any(|it| it.reason.is_none()));
     Ok(match output::failures(&comparison.errors) {
+        // No answer must not pass for a yes.
+        Outcome::Done if arguments.exit_code && !differs && comparison.compared == 0 => {
+            Outcome::Failed
+        }
         Outcome::Done if arguments.exit_code && differs => Outcome::Different,
         outcome => outcome,
     })
@@ -79,7 +85,7 @@ fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
         && inputs.execution.targets.len() < 2
         && !inputs.files.contains(&"-".into())
     {
-        return inputs.files.iter().map(|file| side(inputs, file)).collect();
+        return sides(inputs);
     }
     let mut request = Request { expand: true, heap: false, ..inputs.request()? };
     // No source starts with a brace, so one on standard input is a report.
@@ -112,16 +118,40 @@ fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
     Ok(gathered)
 }
 
-/// With one target, each file or folder is a side of its own. A program brings the types of its
-/// headers too.
-fn side(inputs: &Inputs, file: &PathBuf) -> Result<Report> {
-    let project = file.is_file() && !Source::file(file).is_header();
-    let request = Request {
-        expand: true,
-        heap: false,
-        project,
-        ..inputs.request_for(std::slice::from_ref(file))?
+/// With one target, each file or folder is a side of its own. Sources are measured for the machine
+/// of a binary among them.
+fn sides(inputs: &Inputs) -> Result<Vec<Report>> {
+    let is_built = |file: &&PathBuf| is_binary(&Source::file(file));
+    // A header may be one that counts as the system's in the binary.
+    let all = inputs.all || !inputs.files.iter().all(|file| is_built(&file));
+    let request = |file: &PathBuf| inputs.request_for(std::slice::from_ref(file));
+    let read = |file: &PathBuf| side(inputs, file, Request { all, ..request(file)? });
+    let binaries: Vec<Report> =
+        inputs.files.iter().filter(is_built).map(read).collect::<Result<_>>()?;
+    let triples = binaries.iter().flat_map(|report| &report.targets).map(|target| &target.triple);
+    let foreign =
+        triples.clone().next().filter(|_| !triples.clone().any(|own| is_same_machine("host", own)));
+    let foreign = foreign.map(|triple| triple.parse::<Target>()).transpose()?;
+    let mut binaries = binaries.into_iter();
+    let one = |file: &PathBuf| {
+        if is_built(&file)
+            && let Some(report) = binaries.next()
+        {
+            return Ok(report);
+        }
+        // A program brings the types of its headers too.
+        let project = file.is_file() && !Source::file(file).is_header();
+        let mut request = Request { project, ..request(file)? };
+        if request.targets.is_empty() && inputs.compile_commands.is_none() {
+            request.targets.extend(foreign.clone());
+        }
+        side(inputs, file, request)
     };
+    inputs.files.iter().map(one).collect()
+}
+
+fn side(inputs: &Inputs, file: &Path, request: Request) -> Result<Report> {
+    let request = Request { expand: true, heap: false, ..request };
     let mut report = progress::watch(request, &inputs.execution, layoutprobe::measure)?;
     let has_several = report.targets.len() > 1;
     for target in &mut report.targets {

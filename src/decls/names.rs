@@ -74,7 +74,36 @@ impl Declarations {
 
     /// The qualified name of a tag or typedef, with no keyword.
     pub fn name(&self, id: TypeId) -> Option<String> {
-        Some(self.qualify(self.own_name(id)?, self[id].scope))
+        let own = self.own_name(id)?;
+        let make = || {
+            // An instantiation's name is the slow part, and is the same for all that it declares.
+            let outer = match self.scopes_from(self[id].scope).next() {
+                Some(ScopeKind::Type(outer)) if !self.names.is_empty() && !self.is_foreign => {
+                    self.name(*outer)
+                }
+                _ => None,
+            };
+            match outer.filter(|outer| outer.ends_with('>')) {
+                Some(outer) => format!("{outer}::{}", tidy(own)),
+                None => self.qualify(own, self[id].scope),
+            }
+        };
+        Some(
+            self.names
+                .get(id.0 as usize)
+                .map_or_else(make, |known| known.get_or_init(make).clone()),
+        )
+    }
+
+    /// From now on each name is worked out once. No type's name or scope may change afterwards.
+    pub fn remember_names(&mut self) {
+        // A scope that lies within its own type would wait for itself.
+        let is_ordered =
+            |scope: usize, id: TypeId| self[id].scope.is_none_or(|outer| outer < scope);
+        let mut scopes = self.scopes.iter().enumerate();
+        if scopes.all(|(at, own)| !matches!(own.kind, ScopeKind::Type(id) if !is_ordered(at, id))) {
+            self.names.resize_with(self.types.len(), Default::default);
+        }
     }
 
     /// What tells a record or enum from every other of the source, behind any typedefs.

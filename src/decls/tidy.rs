@@ -3,6 +3,10 @@
 //! Tidying a name again changes nothing, and a name that an earlier release tidied comes out as
 //! the compiler's own would.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 /// Longest first, since some are parts of others.
 const SPELLINGS: &[(&str, &str)] = &[
     ("long long unsigned int", "unsigned long long"),
@@ -79,7 +83,12 @@ pub(crate) fn tidy(name: &str) -> String {
     let mut parentheses = Vec::new();
     let mut rest = name.as_str();
     while let Some(c) = rest.chars().next() {
-        if let Some(literal) = character_literal(rest) {
+        let is_sign =
+            |byte: u8| matches!(byte, b'<' | b'>' | b',' | b'(' | b')' | b'*' | b'&' | b'\'');
+        let words = &rest[..rest.bytes().position(is_sign).unwrap_or(rest.len())];
+        if let Some(literal) =
+            Some(words).filter(|it| !it.is_empty()).or_else(|| character_literal(rest))
+        {
             current(&mut levels).push_str(literal);
             rest = &rest[literal.len()..];
             continue;
@@ -157,12 +166,20 @@ fn argument(text: &str) -> String {
     if let Some(value) = constant(text) {
         return value;
     }
-    let text = order_qualifiers(&vectors(text), true).replace(" [", "[");
+    if memchr::memchr2(b'(', b'[', text.as_bytes()).is_none() {
+        return order_qualifiers(text, true);
+    }
+    let text = match text.contains("__vector") {
+        true => order_qualifiers(&vectors(text), true),
+        false => order_qualifiers(text, true),
+    };
+    let text = if text.contains(" [") { text.replace(" [", "[") } else { text };
     // A list of parameters follows its type directly, as in `void(int)`, and `void (*)(int)` has
     // its space.
     let mut result = String::new();
     let mut copied = 0;
-    for (space, _) in text.match_indices(" (") {
+    let opens = memchr::memchr_iter(b'(', text.as_bytes());
+    for space in opens.filter(|open| text[..*open].ends_with(' ')).map(|open| open - 1) {
         let after = closing(&text, space + 1).map_or("", |end| &text[end + 1..]);
         if !after.starts_with(['(', '[', ':']) && !text[..space].ends_with([',', '=', '?', ':']) {
             result.push_str(&text[copied..space]);
@@ -229,6 +246,9 @@ fn vectors(text: &str) -> String {
 /// Writes each run of qualifiers in one order and without repeats. With `in_front`, those that
 /// follow a type's name move before it.
 fn order_qualifiers(text: &str, in_front: bool) -> String {
+    if is_in_order(text) {
+        return text.to_owned();
+    }
     let mut result = String::with_capacity(text.len());
     let mut words = text.split_inclusive(|c: char| !is_word(c)).peekable();
     let split = |piece: &str| {
@@ -263,6 +283,20 @@ fn order_qualifiers(text: &str, in_front: bool) -> String {
         result.push_str(&piece[split(piece).1..]);
     }
     result
+}
+
+/// Whether its only qualifier is `const`, and each stands where it belongs. That is usual, since the
+/// arguments of the templates inside an argument have had their turn.
+fn is_in_order(text: &str) -> bool {
+    static CONST: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("const"));
+    let is_placed = |at: usize| {
+        let (before, after) = (&text[..at], &text[at + "const".len()..]);
+        (!before.ends_with(char::is_whitespace) || before.ends_with(", "))
+            && !before.ends_with('>')
+            && !after.starts_with(" const")
+    };
+    !["volatile", "restrict", "_Atomic"].iter().any(|word| text.contains(word))
+        && CONST.find_iter(text.as_bytes()).all(is_placed)
 }
 
 /// Where the type starts that `text` ends with.

@@ -3,6 +3,7 @@
 
 use std::ops::Index;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
@@ -31,6 +32,8 @@ pub(crate) struct Declarations {
     pub flattens_arrays: bool,
     /// The typedefs that name a type with no tag. In C, a tag of the same name is another type.
     pub tagless_names: FxHashSet<String>,
+    /// See [`Declarations::remember_names`].
+    pub names: Vec<OnceLock<String>>,
     /// The bits in the significand of `long double`, which the debug info does not tell.
     pub long_double_precision: Option<u64>,
 }

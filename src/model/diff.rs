@@ -5,6 +5,7 @@ use std::fmt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::evidence::Evidence;
 use super::layout::{ByteOrder, Enumerator, Layout, Member, MemberKind, TypeClass, TypeKind};
 use super::library::{is_library, unknown_bytes};
 use super::note::Note;
@@ -184,7 +185,8 @@ fn collect_paths<'a>(
 /// addresses and heap figures are no part of a layout, and a fact that only one side has, such as
 /// the inside of an expanded member, is no difference.
 pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
-    let mut changes = Changes::default();
+    let is_declared_only = [before, after].iter().any(|side| side.evidence == Evidence::DebugInfo);
+    let mut changes = Changes { is_declared_only, ..Changes::default() };
     let mut own = changes.of(None, [before, after]);
     own.fact(ChangeKind::Size, |layout| Some(layout.size));
     // Version 1 holds what `_Alignof` says, even where the compiler places the type otherwise.
@@ -204,7 +206,7 @@ pub fn diff(before: &Layout, after: &Layout) -> Vec<Change> {
     if before.value.is_some() == after.value.is_some() {
         changes.members(&before.all_paths(), &after.all_paths());
     }
-    changes.0
+    changes.found
 }
 
 /// The changes that alter what lies in memory, between targets of these byte orders. Another name
@@ -226,7 +228,7 @@ pub(crate) fn memory_changes(sides: [&Layout; 2], orders: [Option<ByteOrder>; 2]
 pub(crate) fn content_changes(pair: [&Member; 2]) -> Vec<Change> {
     let mut changes = Changes::default();
     changes.of(None, pair).contents();
-    changes.0
+    changes.found
 }
 
 type Paths<'a> = [(String, &'a Member)];
@@ -254,11 +256,15 @@ fn place(member: &Member) -> Value {
 }
 
 #[derive(Default)]
-struct Changes(Vec<Change>);
+struct Changes {
+    found: Vec<Change>,
+    /// Whether a side knows only the bits that a bit-field was declared with.
+    is_declared_only: bool,
+}
 
 impl Changes {
     fn push(&mut self, kind: ChangeKind, path: Option<&str>, [before, after]: [Value; 2]) {
-        self.0.push(Change { kind, member: path.map(str::to_owned), before, after });
+        self.found.push(Change { kind, member: path.map(str::to_owned), before, after });
     }
 
     fn members(&mut self, old: &Paths<'_>, new: &Paths<'_>) {
@@ -345,6 +351,12 @@ impl Pair<'_, Member> {
         let [a, b] = self.sides;
         self.fact(ChangeKind::Kind, |member| Some(member.kind.name()));
         if a.kind == MemberKind::BitField && b.kind == MemberKind::BitField {
+            if self.changes.is_declared_only
+                && a.bits() != b.bits()
+                && a.declared_bits() == b.declared_bits()
+            {
+                return;
+            }
             self.fact(ChangeKind::BitOffset, |member| member.bit_offset);
             self.fact(ChangeKind::BitSize, |member| member.bit_size);
             if a.bit_size == b.bit_size {

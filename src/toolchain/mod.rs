@@ -26,6 +26,6 @@ pub(crate) use driver::{Abilities, DumpedClass, DumpedField};
 pub(crate) use flags::{language_in_flags, portable_flags};
 pub(crate) use identity::{System, read_macros};
 pub(crate) use link::Linking;
-pub(crate) use platforms::is_same_machine;
+pub use platforms::is_same_machine;
 pub(crate) use runner::{Execution, Machine};
 pub use survey::{Availability, survey};

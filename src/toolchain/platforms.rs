@@ -147,7 +147,7 @@ pub(crate) const PLATFORMS: &[Platform] = &[
 
 /// Whether a binary for `built` can be one for the target `asked`. A binary does not tell its C
 /// library, nor which release of its processor it needs.
-pub(crate) fn is_same_machine(asked: &str, built: &str) -> bool {
+pub fn is_same_machine(asked: &str, built: &str) -> bool {
     let platform = if asked == "host" { Platform::host() } else { Platform::named(asked) };
     let kind = |triple: &str| {
         let triple = normalise(triple);

@@ -204,6 +204,20 @@ fn a_class_that_another_unit_defines_is_resolved_or_skipped() {
 }
 
 #[test]
+fn the_uses_of_an_alias_template_are_no_conflict() {
+    let source = "template <class T> struct Box { T t; }; template <class T> using Crate = Box<T>;
+        Crate<char> c; Crate<long> l; static struct { int i; } lone; int f() { return lone.i; }";
+    let project = Project::with("a.cpp", source);
+    build(&project, "g++ -g -c a.cpp");
+    let report = project.measure(&["a.o"]);
+    assert_eq!(
+        (names(&report), &report.targets[0].conflicts),
+        (vec!["Box<char>", "Box<long>"], &vec![])
+    );
+    assert_eq!(project.measure(&["a.o", "-t", "typeof(lone)"]).targets[0].types[0].size, 4);
+}
+
+#[test]
 fn a_virtual_base_is_placed_only_by_a_vtable() {
     let source = "struct Top { int t; }; struct Side : virtual Top { long s; };
         struct Low : Side { long l; }; Low low; int main() {}";
@@ -217,4 +231,39 @@ fn a_virtual_base_is_placed_only_by_a_vtable() {
     assert_eq!(report.targets[0].skipped[0].reason, Reason::UnplacedBase("Top".to_owned()));
     build(&project, "objcopy --add-gnu-debuglink=out.debug out");
     assert_eq!(layout(&project.measure(&["out"]), "Low").field("t").unwrap().offset, 24);
+}
+
+#[test]
+fn a_library_is_compared_with_its_headers_and_with_its_last_release() {
+    let project = library();
+    let shared = "gcc -g -shared -fPIC";
+    build(&project, &format!("{shared} a.c b.c -o old.so; {shared} -DTRACE a.c b.c -o new.so"));
+    build(&project, &format!("gcc -g -fPIC -DTRACE -c b.c; {shared} a.c b.o -o mixed.so"));
+    project.write(
+        "w.hpp",
+        "#include <vector>\nstruct W { virtual ~W(); std::vector<int> v; bool b : 3; };",
+    );
+    project.write("w.cpp", "#include \"w.hpp\"\nW::~W() {}");
+    build(&project, "g++ -g -shared -fPIC w.cpp -o w.so");
+    for (arguments, status) in [
+        ("old.so wire.h", 0),
+        ("wire.h new.so", 1),
+        ("new.so wire.h -- -DTRACE", 0),
+        ("mixed.so wire.h", 1),
+        ("old.so old.so", 0),
+        ("old.so new.so", 1),
+        ("w.so w.hpp", 0),
+        ("w.so wire.h", 2),
+    ] {
+        let ran = project.run(&Vec::from_iter(
+            ["compare", "--exit-code"].into_iter().chain(arguments.split(' ')),
+        ));
+        assert_eq!(ran.status, Some(status), "{arguments}: {ran:?}");
+        assert_eq!(ran.stdout.contains("serial"), status == 1, "{arguments}: {ran:?}");
+    }
+    project.run(&["table", "init", "old.so"]).ok();
+    project.run(&["table", "update"]).ok();
+    project.run(&["table", "check"]).ok();
+    build(&project, "cp new.so old.so");
+    assert_eq!(project.run(&["table", "check"]).status, Some(1));
 }

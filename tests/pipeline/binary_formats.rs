@@ -128,6 +128,15 @@ fn the_target_comes_from_the_file() {
 }
 
 #[test]
+#[ignore = "needs the cross toolchains"]
+fn a_header_is_measured_for_the_machine_of_the_binary_beside_it() {
+    let project = library();
+    build(&project, "i686-linux-gnu-gcc -g -shared -fPIC a.c b.c -o lib.so");
+    let text = project.run(&["compare", "lib.so", "wire.h", "--exit-code"]).ok();
+    assert!(text.contains("No differences in 4 types"), "{text}");
+}
+
+#[test]
 #[ignore = "needs clang"]
 fn what_clang_misstates_is_left_out() {
     let source = "struct three { char c[3]; }; struct holder { _Atomic struct three a; } h;

@@ -41,6 +41,9 @@ pub struct ComparedTarget {
     /// The saved report that it was read from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<String>,
+    /// Whether it was read from a binary's debug info.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub binary: bool,
     /// The compiler of its first source.
     pub compiler: Compiler,
     /// What ran the probe, or `none`.

@@ -7,13 +7,17 @@ use rustc_hash::FxHashMap;
 
 use super::result::ComparedTarget;
 use super::spelling::{comparable_name, respell};
-use crate::model::{Layout, Listed, Member, Origin, Report, Revision, TargetReport, TypeClass};
+use crate::model::{
+    Conflict, Layout, Listed, Member, Note, Origin, Report, Revision, TargetReport, TypeClass,
+    memory_changes,
+};
 use crate::words::some_of;
 
 /// Every target of the inputs, under a name of its own.
 pub(super) fn sides(inputs: Vec<Report>) -> (Vec<ComparedTarget>, Vec<TargetReport>) {
     let mut reports: Vec<_> = inputs.into_iter().flat_map(|input| input.targets).collect();
     let mut described: Vec<_> = reports.iter_mut().map(prepare).collect();
+    narrow_binaries(&mut reports);
     let mut taken = FxHashMap::default();
     for side in &mut described {
         let is_shared = reports.iter().filter(|other| other.target == side.target).count() > 1;
@@ -29,11 +33,35 @@ pub(super) fn sides(inputs: Vec<Report>) -> (Vec<ComparedTarget>, Vec<TargetRepo
     (described, reports)
 }
 
+/// Beside a source, a binary keeps the types that the source has. Where its units give one of them
+/// several layouts, it keeps one that differs.
+fn narrow_binaries(reports: &mut [TargetReport]) {
+    let (binaries, others): (Vec<_>, Vec<_>) = reports.iter_mut().partition(|own| own.binary);
+    let declared = others.iter().flat_map(|other| &other.types);
+    let declared: FxHashMap<&str, &Layout> = declared.map(|own| (&*own.name, own)).collect();
+    for binary in binaries.into_iter().filter(|_| !others.is_empty()) {
+        binary.skipped.retain(|skipped| declared.contains_key(&*skipped.name));
+        binary.types.retain(|layout| declared.contains_key(&*layout.name));
+        for Conflict { type_name, file, .. } in &binary.conflicts {
+            let is_variant = |own: &Layout| (&own.name, &own.file) == (type_name, file);
+            let differs = |own: &Layout| {
+                is_variant(own)
+                    && !memory_changes([own, declared[&*own.name]], [None; 2]).is_empty()
+            };
+            if let Some(kept) = binary.types.iter().find(|own| differs(own)).cloned() {
+                binary.types.retain(|own| !is_variant(own) || *own == kept);
+            }
+        }
+    }
+}
+
 /// Describes a target. In a saved one, each field gets the inside of its type if that is listed.
 fn prepare(target: &mut TargetReport) -> ComparedTarget {
     respell(&mut target.types);
     target.skipped.iter_mut().for_each(|skipped| skipped.name = comparable_name(&skipped.name));
-    let mut notes: Vec<String> = target.notes.iter().map(ToString::to_string).collect();
+    // What one side cannot tell is not compared, so it needs no word here.
+    let notes = target.notes.iter().filter(|note| **note != Note::DebugInfoOnly);
+    let mut notes: Vec<String> = notes.map(ToString::to_string).collect();
     let mut report = None;
     if let Origin::Saved(file) = &target.origin {
         report = Some(file.clone());
@@ -46,6 +74,7 @@ fn prepare(target: &mut TargetReport) -> ComparedTarget {
         target: target.target.clone(),
         triple: target.triple.clone(),
         report,
+        binary: target.binary,
         compiler: target.compiler.clone(),
         runner: target.runner.clone(),
         byte_order: target.byte_order,

@@ -97,7 +97,12 @@ fn image<'a>(
         return Err(undescribed(name, &group[0], !holders.is_empty(), &unread));
     }
     let machine = Machine::of(&group[0].file);
-    let compilers = producer::compilers(units.iter().map(|unit| (&*unit.producer, unit.language)));
+    let compilers = producer::compilers(
+        units
+            .iter()
+            .filter(|unit| !unit.producer.starts_with("GNU AS"))
+            .map(|unit| (&*unit.producer, unit.language)),
+    );
     let has_clang = compilers.iter().any(|compiler| compiler.family == Family::Clang);
     let parts = parts.into_iter().map(|mut part| {
         unstated::settle(&mut part.declarations, &machine, has_clang);

@@ -39,7 +39,8 @@ pub(super) fn extract(
     name: &str,
     image: Image,
 ) -> Result<Extracted> {
-    let Image { machine, compilers, units, parts, mut notes, failed } = image;
+    let Image { machine, compilers, units, mut parts, mut notes, failed } = image;
+    parts.iter_mut().for_each(|part| part.declarations.remember_names());
     let Selection { chosen, mut skipped, unmatched } =
         select(request, &Scope::new(request, &context.folder)?, &parts);
     if chosen.len() > limits::TYPES {

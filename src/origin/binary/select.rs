@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::image::Part;
 use crate::config::Request;
-use crate::decls::{Catalogue, Declarations, Embedding, Listing, Shape, TypeId};
+use crate::decls::{Catalogue, Declarations, Embedding, Listing, Shape, Type, TypeId};
 use crate::error::did_you_mean;
 use crate::model::{Skipped, own_name, without_keyword};
 use crate::origin::scope::Scope;
@@ -59,6 +59,22 @@ fn is_foreign_library(name: &str) -> bool {
     is_made_up || LIBRARIES.contains(&first) || name.contains('{')
 }
 
+/// g++ shows each use of an alias template as a typedef with no arguments. With no probe to try the
+/// name, they are known by standing for several instantiations.
+fn alias_templates(declarations: &Declarations) -> FxHashSet<TypeId> {
+    let mut uses: FxHashMap<_, Vec<TypeId>> = FxHashMap::default();
+    let meaning = |id: TypeId| declarations[declarations.resolve(id)].name.as_deref();
+    for id in declarations.ids() {
+        if let Type { name, scope, line, shape: Shape::Typedef(_), .. } = &declarations[id]
+            && meaning(id).is_some_and(|name| name.ends_with('>'))
+        {
+            uses.entry((name, scope, line)).or_default().push(id);
+        }
+    }
+    let differ = |ids: &Vec<TypeId>| ids.iter().any(|id| meaning(*id) != meaning(ids[0]));
+    uses.into_values().filter(differ).flatten().collect()
+}
+
 /// One part, with what tells its own types from the system's.
 struct Section<'a> {
     declarations: &'a Declarations,
@@ -85,8 +101,8 @@ impl Section<'_> {
     }
 }
 
-/// What a reader may leave out. The test hears a type's unqualified name, and whether it is a second
-/// name that is never listed unasked.
+/// What a reader may leave out. The test hears a type's unqualified name, and whether it is one
+/// that is never listed unasked.
 pub(super) fn may_matter(request: &Request) -> impl Fn(&[u8], bool) -> bool {
     let is_plain = |text: &String| !text.contains(['*', '?', '(']);
     let is_narrow = request.types.iter().all(is_plain);
@@ -127,7 +143,10 @@ pub(super) fn select(request: &Request, scope: &Scope, parts: &[Part]) -> Select
                     && !declarations.is_in_namespace(id)
                     && declarations[declarations.unqualified(of)].name.is_some())
         };
-        let listings = section.catalogue(|id| is_shown(id) && !is_second_name(id)).listings;
+        let aliases = alias_templates(section.declarations);
+        let listings = section
+            .catalogue(|id| !is_second_name(id) && !aliases.contains(&id) && is_shown(id))
+            .listings;
         let listed = listings.into_iter().filter(|listing| {
             listing.is_listed
                 && is_shown(listing.id)

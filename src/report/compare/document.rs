@@ -80,9 +80,11 @@ fn causes(causes: &[Cause], format: Format) -> Document {
 /// The compiler, flags and runner of each target.
 pub(super) fn targets(comparison: &Comparison) -> Grid {
     let mut grid = Grid::new(["target", "compiler", "probe"]);
-    for ComparedTarget { target, compiler, runner, report, .. } in &comparison.targets {
-        let flags: String = compiler.flags.iter().map(|flag| format!(" {flag}")).collect();
+    for ComparedTarget { target, compiler, runner, report, binary, .. } in &comparison.targets {
+        let flags: String =
+            compiler.flags.iter().filter(|_| !binary).map(|flag| format!(" {flag}")).collect();
         let how = match runner {
+            _ if *binary => "none: read from the debug info".to_owned(),
             Runner::None => "read from the object file".to_owned(),
             Runner::Native => "run natively".to_owned(),
             runner => format!("run by {runner}"),

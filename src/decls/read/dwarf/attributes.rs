@@ -108,6 +108,7 @@ impl<'a> Attributes<'a> {
                     }
                 }
                 gimli::DW_AT_declaration => self.flags |= flag(Node::DECLARATION),
+                gimli::DW_AT_external => self.flags |= flag(Node::EXTERNAL),
                 gimli::DW_AT_GNU_vector => self.flags |= flag(Node::VECTOR),
                 gimli::DW_AT_export_symbols => self.flags |= flag(Node::INLINE),
                 gimli::DW_AT_APPLE_runtime_class => self.flags |= Node::OBJC,

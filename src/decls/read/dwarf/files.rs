@@ -32,8 +32,12 @@ impl<'s, 'a> Table<'s, 'a> {
         let folder = file.directory(header).and_then(text).unwrap_or_default();
         // The first folder is the unit's own, which need not be absolute.
         let is_own = file.directory_index() == 0 && !folder.is_empty();
-        let outer = if is_own && folder == self.folder { &[] } else { self.folder };
-        Some([outer, folder, text(file.path_name())?])
+        let name = text(file.path_name())?;
+        // `-ffile-prefix-map=ROOT=.` makes paths relative that count from there, and not from the unit.
+        let is_mapped = |path: &[u8]| path.starts_with(b"./") && !path.starts_with(b"./.");
+        let is_whole =
+            is_own && folder == self.folder || is_mapped(self.folder) && is_mapped(folder);
+        Some([if is_whole { &[] } else { self.folder }, folder, name])
     }
 
     pub fn all(&self) -> Vec<PathBuf> {

@@ -73,6 +73,8 @@ impl Node<'_> {
     pub const BARE: u16 = 512;
     /// Units differ in this, since each lists the implicit member functions that it uses.
     pub const BEHAVIOUR: u16 = 1024;
+    /// It is a variable that other units can name.
+    pub const EXTERNAL: u16 = 2048;
 
     pub fn new(tag: DwTag, offset: usize) -> Self {
         Node {

@@ -32,8 +32,8 @@ pub(crate) struct Part {
 }
 
 impl Reading<'_> {
-    /// `may_matter` hears the unqualified name of each tag and typedef, and whether it is a typedef
-    /// in a class or a function. Only those that do are built, with all that they need.
+    /// `may_matter` hears the unqualified name of each tag, typedef and variable, and whether it is a
+    /// typedef in a class or a function, or a static variable. Only those that do are built, with all that they need.
     pub fn finish(self, may_matter: impl Fn(&[u8], bool) -> bool) -> Program {
         let mut units = self.units;
         let mut graph = self.merged.into_inner().unwrap_or_else(PoisonError::into_inner).graph;
@@ -176,7 +176,9 @@ fn is_root(graph: &Graph<'_>, node: u32, may_matter: &impl Fn(&[u8], bool) -> bo
     match node.tag {
         // It tells whether `char` is signed.
         gimli::DW_TAG_base_type => true,
-        gimli::DW_TAG_variable => behind().is_some_and(is_tagless) && may_matter(node.name, false),
+        gimli::DW_TAG_variable => {
+            behind().is_some_and(is_tagless) && may_matter(node.name, !node.is(Node::EXTERNAL))
+        }
         gimli::DW_TAG_typedef => {
             let is_inner =
                 graph.get(node.scope).is_some_and(|scope| scope.tag != gimli::DW_TAG_namespace);
