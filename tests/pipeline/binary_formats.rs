@@ -154,9 +154,12 @@ fn what_clang_misstates_is_left_out() {
 fn rust_and_go_programs_list_their_types() {
     let rust = "#[repr(C)] pub struct Wire { a: u8, b: u32, s: &'static str }
         pub enum Shape { Dot, Line(u16, u64) }
-        fn main() { let all = (Wire { a: 1, b: 2, s: \"\" }, Shape::Dot); std::hint::black_box(&all); }";
+        fn main() { std::hint::black_box(&(Wire { a: 1, b: 2, s: \"\" }, Shape::Dot)); }";
     let project = Project::with("app.rs", rust);
-    let go = "package main\ntype Wire struct { A byte; B int64; S string }\nvar W Wire\nfunc main() { println(&W) }";
+    let go = "package main
+        type Wire struct { A byte; B int64; S string }
+        var W Wire
+        func main() { println(&W) }";
     project.write("main.go", go);
     build(&project, "rustc -g -Awarnings app.rs; GOCACHE=$PWD/cache go build -o gopher main.go");
     let report = project.measure(&["app", "-t", "app::*"]);

@@ -44,7 +44,8 @@ pub use result::{Declined, HeapSaving, Reordering, Suggestion};
 pub fn reorder(request: &Request) -> Result<Reordering> {
     if let Some(binary) = request.sources.iter().find(|source| crate::origin::is_binary(source)) {
         return Err(crate::Error::Input(format!(
-            "{} is a binary, so reorder has nothing to compile: name the source that declares the type",
+            "{} is a binary, so reorder has nothing to compile: name the source that declares \
+             the type",
             binary.path.display()
         )));
     }

@@ -41,8 +41,8 @@ pub(super) fn extract(
 ) -> Result<Extracted> {
     let Image { machine, compilers, units, mut parts, mut notes, failed } = image;
     parts.iter_mut().for_each(|part| part.declarations.remember_names());
-    let Selection { chosen, mut skipped, unmatched } =
-        select(request, &Scope::new(request, &context.folder)?, &parts);
+    let scope = context.once("binaries".to_owned(), || Scope::new(request, &context.folder))?;
+    let Selection { chosen, mut skipped, unmatched } = select(request, &scope, &parts);
     if chosen.len() > limits::TYPES {
         return Err(Error::Limit(format!(
             "{name} has more than the limit of {} types: narrow it with --type",

@@ -63,8 +63,8 @@ pub(super) fn place(declarations: &mut Declarations, holders: &[Holder<'_, '_>],
     }
 }
 
-/// Where the vptr at each offset of an object points. The class's table of vptrs lists these places,
-/// and each follows a pointer to its type info. Either may be left out of a binary.
+/// Where the vptr at each offset of an object points. The class's table of vptrs lists these
+/// places, and each follows a pointer to its type info. A binary may lack either.
 fn address_points(
     data: &Data<'_, '_>,
     table: &Datum<'_>,

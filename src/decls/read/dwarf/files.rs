@@ -33,7 +33,7 @@ impl<'s, 'a> Table<'s, 'a> {
         // The first folder is the unit's own, which need not be absolute.
         let is_own = file.directory_index() == 0 && !folder.is_empty();
         let name = text(file.path_name())?;
-        // `-ffile-prefix-map=ROOT=.` makes paths relative that count from there, and not from the unit.
+        // `-ffile-prefix-map=ROOT=.` makes paths that count from ROOT, and not from the unit.
         let is_mapped = |path: &[u8]| path.starts_with(b"./") && !path.starts_with(b"./.");
         let is_whole =
             is_own && folder == self.folder || is_mapped(self.folder) && is_mapped(folder);

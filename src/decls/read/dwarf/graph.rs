@@ -14,7 +14,7 @@ const IS_NODE: u64 = 1 << 63;
 
 impl Link {
     pub const VOID: Link = Link(0);
-    /// Leads to no entry that declares a type. No entry has this address, since a header lies there.
+    /// Leads to no entry that declares a type. A header lies at this address.
     pub const BROKEN: Link = Link(1);
 
     pub fn to(node: u32) -> Link {

@@ -7,6 +7,7 @@ mod attributes;
 mod build;
 mod definitions;
 mod digest;
+mod entries;
 mod files;
 mod graph;
 mod merge;

@@ -32,8 +32,9 @@ pub(crate) struct Part {
 }
 
 impl Reading<'_> {
-    /// `may_matter` hears the unqualified name of each tag, typedef and variable, and whether it is a
-    /// typedef in a class or a function, or a static variable. Only those that do are built, with all that they need.
+    /// `may_matter` hears the unqualified name of each tag, typedef and variable, and whether it is
+    /// a typedef in a class or a function, or a static variable. Only those that do are built, with
+    /// all that they need.
     pub fn finish(self, may_matter: impl Fn(&[u8], bool) -> bool) -> Program {
         let mut units = self.units;
         let mut graph = self.merged.into_inner().unwrap_or_else(PoisonError::into_inner).graph;
