@@ -71,8 +71,10 @@ impl<'f, 'a> Data<'f, 'a> {
                     .get(starts.partition_point(|other| *other <= start))
                     .map_or(last, |next| last.min(*next))
             };
-            // The dynamic linker's versions follow an `@`.
-            Some(Datum { name: name.split('@').next()?, start, end })
+            // The dynamic linker's versions follow an `@`, and LTO renames what it makes local.
+            let marks =
+                ["@", ".lto_priv.", ".llvm."].into_iter().filter_map(|mark| name.find(mark));
+            Some(Datum { name: &name[..marks.min().unwrap_or(name.len())], start, end })
         };
         all().filter_map(datum).collect()
     }

@@ -16,8 +16,8 @@ type Offsets = Vec<(TypeId, u64)>;
 /// A file's data, and the file that has its symbols.
 pub(super) type Holder<'f, 'a> = (&'f object::File<'a>, &'f object::File<'a>);
 
-/// Gives each class with virtual bases their offsets, if all its vtables agree and no class of
-/// another size has its name.
+/// Gives each class with virtual bases their offsets, if all its vtables agree and no other
+/// class has its name.
 pub(super) fn place(declarations: &mut Declarations, holders: &[Holder<'_, '_>], width: u64) {
     let mut hierarchy = Hierarchy::new(declarations);
     let mut classes: FxHashMap<String, Vec<TypeId>> = FxHashMap::default();
@@ -29,8 +29,12 @@ pub(super) fn place(declarations: &mut Declarations, holders: &[Holder<'_, '_>],
             classes.entry(name).or_default().push(id);
         }
     }
-    classes
-        .retain(|_, ids| ids.iter().all(|id| declarations[*id].size == declarations[ids[0]].size));
+    let identity = |id: &TypeId| {
+        let fields = declarations.record(*id).map(|record| &record.fields[..]).unwrap_or_default();
+        let places = Vec::from_iter(fields.iter().map(|field| (&field.name, field.offset)));
+        (declarations[*id].size, declarations[*id].line, places)
+    };
+    classes.retain(|_, ids| ids.iter().all(|id| identity(id) == identity(&ids[0])));
     let mut found: FxHashMap<TypeId, Option<Offsets>> = FxHashMap::default();
     for (file, named) in holders.iter().filter(|_| !classes.is_empty()) {
         let data = Data::new(file, width);
