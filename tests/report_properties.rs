@@ -11,6 +11,17 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use proptest::{collection, option, sample};
 
+/// `base` with these fields set, since results have no literals outside the library.
+macro_rules! with {
+    (@value $field:ident) => { $field };
+    (@value $field:ident, $value:expr) => { $value };
+    ($base:expr; $($field:ident $(: $value:expr)?),+) => {{
+        let mut made = $base;
+        $(made.$field = with!(@value $field $(, $value)?);)+
+        made
+    }};
+}
+
 fn absurd() -> BoxedStrategy<u64> {
     prop_oneof![4 => 0..200u64, 1 => any::<u64>(), 1 => u64::MAX - 9.., 1 => u64::MAX / 8 - 9..u64::MAX / 8 + 9].boxed()
 }
@@ -55,39 +66,22 @@ fn members(number: BoxedStrategy<u64>) -> impl Strategy<Value = Vec<Member>> {
             size,
             [align, count, type_size, data_size, bit_offset, bit_size],
         )| {
-            let slot = Slot {
-                function: name.clone().unwrap_or_default(),
-                thunk: name.clone(),
-                ..Slot::default()
-            };
+            let slot = with!(Slot::default(); function: name.clone().unwrap_or_default(), thunk: name.clone());
             let (slots, type_name) = (vec![slot; usize::from(kind == Vptr) * 30], name.clone());
-            let sized = Member {
-                offset,
-                size,
-                align,
-                count,
-                type_size,
-                data_size,
-                bit_offset,
-                bit_size,
-                ..Member::default()
-            };
-            Member { kind, class, name, type_name, slots, ..sized }
+            let sized = with!(Member::default(); offset, size, align, count, type_size, data_size, bit_offset, bit_size);
+            with!(sized; kind, class, name, type_name, slots)
         },
     );
     let outer = leaf.clone();
     let member = leaf.prop_recursive(3, 12, 4, move |inner| {
         (outer.clone(), collection::vec(inner, 0..4))
-            .prop_map(|(member, members)| Member { members, ..member })
+            .prop_map(|(member, members)| with!(member; members))
     });
     collection::vec(member, 0..6)
 }
 
 fn report(layout: Layout) -> Report {
-    Report {
-        targets: vec![TargetReport { types: vec![layout], ..TargetReport::default() }],
-        ..Report::default()
-    }
+    with!(Report::default(); targets: vec![with!(TargetReport::default(); types: vec![layout])])
 }
 
 /// The bits that a picture's shapes of one class cover, read back from their rectangles.
@@ -121,9 +115,9 @@ proptest! {
         bytes in option::of(collection::vec(0..2u8, 0..300)),
         kind in sample::select(vec![TypeKind::Struct, TypeKind::Union, TypeKind::Scalar]),
     ) {
-        let heap = vec![HeapBlock { allocator: name.clone(), usable: size, ..HeapBlock::default() }];
+        let heap = vec![with!(HeapBlock::default(); allocator: name.clone(), usable: size)];
         let bytes = bytes.map(hex::encode);
-        let report = report(Layout { name, kind, size, padding, members, bytes, heap, ..Layout::default() });
+        let report = report(with!(Layout::default(); name, kind, size, padding, members, bytes, heap));
         let mut documents = vec![layouts::svg(&report, &Options { explain, ..Options::default() }).unwrap()];
         for options in [Options { explain, ..Options::default() }, Options { summary: true, ..Options::default() }] {
             documents.extend([layouts::text, layouts::markdown, layouts::html].map(|show| show(&report, &options)));
@@ -135,7 +129,7 @@ proptest! {
 
     #[test]
     fn every_gap_has_exactly_one_row(members in members((0..40u64).boxed()), size in 0..100u64) {
-        let layout = Layout { size, members, ..Layout::default() };
+        let layout = with!(Layout::default(); size, members);
         let gaps: Vec<_> = layout.gaps().iter().map(|gap| (gap.offset(), gap.size())).collect();
         let table = layouts::csv(&report(layout), &Options::default());
         let rows: Vec<_> = csv::Reader::from_reader(table.as_bytes())
@@ -153,13 +147,13 @@ proptest! {
         let members = runs.iter().map(|(skipped, width)| {
             let start = end + skipped;
             end = start + width;
-            let bits = Member { bit_offset: Some(start), bit_size: Some(*width), ..Member::default() };
-            Member { kind: MemberKind::BitField, offset: start / 8, size: end.div_ceil(8) - start / 8, ..bits }
+            let bits = with!(Member::default(); bit_offset: Some(start), bit_size: Some(*width));
+            with!(bits; kind: MemberKind::BitField, offset: start / 8, size: end.div_ceil(8) - start / 8)
         });
         let members: Vec<_> = members.collect();
         let size = end.div_ceil(8);
-prop_assume!(size > 32, "a smaller type has shorter rows");
-        let svg = layouts::svg(&report(Layout { size, members, ..Layout::default() }), &Options::default()).unwrap();
+        prop_assume!(size > 32, "a smaller type has shorter rows");
+        let svg = layouts::svg(&report(with!(Layout::default(); size, members)), &Options::default()).unwrap();
         let used: u64 = runs.iter().map(|(_, width)| width).sum();
         prop_assert_eq!((drawn_bits(&svg, "bits"), drawn_bits(&svg, "gap")), (used, size * 8 - used));
     }
@@ -168,10 +162,10 @@ prop_assume!(size > 32, "a smaller type has shorter rows");
     fn any_sweep_can_be_shown(
         sweeps in collection::vec(collection::vec((absurd(), absurd(), option::of(absurd()), option::of(absurd())), 0..5), 0..3),
     ) {
-        let class = |(from, to, usable, footprint)| SizeClass { from, to, usable, footprint };
-        let sweep = |classes: Vec<_>| AllocatorSweep { classes: classes.into_iter().map(class).collect(), ..Default::default() };
-        let target = TargetSweep { allocators: sweeps.into_iter().map(sweep).collect(), ..TargetSweep::default() };
-        let report = HeapReport { targets: vec![target], ..HeapReport::default() };
+        let class = |(from, to, usable, footprint)| with!(SizeClass::default(); from, to, usable, footprint);
+        let sweep = |classes: Vec<_>| with!(AllocatorSweep::default(); classes: classes.into_iter().map(class).collect());
+        let target = with!(TargetSweep::default(); allocators: sweeps.into_iter().map(sweep).collect());
+        let report = with!(HeapReport::default(); targets: vec![target]);
         for document in [heap::text, heap::markdown, heap::csv, heap::html].map(|show| show(&report)) {
             prop_assert!(document.len() < 50_000 && !document.contains("NaN"));
         }

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use layoutprobe::analysis::compare::compare;
-use layoutprobe::config::read_text;
+
 use layoutprobe::model::{TargetReport, without_keyword};
 use layoutprobe::report::compare::Detail;
 use layoutprobe::{
-    Error, Report, Request, Result, Source, Target, is_binary, is_same_machine, limits, report,
+    Error, Report, Request, Result, Source, Target, is_binary, is_same_machine, report,
 };
 use wildmatch::WildMatch;
 
 use super::inputs::Inputs;
 use super::output::{Destination, Format};
-use super::{Outcome, output, progress};
+use super::{Outcome, output, progress, saved};
 
 #[derive(clap::Args)]
 #[command(
@@ -75,12 +75,8 @@ pub fn run(mut arguments: Arguments) -> Result<Outcome> {
 
 /// The saved reports, in the order given, then the measurement of the sources.
 fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
-    let is_json = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-    };
-    let saved: Vec<PathBuf> = inputs.files.extract_if(.., |path| is_json(path)).collect();
-    let mut gathered: Vec<Report> = saved.iter().map(|path| open(path)).collect::<Result<_>>()?;
-    if saved.is_empty()
+    let mut gathered = saved::take_named(inputs)?;
+    if gathered.is_empty()
         && inputs.files.len() > 1
         && inputs.execution.targets.len() < 2
         && !inputs.files.contains(&"-".into())
@@ -88,19 +84,13 @@ fn gather(inputs: &mut Inputs) -> Result<Vec<Report>> {
         return sides(inputs);
     }
     let mut request = Request { expand: true, heap: false, ..inputs.request()? };
-    // No source starts with a brace, so one on standard input is a report.
-    for piped in request.sources.extract_if(.., |source| {
-        source.contents.as_ref().is_some_and(|bytes| bytes.trim_ascii_start().starts_with(b"{"))
-    }) {
-        let json = piped.contents.unwrap_or_default();
-        gathered.push(parse(&String::from_utf8_lossy(&json), &piped.path)?);
-    }
+    gathered.extend(saved::take_piped(&mut request)?);
     let measures = gathered.is_empty()
         || !request.sources.is_empty()
         || !request.includes.is_empty()
         || request.builtin;
     if !measures && !inputs.execution.targets.is_empty() {
-        keep_targets(&mut gathered, &inputs.execution.targets)?;
+        saved::keep_targets(&mut gathered, &inputs.execution.targets)?;
     }
     let saved_targets: usize =
         gathered.iter().map(|input| input.targets.len() + input.errors.len()).sum();
@@ -159,37 +149,6 @@ fn side(inputs: &Inputs, file: &Path, request: Request) -> Result<Report> {
         target.target = format!("{}{triple}", file.display());
     }
     Ok(report)
-}
-
-fn open(path: &Path) -> Result<Report> {
-    output::protect(path);
-    parse(&read_text(path, limits::OUTPUT_BYTES)?, path)
-}
-
-fn parse(json: &str, path: &Path) -> Result<Report> {
-    let origin = path.display().to_string();
-    let mut report = layoutprobe::open_report(json, &origin)?;
-    report.errors.iter_mut().for_each(|failure| {
-        failure.message = format!("when {origin} was saved: {}", failure.message)
-    });
-    Ok(report)
-}
-
-/// Applies `--target` to saved reports, when there is nothing to measure.
-fn keep_targets(saved: &mut [Report], wanted: &[String]) -> Result<()> {
-    let known: Vec<&str> =
-        saved.iter().flat_map(|input| &input.targets).map(|side| side.target.as_str()).collect();
-    if let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
-        let known = known.join(", ");
-        return Err(Error::Input(format!(
-            "the saved reports have no target `{name}`, only {known}: name a source to measure it"
-        )));
-    }
-    for report in saved {
-        report.targets.retain(|side| wanted.contains(&side.target));
-        report.errors.retain(|failure| wanted.contains(&failure.target));
-    }
-    Ok(())
 }
 
 /// Applies `--type` to saved reports. A name that none has is an error, unless a measurement may

@@ -16,6 +16,7 @@ mod output;
 mod portable;
 mod progress;
 mod reorder;
+mod saved;
 mod table;
 mod targets;
 

@@ -1,13 +1,10 @@
 //! What `at` and `decode` share: layouts of any origin with their members opened, and offsets.
 
-use std::path::PathBuf;
-
 use layoutprobe::analysis::select;
-use layoutprobe::config::read_text;
-use layoutprobe::{Error, Report, Request, Result, limits};
+use layoutprobe::{Report, Request, Result};
 
 use super::inputs::Inputs;
-use super::{output, progress};
+use super::{progress, saved};
 
 /// A number of bytes, in decimal or as debuggers write hex.
 pub fn offset(text: &str) -> Result<u64, &'static str> {
@@ -25,42 +22,22 @@ pub fn offset(text: &str) -> Result<u64, &'static str> {
 
 /// The wanted types of the saved reports, then those of the other inputs.
 pub fn report(inputs: &mut Inputs) -> Result<Report> {
-    let is_json = |path: &mut PathBuf| {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-    };
-    let mut texts = Vec::new();
-    for path in inputs.files.extract_if(.., is_json) {
-        output::protect(&path);
-        texts.push((read_text(&path, limits::OUTPUT_BYTES)?, path));
-    }
+    let mut reports = saved::take_named(inputs)?;
     let wanted = inputs.execution.targets.clone();
-    if !texts.is_empty() && inputs.files.is_empty() {
+    if !reports.is_empty() && inputs.files.is_empty() {
         inputs.execution.targets.clear();
     }
     // The type that was meant could be in a unit that fails.
     let mut request = Request { expand: true, heap: false, keep_going: false, ..inputs.request()? };
-    // No source starts with a brace, so one on standard input is a report.
-    for piped in request.sources.extract_if(.., |source| {
-        source.contents.as_ref().is_some_and(|bytes| bytes.trim_ascii_start().starts_with(b"{"))
-    }) {
-        let json = String::from_utf8_lossy(&piped.contents.unwrap_or_default()).into_owned();
-        texts.push((json, piped.path));
-    }
-    if texts.is_empty() {
+    reports.extend(saved::take_piped(&mut request)?);
+    if reports.is_empty() {
         return progress::watch(request, &inputs.execution, layoutprobe::measure);
     }
-    let mut all = Report::default();
-    for (json, path) in texts {
-        all.targets.extend(layoutprobe::open_report(&json, &path.display().to_string())?.targets);
-    }
     if request.sources.is_empty() && !wanted.is_empty() {
-        let known = Vec::from_iter(all.targets.iter().map(|side| side.target.as_str()));
-        if let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
-            let known = known.join(", ");
-            return Err(Error::Input(format!("the report has no target `{name}`, only {known}")));
-        }
-        all.targets.retain(|side| wanted.contains(&side.target));
+        saved::keep_targets(&mut reports, &wanted)?;
     }
+    let mut all = Report::default();
+    all.targets.extend(reports.into_iter().flat_map(|report| report.targets));
     select(&mut all, &request.types)?;
     if !request.sources.is_empty() {
         let measured = progress::watch(request, &inputs.execution, layoutprobe::measure)?;
