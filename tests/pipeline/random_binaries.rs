@@ -53,7 +53,7 @@ const SHARED: &str = "-shared -fPIC";
 fn gccs_binaries_agree_with_the_probe() {
     let variants =
         ["-c", "-c -gdwarf-2", "-c -gdwarf-3 -gz", "-c -gdwarf-4 -fdebug-types-section", SHARED];
-    confirm_records("host", "gcc", &variants, 11);
+    (8..=11).for_each(|seed| confirm_records("host", "gcc", &variants, seed));
     let variants = ["-c", "-c -fno-rtti", SHARED, "-shared -fPIC -gdwarf-4 -fdebug-types-section"];
     confirm_classes("host", "g++", &variants, 12);
 }

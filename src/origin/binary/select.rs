@@ -224,8 +224,8 @@ fn advice(text: &str, sections: &[Section<'_>]) -> Advice {
     );
     let listings = catalogues.iter().flat_map(|catalogue| &catalogue.listings);
     let near = did_you_mean(without_keyword(text), listings.map(|listing| listing.name.as_str()));
-    let unused = "; a binary has only the types that its code uses, unless it was built with \
-        -fno-eliminate-unused-debug-types";
+    let unused = "; a binary has only the tags and typedefs that its code uses, unless it was built \
+        with -fno-eliminate-unused-debug-types";
     Advice {
         is_near: !near.is_empty(),
         text: if near.is_empty() { unused.to_owned() } else { near },

@@ -196,7 +196,9 @@ fn integer(value: Value<'_>) -> Option<i128> {
 
 #[inline]
 fn location(value: Value<'_>, encoding: Encoding) -> Location {
-    value.udata_value().map_or_else(|| expression(value, encoding), Location::Offset)
+    // gcc can put the storage unit of a loosely aligned bit-field before the start of its record.
+    let offset = value.udata_value().or_else(|| value.sdata_value().map(|offset| offset as u64));
+    offset.map_or_else(|| expression(value, encoding), Location::Offset)
 }
 
 /// DWARF 2 wraps a constant in an expression, and a virtual base has `this + *(*this - N)`.

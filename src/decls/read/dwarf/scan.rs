@@ -261,6 +261,15 @@ impl<'a> Scanner<'_, 'a> {
                 let name = if is_tag { b"(tag)" } else { name };
                 match found.bit_size {
                     None => found.offset().map(|offset| Part::Field { name, of, offset, align }),
+                    // In a union, gcc states no storage unit even where it counts from one that
+                    // starts earlier, as it does for a loosely aligned type.
+                    Some(width)
+                        if owner.tag == gimli::DW_TAG_union_type
+                            && matches!(found.location, Location::Unstated)
+                            && found.data_bit_offset.is_none() =>
+                    {
+                        Some(Part::BitField { name, of, first: 0, width, align })
+                    }
                     Some(width) => {
                         let is_big = gimli::Endianity::is_big_endian(byte_order(self.unit));
                         let first = found.first_bit(width, is_big);
