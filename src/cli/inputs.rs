@@ -40,7 +40,8 @@ pub struct Inputs {
     /// The encoding of sources without a byte-order mark, such as gbk or latin1
     #[arg(long)]
     pub encoding: Option<String>,
-    /// Take each file's compiler and flags from a compile_commands.json; with no FILE, measure the whole build
+    /// Take each file's compiler and flags from a compile_commands.json; with no FILE, measure the
+    /// whole build
     #[arg(long, value_name = "PATH")]
     pub compile_commands: Option<PathBuf>,
     /// Flags for the compiler, such as -DNDEBUG or -Iinclude

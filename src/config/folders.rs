@@ -37,8 +37,8 @@ pub(super) fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// The files that match `pattern`, which counts from `folder`. `*` and `?` stay within one name, and
-/// `**` is any number of folders. Only `**` heeds `.gitignore`.
+/// The files that match `pattern`, which counts from `folder`. `*` and `?` stay within one name,
+/// and `**` is any number of folders. Only `**` heeds `.gitignore`.
 pub(super) fn matching(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     let fixed = pattern
         .find(['*', '?'])

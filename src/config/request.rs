@@ -17,7 +17,8 @@ use crate::model::{FailedUnit, Language, Target};
 /// [`Request::default`].
 #[derive(Debug, Clone, Serialize)]
 pub struct Request {
-    /// The headers, programs or folders of them. With none, only `types` and `builtin` are measured.
+    /// The headers, programs or folders of them. With none, only `types` and `builtin` are
+    /// measured.
     pub sources: Vec<Source>,
     /// The files and folders whose types to list, where `sources` are only the way to see them.
     pub listed: Vec<PathBuf>,
@@ -32,8 +33,8 @@ pub struct Request {
     pub root: Option<PathBuf>,
     /// List only types that embed a type of one of these names or globs, at any depth.
     pub contains: Vec<String>,
-    /// List a source that fails in [`TargetReport::failed`](crate::model::TargetReport::failed), and
-    /// measure the others. Otherwise it fails its target.
+    /// List a source that fails in [`TargetReport::failed`](crate::model::TargetReport::failed),
+    /// and measure the others. Otherwise it fails its target.
     pub keep_going: bool,
     /// Take every figure from the debug info of one compile.
     pub no_probe: bool,
@@ -79,8 +80,8 @@ pub struct Request {
     /// [`limits`](crate::limits).
     #[serde(skip)]
     pub deadline: Option<Duration>,
-    /// The files from which the request was made, such as a compilation database. The observer hears
-    /// of them as read.
+    /// The files from which the request was made, such as a compilation database. The observer
+    /// hears of them as read.
     #[serde(skip)]
     pub settings: Vec<PathBuf>,
     /// Hears of commands, files and progress.
@@ -135,8 +136,8 @@ impl Request {
         Request { sources: vec![source], ..Request::default() }
     }
 
-    /// Puts the sources and headers beneath each folder of `sources` in its place, as git would list
-    /// them, and the folder in `listed`.
+    /// Puts the sources and headers beneath each folder of `sources` in its place, as git would
+    /// list them, and the folder in `listed`.
     pub fn open_folders(&mut self) -> Result<()> {
         if !self.sources.iter().any(Source::is_folder) {
             return Ok(());

@@ -285,8 +285,8 @@ fn order_qualifiers(text: &str, in_front: bool) -> String {
     result
 }
 
-/// Whether its only qualifier is `const`, and each stands where it belongs. That is usual, since the
-/// arguments of the templates inside an argument have had their turn.
+/// Whether its only qualifier is `const`, and each stands where it belongs. That is usual, since
+/// the arguments of the templates inside an argument have had their turn.
 fn is_in_order(text: &str) -> bool {
     static CONST: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("const"));
     let is_placed = |at: usize| {

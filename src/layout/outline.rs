@@ -78,7 +78,8 @@ pub(crate) struct Field {
     pub has_size: bool,
     pub possible_align: Option<RangeInclusive<u64>>,
     pub offset: Option<usize>,
-    /// The first of two answers: the size and alignment of its type, or of an element if it has none.
+    /// The first of two answers: the size and alignment of its type, or of an element if it has
+    /// none.
     pub type_facts: Option<usize>,
     pub window: Option<usize>,
     /// The subject that shows its inside, and whether that is shown unasked.

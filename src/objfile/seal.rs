@@ -57,8 +57,8 @@ fn indirect_functions(file: &object::File<'_>) -> Vec<SymbolIndex> {
     file.symbols().filter(is_indirect).map(|symbol| symbol.index()).collect()
 }
 
-/// A copy of a shared ELF library whose initialisers the loader does not call. It has no name of its
-/// own either, so a program finds it by its path. The tags are those of `Elf_Dyn`.
+/// A copy of a shared ELF library whose initialisers the loader does not call. It has no name of
+/// its own either, so a program finds it by its path. The tags are those of `Elf_Dyn`.
 pub(crate) fn seal_library(bytes: &[u8]) -> Result<Vec<u8>> {
     const INIT: usize = 12;
     const SONAME: usize = 14;

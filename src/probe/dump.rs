@@ -18,8 +18,8 @@ pub(crate) fn needs_dump(outline: &Outline, answers: &Answers) -> bool {
     outline.subjects.iter().any(|subject| has_open_questions(subject, answers))
 }
 
-/// Gives `outline` the offsets that the probe left open. Every dumped class that could be the one must
-/// agree on an offset.
+/// Gives `outline` the offsets that the probe left open. Every dumped class that could be the one
+/// must agree on an offset.
 pub(crate) fn add_dump(outline: &mut Outline, answers: &Answers, dump: &[DumpedClass<'_>]) {
     let mut namesakes: FxHashMap<(&str, u64), Vec<&DumpedClass<'_>>> = FxHashMap::default();
     for class in dump.iter().filter(|class| !class.virtual_bases.is_empty()) {

@@ -20,7 +20,8 @@ struct StandIns<'a> {
     functions: Vec<&'a String>,
 }
 
-/// The runtime's object file, which all probes of one compiler share. It compiles in the background.
+/// The runtime's object file, which all probes of one compiler share. It compiles in the
+/// background.
 struct Runtime {
     path: PathBuf,
     compiler: Mutex<Option<Running>>,

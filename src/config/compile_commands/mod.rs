@@ -96,7 +96,8 @@ pub fn apply(path: &Path, request: &mut Request) -> Result<()> {
                 return Err(not_built(&path, &source, &entries));
             }
             units.extend(includers.iter().map(|entry| unit(entry)));
-            // An `#include` under a condition may come to nothing, and then the header stands alone.
+            // An `#include` under a condition may come to nothing, and then the header stands
+            // alone.
             let ways =
                 if builders.is_empty() { &includers[..includers.len().min(1)] } else { &builders };
             request.sources.extend(ways.iter().map(|entry| entry.source(source.clone())));

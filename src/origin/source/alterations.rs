@@ -18,8 +18,8 @@ use crate::probe;
 pub(super) enum Alterations {
     /// In C++, access control is off and `final` is defined away. The source may also be cut short.
     Broad,
-    /// Access control is off, and classes with a vptr lose their `final`, so that a helper class can
-    /// derive from them. That needs the preprocessed text.
+    /// Access control is off, and classes with a vptr lose their `final`, so that a helper class
+    /// can derive from them. That needs the preprocessed text.
     Narrow,
     None,
 }

@@ -1,6 +1,7 @@
 //! Finds the types that take a size from a stand-in library, as `char room[sizeof(std::mutex)]`
 //! does. The source is compiled again with every such size changed, and a type that changes with
-//! them is not the target's. The text only proposes places; the compiler tells what depends on them.
+//! them is not the target's. The text only proposes places; the compiler tells what depends on
+//! them.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,5 @@
-//! The second stage: compiles a source with debug info until every type that was asked for is in it.
+//! The second stage: compiles a source with debug info until every type that was asked for is in
+//! it.
 
 use std::path::{Path, PathBuf};
 
