@@ -205,8 +205,12 @@ fn output_that_lacks_any_line_is_refused() {
 }
 
 #[test]
-fn output_of_the_first_release_is_imported_whole() {
-    let folder = crate::common::repo("tests/fixtures/probe-v1");
+fn output_of_every_release_is_imported_whole() {
+    ["probe-v1", "probe-v2"].into_iter().for_each(import_fixture);
+}
+
+fn import_fixture(name: &str) {
+    let folder = crate::common::repo("tests/fixtures").join(name);
     let project = Project::with("out", std::fs::read(folder.join("output.txt")).unwrap());
     let imported = project.run(&["import", "out", "--format", "json"]).report();
     let stored = std::fs::read_to_string(folder.join("report.json")).unwrap();
