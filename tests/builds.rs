@@ -151,6 +151,19 @@ fn a_conflict_fails_a_table_check_and_two_sources_compare() {
 }
 
 #[test]
+fn a_binary_compares_with_a_header_as_the_build_sees_it() {
+    let project = two_ways();
+    project.write("a.c", "#include \"queue.h\"\nstruct queue one;");
+    database(&project, &["gcc -DNDEBUG -c a.c"]);
+    for (flag, status) in [("-DNDEBUG", 0), ("-UNDEBUG", 1)] {
+        let mut build = Command::new("gcc");
+        Ran::of(build.args(["-g", "-c", flag, "a.c"]).current_dir(project.path(""))).ok();
+        let ran = project.run(&words("compare a.o queue.h --compile-commands . --exit-code"));
+        assert_eq!(ran.status, Some(status), "{ran:?}");
+    }
+}
+
+#[test]
 fn unrelated_types_of_one_name_are_no_conflict() {
     let project =
         Project::with("a.cpp", "namespace { struct Impl { char c; } i; }\nchar *a = &i.c;");

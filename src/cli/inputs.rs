@@ -111,7 +111,13 @@ impl Inputs {
             ..self.execution.request()?
         };
         if let Some(path) = &self.compile_commands {
-            compile_commands::apply(path, &mut request)?;
+            // A binary needs no flags, and one alone does not ask for the whole build.
+            let built =
+                Vec::from_iter(request.sources.extract_if(.., |it| layoutprobe::is_binary(it)));
+            if built.is_empty() || !request.sources.is_empty() {
+                compile_commands::apply(path, &mut request)?;
+            }
+            request.sources.extend(built);
         }
         request.open_folders()?;
         Ok(request)
