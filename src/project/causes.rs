@@ -27,13 +27,20 @@ pub(super) fn add<'a>(
     let results = firsts.into_iter().zip(context.run(&jobs, Job::macros));
     let macros: FxHashMap<usize, Macros> =
         results.filter_map(|(unit, macros)| Some((unit, macros.ok()?))).collect();
+    // One header often holds many conflicts.
+    let mut names_in = FxHashMap::default();
     for (conflict, variants) in conflicts.iter_mut().zip(disputed) {
         let flags: Vec<Vec<String>> =
             variants.iter().map(|units| shared_flags(units, &job)).collect();
         let of_firsts: Option<Vec<&Macros>> =
             variants.iter().map(|units| macros.get(&first(units))).collect();
         let of_firsts = of_firsts.unwrap_or_default();
-        let names = differing_macros(conflict, &of_firsts);
+        let differs = |name: &&String| {
+            of_firsts.iter().any(|macros| macros.get(*name) != of_firsts[0].get(*name))
+        };
+        let used =
+            names_in.entry(conflict.file.clone()).or_insert_with_key(|file| names(file.as_deref()));
+        let differing = Vec::from_iter(used.iter().filter(differs));
         for (number, variant) in conflict.variants.iter_mut().enumerate() {
             let is_telling = |flag: &&String| flags.iter().any(|others| !others.contains(flag));
             variant.flags = flags[number].iter().filter(is_telling).cloned().collect();
@@ -42,7 +49,7 @@ pub(super) fn add<'a>(
                 Some(value) => format!("{name}={value}"),
                 None => format!("!{name}"),
             };
-            variant.macros = names.iter().map(state).collect();
+            variant.macros = differing.iter().copied().map(state).collect();
         }
     }
 }
@@ -62,13 +69,8 @@ fn shared_flags<'a>(units: &Units, job: &impl Fn(usize) -> Job<'a>) -> Vec<Strin
     units.iter().map(of_unit).reduce(keep_shared).unwrap_or_default()
 }
 
-/// The names in the declaring file that mean different things in those units.
-fn differing_macros(conflict: &Conflict, units: &[&Macros]) -> BTreeSet<String> {
-    let text = conflict
-        .file
-        .as_ref()
-        .and_then(|file| read_text(Path::new(file), limits::SOURCE_BYTES).ok())
-        .unwrap_or_default();
-    let differs = |name: &&str| units.iter().any(|macros| macros.get(*name) != units[0].get(*name));
-    identifiers(&text).filter(differs).map(str::to_owned).collect()
+/// The names that a declaring file uses.
+fn names(file: Option<&str>) -> BTreeSet<String> {
+    let text = file.and_then(|file| read_text(Path::new(file), limits::SOURCE_BYTES).ok());
+    identifiers(&text.unwrap_or_default()).map(str::to_owned).collect()
 }
